@@ -1,0 +1,1 @@
+"""Tables: reading, checks, conditions, and the statistics that tests and scores work from."""

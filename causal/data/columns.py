@@ -1,0 +1,139 @@
+"""Deciding what each column of a table holds."""
+
+import re
+from collections.abc import Collection
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from causal.checks import DataError, listing
+from causal.kernels.jit import Array
+
+MOST_WHOLE_STATES = 10
+MOST_STATES = 1000
+
+NUMBER = re.compile(r"[-+−(]?[$€£]?\s?[-+]?[.,]?\d[\d.,' \xa0\u202f]*(e[-+]?\d+)?\s?[%$€£)]?", re.I)  # noqa: RUF001
+DATE = re.compile(
+    r"(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{2,4}"
+    r"|\d\d?[- ][a-z]{3,9}[- ]\d{2,4}|[a-z]{3,9} \d\d?, \d{4})([ T].*)?",
+    re.I,
+)
+
+
+class Column(NamedTuple):
+    """Numbers with NaN for missing, or else positions in `states` with -1 for missing."""
+
+    values: Array
+    states: pd.Index | None = None
+
+    @property
+    def missing(self) -> Array:
+        return ~np.isfinite(self.values) if self.states is None else self.values < 0
+
+    def to_pandas(self) -> Array | pd.Categorical:
+        return self.values if self.states is None else pd.Categorical.from_codes(self.values, self.states)
+
+
+def is_constant(values: Array) -> bool:
+    return bool(values[0] == values[-1] and (values == values[0]).all())
+
+
+def read_columns(
+    frame: pd.DataFrame, categorical: Collection[str], continuous: Collection[str]
+) -> tuple[dict[str, Column], list[str]]:
+    """The table's usable columns by name, and a note for each one left out."""
+    names = frame.columns.tolist()
+    numeric = [name for name, dtype in zip(names, frame.dtypes, strict=True) if dtype.kind in "iuf"]
+    block = frame if len(numeric) == len(names) else frame[numeric]
+    numbers = np.array(block.to_numpy(np.float64, na_value=np.nan).T, order="C")
+    for name, infinite in zip(numeric, np.isinf(numbers).any(axis=1), strict=True):
+        if infinite:
+            raise DataError(f"Column {name!r} holds an infinite value.")
+    # One fraction among the first rows settles most columns at a glance.
+    fractional = (np.abs(numbers[:, :32] - np.round(numbers[:, :32])) > 0).any(axis=1)
+    settled = {name for name, settles in zip(numeric, fractional, strict=True) if settles}
+    values = dict(zip(numeric, numbers, strict=True))
+
+    columns, notes = {}, []
+    for name in names:
+        column: Column | str
+        if name in categorical:
+            column = as_categorical(frame[name])
+        elif name in continuous or name in settled:
+            column = Column(values[name] if name in values else as_numbers(name, frame[name]))
+        else:
+            column = infer_from_numbers(values[name]) if name in values else infer(name, frame[name])
+        if isinstance(column, str):
+            notes.append(f"Left out column {name!r}: it {column}.")
+        elif column.states is not None and len(column.states) > MOST_STATES:
+            raise DataError(
+                f"Column {name!r} has {len(column.states):,} categories, and the limit is {MOST_STATES:,}. "
+                "Merge them, or leave the column out."
+            )
+        else:
+            columns[name] = column
+    return columns, notes
+
+
+def as_categorical(cells: pd.Series) -> Column:
+    if isinstance(cells.dtype, pd.CategoricalDtype):
+        return Column(np.array(cells.array.codes), cells.dtype.categories)
+    return Column(*pd.factorize(cells, sort=True))
+
+
+def as_numbers(name: str, cells: pd.Series) -> Array:
+    numbers = pd.to_numeric(cells.astype(object), errors="coerce").to_numpy(np.float64, na_value=np.nan)
+    if (stray := np.flatnonzero(~np.isfinite(numbers) & cells.notna().to_numpy())).size:
+        raise DataError(
+            f"Column {name!r} is read as numbers, but data row {stray[0] + 1} holds "
+            f"{cells.iloc[stray[0]]!r}. Mend such cells or leave them empty, or list the column "
+            "under `categorical`."
+        )
+    return numbers
+
+
+def infer_from_numbers(values: Array) -> Column | str:
+    """The column, or the reason to leave it out."""
+    codes, distinct = pd.factorize(values, sort=True)
+    if len(distinct) == 0:
+        return "is empty"
+    if (distinct != np.round(distinct)).any() or np.abs(distinct).max() > 2**53:
+        return Column(values)
+    if len(distinct) <= MOST_WHOLE_STATES:
+        return Column(codes, pd.Index(distinct.astype(np.int64)))
+    if distinct[-1] - distinct[0] + 1 == len(distinct) == len(values):
+        return "counts the rows; list it under `continuous` to keep it"
+    return Column(values)
+
+
+def infer(name: str, cells: pd.Series) -> Column | str:
+    """For cells that are not stored as numbers: the column, or the reason to leave it out."""
+    if cells.dtype.kind in "mM":
+        return "holds dates or times"
+    column = as_categorical(cells)
+    if isinstance(cells.dtype, pd.CategoricalDtype) or cells.dtype.kind == "b":
+        return column
+    assert column.states is not None
+    labels = [str(state).strip() for state in column.states]
+    present = column.values[column.values >= 0]
+    if not labels:
+        return "is empty"
+    if all(map(DATE.fullmatch, labels)):
+        return "holds dates; list it under `categorical` to keep it"
+    numeric = np.array([NUMBER.fullmatch(label) is not None for label in labels])
+    if numeric.all() or (numeric.any() and numeric[present].mean() >= 0.8):
+        return infer_from_numbers(as_numbers(name, cells))
+    if len(labels) == len(present) > 2:
+        return "is an identifier, with a different text in every row"
+    spellings: dict[str, list[object]] = {}
+    for label, state in zip(labels, column.states, strict=True):
+        spellings.setdefault(label.casefold(), []).append(state)
+    for alike in spellings.values():
+        if len(alike) > 1:
+            raise DataError(
+                f"Column {name!r} has categories that differ only in case or spacing: "
+                f"{listing(map(repr, alike))}. Spell them alike, or list the column under `categorical` "
+                "to keep them apart."
+            )
+    return column

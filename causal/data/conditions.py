@@ -1,0 +1,87 @@
+"""The experimental conditions of a table's rows, and their targets."""
+
+from collections.abc import Collection, Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from causal.checks import DataError, as_names, listing, unknown
+from causal.graph.targets import Targets
+from causal.kernels.jit import Array
+
+
+class Conditions(NamedTuple):
+    labels: tuple[str, ...]
+    targets: Targets  # one set per condition, empty for observation
+    of_row: Array
+
+    @classmethod
+    def observational(cls, rows: int) -> "Conditions":
+        return cls(("",), ((),), np.zeros(rows, np.int64))
+
+    @property
+    def sizes(self) -> Array:
+        return np.bincount(self.of_row, minlength=len(self.labels))
+
+    def row_lists(self) -> list[Array]:
+        """The rows of each condition."""
+        return np.split(np.argsort(self.of_row, kind="stable"), np.cumsum(self.sizes)[:-1])
+
+    def restricted(self, rows: Array) -> "Conditions":
+        present, of_row = np.unique(self.of_row[rows], return_inverse=True)
+        return Conditions(
+            tuple(self.labels[i] for i in present), tuple(self.targets[i] for i in present), of_row
+        )
+
+
+def read_conditions(
+    frame: pd.DataFrame,
+    targets: str | Mapping[Any, Any] | None,
+    conditions: str | None,
+    variables: Collection[str],
+) -> Conditions:
+    """Conditions from a column of targets, or from a column of labels and each label's targets."""
+    if targets is None and conditions is None:
+        return Conditions.observational(len(frame))
+    if isinstance(targets, str) and conditions is None:
+        of_row, cells = pd.factorize(frame[targets], use_na_sentinel=False)
+        sets = [target_set(as_label(cell), variables) for cell in cells]
+        found = [("+".join(names), names) for names in sets]
+    elif isinstance(targets, Mapping) and conditions is not None:
+        of_row, cells = pd.factorize(frame[conditions], use_na_sentinel=False)
+        by_label = {as_label(label): names for label, names in targets.items()}
+        labels = [as_label(cell) for cell in cells]
+        if unmapped := sorted(set(labels) - by_label.keys()):
+            raise DataError(
+                f"`targets` says nothing of these labels in column {conditions!r}: "
+                f"{listing(map(repr, unmapped))}. Map a condition without targets to an empty list."
+            )
+        found = [(label, target_set(by_label[label], variables)) for label in labels]
+    else:
+        raise DataError(
+            "Give `targets` as the name of a column, or give `conditions` as the name of a column and "
+            "`targets` as a mapping from each of its labels to that condition's targets."
+        )
+    position = {condition: i for i, condition in enumerate(sorted(set(found)))}
+    renumbered = np.array([position[condition] for condition in found], np.int64)[of_row]
+    return Conditions(
+        tuple(label for label, _ in position), tuple(names for _, names in position), renumbered
+    )
+
+
+def as_label(cell: object) -> str:
+    if pd.isna(cell):
+        return ""
+    return str(int(cell) if isinstance(cell, float) and cell.is_integer() else cell).strip()
+
+
+def target_set(cell: object, variables: Collection[str]) -> tuple[str, ...]:
+    if cell is None or cell == "":
+        return ()
+    if isinstance(cell, str) and cell not in variables:
+        cell = [part.strip() for part in cell.split("+")]
+    for name in as_names(cell):
+        if name not in variables:
+            raise DataError(f"{unknown('target', name, variables)} An observational row has no target.")
+    return tuple(sorted(set(as_names(cell))))

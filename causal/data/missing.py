@@ -1,0 +1,58 @@
+"""Which rows with missing cells may be dropped."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from causal.checks import DataError, listing
+from causal.data.columns import Column
+from causal.kernels.jit import Array
+
+POLICIES = ("auto", "drop", "error")
+LEAST_SHARE_KEPT = 0.8
+LEVEL = 0.01  # the chance of refusing a table whose cells are missing completely at random
+
+
+def complete_rows(columns: Mapping[str, Column], policy: str) -> tuple[Array, str] | None:
+    """A mask of the rows to keep and a note, or None if no cell is missing."""
+    holes = {name: missing for name, column in columns.items() if (missing := column.missing).any()}
+    if not holes:
+        return None
+    complete = ~np.logical_or.reduce(list(holes.values()))
+    where = listing(f"{name} ({missing.sum():,})" for name, missing in holes.items())
+    share = f"{(~complete).sum():,} of {len(complete):,} rows"
+    objection = "missing='error' allows none" if policy == "error" else None
+    if policy == "auto" and complete.mean() < LEAST_SHARE_KEPT:
+        objection = f"dropping them would leave under {LEAST_SHARE_KEPT:.0%} of the table"
+    elif policy == "auto" and (cause := related_column(columns, complete)):
+        objection = f"which rows they are depends on {cause!r}, so dropping them could invent edges"
+    if objection:
+        raise DataError(
+            f"{share} have missing cells, in {where}, and {objection}. Fill the cells, leave those columns "
+            f"out, or set missing='drop' to drop the rows anyway. The choices are: {listing(POLICIES)}."
+        )
+    return complete, f"Dropped {share} for missing cells, in {where}."
+
+
+def related_column(columns: Mapping[str, Column], complete: Array) -> str | None:
+    """The column whose observed values differ most between complete and other rows, if any clearly does."""
+    p_values = {}
+    for name, column in columns.items():
+        observed = ~column.missing
+        if (dropped := ~complete[observed]).any():
+            p_values[name] = difference(column.values[observed], dropped, column.states is not None)
+    name = min(p_values, key=p_values.__getitem__, default=None)
+    return name if name is not None and p_values[name] * len(p_values) < LEVEL else None
+
+
+def difference(values: Array, dropped: Array, categorical: bool) -> float:
+    """A p-value for the dropped rows being a random choice. It holds its level however few they are."""
+    from scipy import stats
+
+    if categorical:
+        totals = np.bincount(values)
+        hits = np.bincount(values[dropped], minlength=len(totals))
+        return float(stats.hypergeom.sf(hits - 1, len(values), totals, dropped.sum()).min() * len(totals))
+    # The distance from the median catches losses at both ends, which leave the middle rank in place.
+    views = (values, np.abs(values - np.median(values)))
+    return 2 * min(float(np.nan_to_num(stats.mannwhitneyu(v[dropped], v[~dropped])[1], nan=1)) for v in views)

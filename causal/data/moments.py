@@ -1,0 +1,97 @@
+"""Means and scatter matrices by condition: all that Gaussian tests and scores need."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from scipy.linalg import lapack
+
+from causal.checks import DataError, listing, require_memory
+from causal.data.conditions import Conditions
+from causal.kernels.jit import Array
+
+# A variable is a linear function of others if they leave less than this share of its variance.
+SINGULAR = 1e-11
+
+
+class Moments(NamedTuple):
+    """Of standardised columns, with one row of `means` and `sizes` per condition.
+
+    Tests and scores leave out conditions with targets. Each of those keeps its own scatter as a factor F,
+    with F'F the scatter, so memory doesn't grow with conditions times columns squared.
+    """
+
+    within: Array  # the scatter about each condition's own mean, summed
+    means: Array
+    sizes: Array
+    factors: Array  # condition c has rows offsets[c] to offsets[c + 1]
+    offsets: Array
+    scales: Array  # the standard deviations that the columns were divided by
+
+    def total(self) -> Array:
+        """The scatter about the overall mean."""
+        return self.within if len(self.sizes) == 1 else self.within + (self.means.T * self.sizes) @ self.means
+
+
+def moments(columns: Sequence[Array], conditions: Conditions) -> Moments:
+    size, rows, sizes = len(columns), len(conditions.of_row), conditions.sizes
+    require_memory(8 * size * (3 * size + rows), f"The covariance of {size:,} columns", "Use fewer columns.")
+    values = np.stack(columns)
+    if len(sizes) > 1:
+        values = values.take(np.argsort(conditions.of_row, kind="stable"), axis=1)
+    # Powers of two bring any unit into range without rounding.
+    units = 2.0 ** np.frexp(np.maximum(values.max(axis=1), -values.min(axis=1)))[1]
+    values /= units[:, None]
+    blocks = np.split(values, np.cumsum(sizes)[:-1], axis=1)
+    means = np.stack([block.mean(axis=1) for block in blocks])
+    factors = []
+    for block, mean, targets in zip(blocks, means, conditions.targets, strict=True):
+        block -= mean[:, None]
+        factor = block.T if targets else np.empty((0, size))
+        factors.append(np.linalg.qr(factor, mode="r") if len(factor) > size else factor)
+    within = values @ values.T
+    means -= sizes @ means / rows
+    scales = np.sqrt((within.diagonal() + sizes @ means**2) / (rows - 1))
+    within /= scales
+    within /= scales[:, None]
+    stacked = np.ascontiguousarray(np.concatenate(factors) / scales)
+    offsets = np.cumsum([0, *map(len, factors)])
+    return Moments(within, means / scales, sizes, stacked, offsets, scales * units)
+
+
+def moments_of_covariance(covariance: Array, rows: int) -> Moments:
+    scales, size = np.sqrt(covariance.diagonal()), len(covariance)
+    within = np.ascontiguousarray(covariance / np.outer(scales, scales) * (rows - 1))
+    none = np.zeros(2, np.int64)
+    return Moments(within, np.zeros((1, size)), np.array([rows]), np.empty((0, size)), none, scales)
+
+
+def require_independent(statistics: Moments, names: Sequence[str], columns: Sequence[Array] = ()) -> None:
+    """Raise if a column is a linear function of others, and not merely for want of rows."""
+    rows = statistics.sizes.sum()
+    scatter, unit = statistics.total(), rows - 1
+    related: Sequence[int] = []
+    if len(names) < rows:
+        factor, failed_at = lapack.dpotrf(scatter.T, lower=True, clean=False)
+        weak = np.flatnonzero(
+            factor.diagonal()[: failed_at - 1 if failed_at else None] ** 2 < SINGULAR * unit
+        )
+        if weak.size or failed_at:
+            last = weak[0] if weak.size else failed_at - 1
+            weights = np.linalg.solve(scatter[:last, :last], scatter[:last, last])
+            if scatter[last, last] - weights @ scatter[:last, last] < -1e-6 * unit:
+                raise DataError("The covariance matrix is not positive definite.")
+            related = [*np.flatnonzero(np.abs(weights) > 1e-6), last]
+            # Repeated rows, as in a bootstrap, can leave fewer distinct rows than columns.
+            if columns and len(related) >= len(np.unique(columns[last])) > 2:
+                distinct = np.unique(np.stack([columns[i] for i in related]), axis=1).shape[1]
+                related = related if len(related) < distinct else []
+    if not related and rows > 2:
+        copies = np.flatnonzero(np.abs(scatter) > (1 - SINGULAR) * unit)
+        copies = copies[copies % (len(names) + 1) != 0]
+        related = divmod(copies[0], len(names)) if copies.size else []
+    if related:
+        raise DataError(
+            f"The columns {listing(repr(names[i]) for i in related)} are collinear: each is a linear "
+            "function of the rest. Leave one of them out."
+        )

@@ -1,0 +1,242 @@
+"""`Data`: a checked table, with its column types and experimental conditions."""
+
+import collections
+from collections.abc import Iterable, Mapping
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from causal.checks import DataError, as_names, listing, require_count, require_known, suggests_options
+from causal.data.columns import Column, is_constant, read_columns
+from causal.data.conditions import Conditions, read_conditions
+from causal.data.counts import Codes, encode
+from causal.data.missing import POLICIES, complete_rows
+from causal.data.moments import Moments, moments, moments_of_covariance, require_independent
+from causal.graph.targets import Targets, as_targets
+from causal.kernels.jit import Array
+
+LEAST_ROWS = 3
+LEAST_ROWS_OF_SOFT_TARGET = 10
+
+Group = tuple[int, ...]  # conditions in which a variable has one mechanism
+
+
+class Data:
+    """A table that has been checked, with the types of its columns and the targets of its rows.
+
+    Args:
+        frame: A DataFrame, or an array with a row per observation.
+        targets: The name of a column whose cells name their row's targets, joined by "+" and empty for
+            none. With `conditions`, a mapping from each label to its targets.
+        conditions: The name of a column of condition labels.
+        intervention: "soft" if a target may still depend on its parents, "perfect" if it was set outright.
+        categorical: Columns to read as categories, whatever they look like.
+        continuous: Columns to read as numbers.
+        missing: "auto" drops incomplete rows if that is safe, "drop" always, and "error" never.
+
+    Attributes:
+        columns: The names of the columns that were kept, in their order. They are the graph's nodes.
+        variables: Those that vary, in alphabetical order. Kernels number them so.
+        rows: The number of rows that were kept.
+        conditions: Their labels, their targets and the condition of each row.
+        notes: What was left out or assumed.
+    """
+
+    @suggests_options
+    def __init__(
+        self,
+        frame: Any,
+        *,
+        targets: str | Mapping[Any, Any] | None = None,
+        conditions: str | None = None,
+        intervention: str = "soft",
+        categorical: str | Iterable[str] = (),
+        continuous: str | Iterable[str] = (),
+        missing: str = "auto",
+    ) -> None:
+        require_known("kind of intervention", [intervention], ("soft", "perfect"))
+        require_known("value of missing", [missing], POLICIES)
+        frame = as_frame(frame)
+        labelling = [name for name in (targets, conditions) if isinstance(name, str)]
+        categorical, continuous = as_names(categorical), as_names(continuous)
+        require_known("column", [*labelling, *categorical, *continuous], frame.columns.tolist(), DataError)
+        if both := sorted(set(categorical) & set(continuous)):
+            raise DataError(f"A column can't be both categorical and continuous: {listing(both)}.")
+        require_rows(len(frame))
+        measured = frame.drop(columns=labelling) if labelling else frame
+        self._columns, self.notes = read_columns(measured, set(categorical), set(continuous))
+        self.conditions = read_conditions(frame, targets, conditions, self._columns)
+        self.intervention = intervention
+        if kept := complete_rows(self._columns, missing):
+            rows, note = kept
+            self._columns = {name: Column(c.values[rows], c.states) for name, c in self._columns.items()}
+            self.conditions = self.conditions.restricted(rows)
+            self.notes.append(note)
+        self.rows = len(self.conditions.of_row)
+        require_rows(self.rows)
+        self.columns = tuple(self._columns)
+        constant = dict.fromkeys(name for name, c in self._columns.items() if is_constant(c.values))
+        self.notes += [f"Column {name!r} is constant, so it stays an isolated node." for name in constant]
+        self.variables = tuple(sorted(self._columns.keys() - constant.keys()))
+        if not self.variables:
+            raise DataError(" ".join(["The table has no column that varies.", *self.notes]))
+        self.types = {
+            name: "constant" if name in constant else "continuous" if c.states is None else "categorical"
+            for name, c in self._columns.items()
+        }
+        if numeric := self.variables_of_type("continuous"):
+            require_independent(self.moments, numeric, self.values(numeric))
+
+    @classmethod
+    def from_covariance(cls, covariance: Any, rows: int) -> Self:
+        """Observational Gaussian data, from a covariance or correlation matrix and its number of rows."""
+        require_count("rows", rows, LEAST_ROWS)
+        frame = as_frame(covariance)
+        names = frame.columns.tolist()
+        if frame.shape[0] != frame.shape[1] or any(dtype.kind not in "iuf" for dtype in frame.dtypes):
+            raise DataError("A covariance matrix must be a square table of numbers.")
+        if isinstance(covariance, pd.DataFrame) and set(map(str, covariance.index)) == set(names):
+            frame = frame.rename(index=str).loc[names]
+        order = np.argsort(names)
+        matrix = frame.to_numpy(np.float64)[np.ix_(order, order)]
+        if not np.isfinite(matrix).all() or (matrix.diagonal() <= 0).any():
+            raise DataError("A covariance matrix must have no missing entry, and a positive diagonal.")
+        data = cls.__new__(cls)
+        data.moments = moments_of_covariance(matrix, rows)
+        if not np.allclose(data.moments.within, data.moments.within.T, atol=1e-8 * rows):
+            raise DataError("A covariance matrix must be symmetric.")
+        data._columns, data.notes, data.rows, data.intervention = {}, [], rows, "soft"
+        data.columns, data.variables = tuple(names), tuple(sorted(names))
+        data.conditions = Conditions.observational(0)
+        data.types = dict.fromkeys(names, "continuous")
+        require_independent(data.moments, data.variables)
+        return data
+
+    def __repr__(self) -> str:
+        conditions = f", {len(self.conditions.labels)} conditions" if any(self.conditions.targets) else ""
+        return f"<Data: {self.rows:,} rows{conditions}; {self.describe_types()}>"
+
+    @cached_property
+    def frame(self) -> pd.DataFrame:
+        """The rows and columns that were kept, with categorical columns as `category`."""
+        self.require_rows_at_hand()
+        return pd.DataFrame({name: column.to_pandas() for name, column in self._columns.items()})
+
+    @cached_property
+    def kind(self) -> str:
+        """Whether the variables are "continuous", "categorical" or "mixed"."""
+        kinds = {self.types[name] for name in self.variables}
+        return kinds.pop() if len(kinds) == 1 else "mixed"
+
+    def variables_of_type(self, kind: str) -> list[str]:
+        return [name for name in self.variables if self.types[name] == kind]
+
+    def describe_types(self) -> str:
+        groups = ((kind, self.variables_of_type(kind)) for kind in ("continuous", "categorical"))
+        return "; ".join(f"{len(names)} {kind} ({listing(names, 8)})" for kind, names in groups if names)
+
+    def require_type(self, kind: str, user: str) -> None:
+        """Raise unless all variables are of the type that this test or score needs."""
+        if self.kind != kind:
+            name = next(name for name in self.variables if self.types[name] != kind)
+            distinct = f", with {len(np.unique(self.values([name])[0])):,} distinct values"
+            raise DataError(
+                f"{user} needs {kind} columns, but {name!r} is {self.types[name]}{distinct}. The columns "
+                f"were read as {self.describe_types()}. The option `{kind}` overrides that."
+            )
+
+    def require_rows_at_hand(self) -> None:
+        if not self._columns:
+            raise DataError("This needs the table's rows, but the data are only a covariance matrix.")
+
+    def values(self, names: Iterable[str]) -> list[Array]:
+        """Each column's numbers, or the positions of its cells among its states."""
+        self.require_rows_at_hand()
+        return [self._columns[name].values for name in names]
+
+    @cached_property
+    def moments(self) -> Moments:
+        """Of the continuous variables."""
+        return moments(self.values(self.variables_of_type("continuous")), self.conditions)
+
+    @cached_property
+    def codes(self) -> Codes:
+        """Of the categorical variables."""
+        return encode(self.values(self.variables_of_type("categorical")))
+
+    @cached_property
+    def sizes(self) -> Array:
+        """The number of rows in each condition."""
+        return self.conditions.sizes if self._columns else np.array([self.rows])
+
+    @cached_property
+    def targeted(self) -> Array:
+        """targeted[variable, condition]."""
+        index = {name: i for i, name in enumerate(self.variables)}
+        targeted = np.zeros((len(index), len(self.sizes)), np.bool_)
+        for condition, names in enumerate(self.conditions.targets):
+            targeted[[index[name] for name in names if name in index], condition] = True
+        return targeted
+
+    @cached_property
+    def set_outright(self) -> Array:
+        """Where a target's intervention is perfect, or counts as such: it is constant or has few rows."""
+        outright = self.targeted.copy()
+        if self.intervention == "soft" and outright.any():
+            rows = self.conditions.row_lists()
+            for variable, condition in np.argwhere(self.targeted):
+                cells = self._columns[self.variables[variable]].values[rows[condition]]
+                outright[variable, condition] = len(cells) < LEAST_ROWS_OF_SOFT_TARGET or is_constant(cells)
+        return outright
+
+    @cached_property
+    def groups(self) -> list[tuple[Group, ...]]:
+        """For each variable, the groups of conditions that share a mechanism. A score sums over them.
+
+        The conditions that don't target it come first. Each soft intervention is a group of its own, and
+        a perfect one is in no group.
+        """
+        groups = [(tuple(range(len(self.sizes))),)] * len(self.variables)
+        for variable in np.flatnonzero(self.targeted.any(axis=1)):
+            untouched = tuple(np.flatnonzero(~self.targeted[variable]).tolist())
+            soft = np.flatnonzero(self.targeted[variable] & ~self.set_outright[variable]).tolist()
+            groups[variable] = (*([untouched] if untouched else []), *((condition,) for condition in soft))
+        return groups
+
+    @cached_property
+    def targets(self) -> Targets:
+        """The family of target sets that decides which directions these data can reveal.
+
+        A soft intervention shows only as a change between conditions. With no observational condition,
+        a variable that has its own mechanism in every condition is as good as a target in all of them.
+        """
+        if not all(self.conditions.targets):
+            return as_targets(self.conditions.targets)
+        groups = zip(self.variables, self.groups, strict=True)
+        everywhere = {name for name, own in groups if len(own) == len(self.sizes)}
+        if len(self.sizes) == 1:
+            return as_targets([set(self.conditions.targets[0]) - everywhere])
+        return as_targets(everywhere.union(names) for names in self.conditions.targets)
+
+
+def as_frame(table: Any) -> pd.DataFrame:
+    """A DataFrame whose columns have distinct text names."""
+    if not isinstance(table, pd.DataFrame | Mapping) and np.ndim(table) != 2:
+        hint = " To read a file, call read_data." if isinstance(table, str) else ""
+        raise DataError(f"Data must be a DataFrame or a 2-D array, not a {type(table).__name__}.{hint}")
+    frame = pd.DataFrame(table, copy=False)
+    names = [str(name) for name in frame.columns.tolist()]
+    if repeated := [name for name, count in collections.Counter(names).items() if count > 1]:
+        raise DataError(f"Column names must differ, but these repeat: {listing(map(repr, repeated))}.")
+    return frame.set_axis(names, axis=1)
+
+
+def require_rows(rows: int) -> None:
+    if rows < LEAST_ROWS:
+        raise DataError(f"The table has {rows} complete rows, and at least {LEAST_ROWS} are needed.")
+
+
+def as_data(data: Any) -> Data:
+    return data if isinstance(data, Data) else Data(data)

@@ -1,0 +1,1 @@
+"""Graphs, separation, equivalence, background knowledge and graph files."""

@@ -1,0 +1,1 @@
+"""What all compiled code stands on: compilation, special functions, threads and callbacks."""

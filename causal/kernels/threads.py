@@ -1,0 +1,70 @@
+"""Running kernels on threads, so that Ctrl-C and a time limit can stop them."""
+
+import os
+import time
+from collections.abc import Callable, Iterable
+from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
+from typing import TypeVar
+
+import numpy as np
+
+from causal.checks import require_count, require_number
+
+Task = TypeVar("Task")
+T = TypeVar("T")
+
+
+class Crew:
+    """The threads of one search, and the flag that tells its kernels to stop.
+
+    Compiled code can't see signals or the clock. So it runs on other threads and polls `stop[0]`,
+    which the calling thread sets on Ctrl-C, on an error, or when time is up.
+    """
+
+    def __init__(self, n_jobs: int | None = None, seconds: float | None = None) -> None:
+        if n_jobs is None or n_jobs == -1:
+            n_jobs = available_cores()
+        require_count("n_jobs", n_jobs, 1)
+        if seconds is not None:
+            require_number("seconds", seconds, strict=True)
+        self.size = min(n_jobs, available_cores())
+        self.seconds = seconds
+        self.deadline = None if seconds is None else time.monotonic() + seconds
+        self.stop = np.zeros(1, np.bool_)
+        self.error: BaseException | None = None
+        self.callbacks: list[object] = []  # kept alive for as long as kernels may call them
+
+    @property
+    def out_of_time(self) -> bool:
+        return bool(self.stop[0])
+
+    def fail(self, error: BaseException) -> None:
+        """Stop all kernels. `map` raises the error once they have returned."""
+        self.error = self.error or error
+        self.stop[0] = True
+
+    def map(self, work: Callable[[Task], T], tasks: Iterable[Task]) -> list[T]:
+        """Do the tasks on the crew's threads, and return the results in order."""
+        with ThreadPoolExecutor(self.size) as pool:
+            try:
+                futures = [pool.submit(work, task) for task in tasks]
+                left = None if self.deadline is None else max(self.deadline - time.monotonic(), 0)
+                if wait(futures, left, FIRST_EXCEPTION).not_done:
+                    self.stop[0] = True
+                results = [future.result() for future in futures]
+            except BaseException as error:
+                self.fail(error)
+        if self.error is not None:
+            raise self.error
+        return results
+
+    def run(self, work: Callable[..., T], *arguments: object) -> T:
+        """Do one task."""
+        return self.map(lambda task: work(*task), [arguments])[0]
+
+
+def available_cores() -> int:
+    """The cores this process may use. A parallel runner lowers it through OMP_NUM_THREADS."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    limit = os.environ.get("OMP_NUM_THREADS", "")
+    return min(cores, max(int(limit), 1)) if limit.isdecimal() else cores

@@ -1,0 +1,33 @@
+import math
+
+import pytest
+
+from causal import DAG, PDAG, InputError, compare
+
+CHAIN = DAG(["a --> b", "b --> c"])
+
+
+def test_shd_counts_mark_changes_once():
+    assert compare(PDAG(["a --- c", "c --- b"]), DAG(["a --> c", "b --> c"]))["shd"] == 2
+    assert compare(DAG(CHAIN.edges, ["c", "a", "b"]), CHAIN)["shd"] == 0
+    assert compare(DAG(["b --> a", "b --> c"]), CHAIN, against="dag")["shd"] == 1
+    assert compare(DAG(["b --> a", "b --> c"]), CHAIN)["shd"] == 0
+
+
+def test_rates():
+    found = compare(PDAG(["a --- b", "b --- c"]), CHAIN, against="dag")
+    assert (found["adjacency_recall"], found["arrowhead_recall"], found["arrowhead_f1"]) == (1, 0, 0)
+    assert math.isnan(found["arrowhead_precision"])
+    found = compare(DAG(["a --> b", "a --> c", "c --> b"]), CHAIN, against="dag")
+    assert (found["missing"], found["extra"], found["misoriented"]) == (0, 1, 1)
+    assert (found["adjacency_f1"], found["arrowhead_precision"]) == pytest.approx((0.8, 1 / 3))
+
+
+def test_truth_is_reduced_under_the_estimates_targets():
+    assert compare(PDAG(CHAIN.edges, targets=[["a"]]), CHAIN)["shd"] == 0
+    assert compare(PDAG(CHAIN.edges), CHAIN)["shd"] == 2
+
+
+def test_different_nodes_are_an_error():
+    with pytest.raises(InputError, match="Only the estimate has A"):
+        compare(DAG(["A --> b", "b --> c"]), CHAIN)
