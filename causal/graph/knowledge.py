@@ -102,12 +102,12 @@ def as_knowledge(knowledge: Knowledge | Mapping[str, Any] | None) -> Knowledge:
 
 def read_knowledge(path: str | Path) -> Knowledge:
     """Read a YAML or JSON file with any of the keys required, forbidden and tiers."""
-    import yaml
+    from ruamel.yaml import YAML, YAMLError
 
     try:
         # The base loader keeps every name as text: a column may be called "no" or "1.10".
-        fields = yaml.load(Path(path).read_bytes(), yaml.BaseLoader)
-    except yaml.YAMLError as error:
+        fields = YAML(typ="base").load(Path(path).read_bytes())
+    except YAMLError as error:
         raise InputError(f"{path} is not valid YAML: {error}") from None
     if not isinstance(fields, dict):
         raise InputError(f"{path} must be a YAML mapping with any of the keys required, forbidden and tiers.")

@@ -1,0 +1,5 @@
+import sys
+
+from causal.cli import main
+
+sys.exit(main())

@@ -1,0 +1,37 @@
+"""The `causal` command. Each subcommand parses, calls and prints, and imports the library only when run."""
+
+import os
+import sys
+from collections.abc import Sequence
+from importlib import metadata
+
+from cyclopts import App, CycloptsError
+
+from causal.checks import InputError
+from causal.cli import experiments, learn
+
+app = App(
+    name="causal",
+    help="Learn causal graphs from observations and experiments.",
+    version=lambda: metadata.version("causal-workbench"),
+    result_action="return_value",
+)
+for command in (learn.learn, *experiments.COMMANDS):
+    app.command(command)
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Run a command and return the exit status, which is 2 after a user's mistake."""
+    try:
+        return app(arguments, exit_on_error=False, print_error=False, suppress_keyboard_interrupt=False) or 0
+    except (CycloptsError, InputError) as error:
+        message = str(error)
+    except BrokenPipeError:  # the reader, such as `head`, has seen enough
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 0
+    except OSError as error:
+        message = f"{error.filename}: {error.strerror}." if error.filename else str(error)
+    except KeyboardInterrupt:
+        return 130
+    print(f"causal: {message}", file=sys.stderr)
+    return 2

@@ -1,0 +1,30 @@
+"""What a search returns."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from causal.graph.graphs import DAG, PDAG
+
+
+@dataclass(frozen=True)
+class Result:
+    """
+    Attributes:
+        graph: The equivalence class that was found, under the data's targets and the knowledge.
+        dag: The member that a search over DAGs ended on. Where `graph` has a line, its direction is
+            arbitrary.
+        score: The graph's score, its prior included, or None for a search by tests.
+        options: The method and every option's value, with defaults filled in.
+        notes: What a reader of the graph should know: dropped rows, caps, conflicts.
+        evaluations: How many tests or local scores were computed.
+    """
+
+    graph: PDAG
+    dag: DAG | None = None
+    score: float | None = None
+    options: dict[str, Any] = field(default_factory=dict)
+    notes: tuple[str, ...] = ()
+    evaluations: int = 0
+
+    def __str__(self) -> str:
+        return "\n".join([*map(str, self.graph.edges), *(f"# {note}" for note in self.notes)])
