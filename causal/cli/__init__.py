@@ -23,7 +23,7 @@ for command in (learn.learn, *experiments.COMMANDS):
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command and return the exit status, which is 2 after a user's mistake."""
     try:
-        return app(arguments, exit_on_error=False, print_error=False, suppress_keyboard_interrupt=False) or 0
+        return app(arguments, exit_on_error=False, print_error=False) or 0
     except (CycloptsError, InputError) as error:
         message = str(error)
     except BrokenPipeError:  # the reader, such as `head`, has seen enough
@@ -31,7 +31,5 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return 0
     except OSError as error:
         message = f"{error.filename}: {error.strerror}." if error.filename else str(error)
-    except KeyboardInterrupt:
-        return 130
     print(f"causal: {message}", file=sys.stderr)
     return 2
