@@ -1,0 +1,1 @@
+"""Bayesian networks: conditional distributions, forward sampling and files."""
