@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from causal.graph.meek import is_compelled
-from causal.graph.working import LINE, NONE, OUT, WorkingGraph, adjacent, mark, working_graph
+from causal.graph.working import LINE, NONE, OUT, WorkingGraph, adjacent, join, mark, separate, working_graph
 from causal.kernels.jit import Array, inline, inner, kernel
 
 # What happened at a node: an edge at it changed; a way out of it was closed.
@@ -96,6 +96,33 @@ def relabel(state: EquivalenceClass) -> None:
         state.is_pending[node] = False
         if label(state, node):
             schedule_children(state, node)
+
+
+@inner
+def note_edit(state: EquivalenceClass, a: int, b: int, events: int) -> None:
+    """The rules read whether a and b are adjacent only at them and at their children."""
+    for end in (a, b):
+        state.events[end] |= events
+        schedule(state, end)
+        schedule_children(state, end)
+    for node in adjacent(state.graph, a):  # the cliques among a common neighbour's neighbours change
+        if state.graph.edge[a, node] == LINE and state.graph.edge[b, node] == LINE:
+            state.events[node] |= CHANGED
+
+
+@inner
+def add_edge(state: EquivalenceClass, a: int, b: int) -> None:
+    """Add a → b to the member. After one or more edits, `relabel` repairs the essential graph."""
+    join(state.graph, a, b, OUT)
+    state.member[a, b] = True
+    note_edit(state, a, b, CHANGED)
+
+
+@inner
+def remove_edge(state: EquivalenceClass, a: int, b: int) -> None:
+    separate(state.graph, a, b)
+    state.member[a, b] = state.member[b, a] = False
+    note_edit(state, a, b, CHANGED | NARROWED)
 
 
 @kernel

@@ -54,9 +54,17 @@ class Crew:
                 results = [future.result() for future in futures]
             except BaseException as error:
                 self.fail(error)
+        self.raise_if_failed()
+        return results
+
+    def raise_if_failed(self) -> None:
         if self.error is not None:
             raise self.error
-        return results
+
+    def shares(self, count: int) -> list[slice]:
+        """Cut a range into a few tasks per thread, so that uneven ones still balance."""
+        step = max(-(-count // (4 * self.size)) if self.size > 1 else count, 32)
+        return [slice(start, start + step) for start in range(0, count, step)]
 
     def run(self, work: Callable[..., T], *arguments: object) -> T:
         """Do one task."""

@@ -1,0 +1,60 @@
+"""Perfect answers, read off a known DAG."""
+
+import itertools
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from causal.checks import InputError, as_names, require_known, suggests_options
+from causal.graph.graphs import DAG
+from causal.graph.targets import as_targets
+from causal.independence.function import callback_states
+from causal.independence.seam import StateMaker, Test
+from causal.kernels.threads import Crew
+
+
+class Oracle:
+    """Stands in for the data in a constraint-based search, and answers by d-separation.
+
+    Args:
+        dag: The true graph.
+        hidden: Its nodes that are not observed.
+        targets: One set of targets per experiment. There is always an observational condition too.
+    """
+
+    notes: tuple[str, ...] = ()
+
+    @suggests_options
+    def __init__(self, dag: DAG, hidden: str | Iterable[str] = (), targets: Iterable[Any] = ()) -> None:
+        if not isinstance(dag, DAG):
+            raise InputError(f"An oracle needs a DAG, not a {type(dag).__name__}.")
+        self.dag, self.hidden, self.targets = dag, as_names(hidden), as_targets(targets)
+        self.columns = tuple(node for node in dag.nodes if node not in self.hidden)
+        require_known("hidden node", self.hidden, dag.nodes)
+        require_known("target", itertools.chain(*self.targets), self.columns)
+        self.variables = tuple(sorted(self.columns))
+        self.targeted = np.array([[v in group for group in (*self.targets, ())] for v in self.variables])
+        self.set_outright = np.zeros_like(self.targeted)
+
+
+@dataclass(frozen=True)
+class DSeparation(Test):
+    """The oracle's test. A condition is one more parent of its targets (Yang, Katcoff and Uhler 2018)."""
+
+    threads = False
+
+    def prepare(self, data: Oracle, crew: Crew) -> StateMaker:
+        unused = "_" * (1 + max(map(len, data.dag.nodes)))
+        contexts = [f"{unused}{i}" for i in range(len(data.targets))]
+        pointers = [
+            (context, t) for context, group in zip(contexts, data.targets, strict=True) for t in group
+        ]
+        dag = DAG([*data.dag.edges, *pointers], [*data.dag.nodes, *contexts])
+
+        def answer(x: str | int, y: str, given: list[str], left_out: tuple[int, ...]) -> float:
+            source = x if isinstance(x, str) else contexts[x]
+            return float(dag.d_separated(source, y, [*given, *(c for c in contexts if c != source)]))
+
+        return callback_states(answer, data.variables, len(contexts) + 1, crew)

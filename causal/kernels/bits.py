@@ -1,0 +1,45 @@
+"""Sets of rows as bits."""
+
+from typing import Any
+
+import numpy as np
+from numba import types
+from numba.extending import intrinsic
+
+from causal.kernels.jit import Array, inline
+
+
+def pack(flags: Array) -> Array:
+    """Each row of a boolean matrix as 64-bit words."""
+    packed = np.zeros((len(flags), -(-flags.shape[1] // 64) * 8), np.uint8)
+    packed[:, : -(-flags.shape[1] // 8)] = np.packbits(flags, axis=1, bitorder="little")
+    return packed.view("<i8")
+
+
+@intrinsic
+def population(context: Any, word: Any) -> Any:
+    return types.int64(types.int64), lambda context, builder, signature, words: builder.ctpop(words[0])
+
+
+@inline
+def contains(bits: Array, item: int) -> bool:
+    return bits[item >> 6] >> (item & 63) & 1 == 1
+
+
+@inline
+def count_common(a: Array, b: Array) -> int:
+    count = 0
+    for i in range(len(a)):
+        count += population(a[i] & b[i])
+    return count
+
+
+@inline
+def intersect(a: Array, b: Array, out: Array) -> int:
+    """Write the intersection, and return its size."""
+    count = 0
+    for i in range(len(a)):
+        common = a[i] & b[i]
+        out[i] = common
+        count += population(common)
+    return count

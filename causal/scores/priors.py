@@ -1,0 +1,118 @@
+"""Modular structure priors: a log weight for each number of parents, and one for each edge.
+
+They are not normalised, and never depend on the data.
+"""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from causal.checks import OptionError, build_named, require_known, require_number
+from causal.graph.edges import ARROW, as_edge
+from causal.kernels.jit import Array
+
+
+class Prior:
+    @property
+    def equivalent(self) -> bool:
+        """Whether it weighs all members of a class alike. They have the same numbers of parents."""
+        return True
+
+    def by_count(self, size: int) -> Array:
+        """The log weight of a parent set, for each number of parents from 0 to `size`."""
+        return np.zeros(size + 1)
+
+    def by_edge(self, variables: Sequence[str], columns: Sequence[str]) -> Array | None:
+        """The log weight of each edge, as a matrix [child, parent]."""
+        return None
+
+
+@dataclass(frozen=True)
+class Uniform(Prior):
+    """All DAGs are equally likely."""
+
+
+@dataclass(frozen=True)
+class EdgePenalty(Prior):
+    """Each edge lowers the log prior by `penalty`."""
+
+    penalty: float
+
+    def __post_init__(self) -> None:
+        require_number("penalty", self.penalty)
+
+    def by_count(self, size: int) -> Array:
+        return -self.penalty * np.arange(size + 1.0)
+
+
+@dataclass(frozen=True)
+class Sparse(Prior):
+    """Each edge multiplies the prior by 1 / (p - 1), which expects about one parent a node."""
+
+    def by_count(self, size: int) -> Array:
+        return EdgePenalty(math.log(max(size - 1, 1))).by_count(size)
+
+
+@dataclass(frozen=True)
+class Fair(Prior):
+    """Each number of parents has equal mass: a set of k weighs 1 / C(p - 1, k)."""
+
+    def by_count(self, size: int) -> Array:
+        k = np.arange(1, size)
+        return np.concatenate([[0], np.cumsum(np.log(k / (size - k))), [0]])
+
+
+@dataclass(frozen=True)
+class EdgeProbabilities(Prior):
+    """Each arrow is there independently, with its own probability, given that the graph is acyclic.
+
+    Args:
+        probabilities: By arrow, as a pair or as text. "a --- b" sets both directions.
+        default: The probability of each arrow that is not listed.
+    """
+
+    probabilities: Mapping[Any, float]
+    default: float = 0.5
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.probabilities, Mapping):
+            raise OptionError(f"probabilities must map edges to numbers, not {self.probabilities!r}.")
+        for edge, probability in {"each edge": self.default, **self.probabilities}.items():
+            require_number(f"The probability of {edge}", probability, 0, 1, strict=True)
+
+    def arrows(self) -> dict[tuple[str, str], float]:
+        listed = [(as_edge(edge), probability) for edge, probability in self.probabilities.items()]
+        backward = {(b, a): probability for (a, mark, b), probability in listed if mark != ARROW}
+        return backward | {(a, b): probability for (a, _, b), probability in listed}
+
+    @property
+    def equivalent(self) -> bool:
+        arrows = self.arrows()
+        return all(arrows.get((b, a), self.default) == probability for (a, b), probability in arrows.items())
+
+    def by_edge(self, variables: Sequence[str], columns: Sequence[str]) -> Array:
+        index, arrows = {name: i for i, name in enumerate(variables)}, self.arrows()
+        require_known("name in the prior", (end for arrow in arrows for end in arrow), columns)
+        matrix = np.full((len(index), len(index)), float(self.default))
+        for (a, b), probability in arrows.items():
+            if a in index and b in index:
+                matrix[index[b], index[a]] = probability
+        return np.log(matrix / (1 - matrix))
+
+
+PRIORS: dict[str, type[Prior]] = {
+    "uniform": Uniform,
+    "sparse": Sparse,
+    "fair": Fair,
+    "edge_penalty": EdgePenalty,
+    "edge_probabilities": EdgeProbabilities,
+}
+
+PriorChoice = Prior | str | Mapping[str, Any]
+
+
+def as_prior(choice: PriorChoice) -> Prior:
+    return choice if isinstance(choice, Prior) else build_named("prior", choice, PRIORS)

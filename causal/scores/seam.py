@@ -1,0 +1,47 @@
+"""What a score-based search knows of a score: a family's local score, and the gain of each single change.
+
+A score has a state, a named tuple for which it implements `add_gains`. One call answers for all
+variables at once, since they share nearly all the work: a regression, or a partition of the rows.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from causal.data.table import Data
+from causal.kernels.jit import Array
+from causal.kernels.threads import Crew
+
+ScoreState = Any
+
+MOST_PARENTS = 200
+
+
+class Scorer(NamedTuple):
+    """A score that has seen its data."""
+
+    make_state: Callable[[], ScoreState]  # one for each thread
+    capacity: Array  # the most parents that each variable's rows can bear
+    threads: bool = True
+
+
+class Score(ABC):
+    """A score and its options, before it has seen data. Higher is better."""
+
+    @property
+    def equivalent(self) -> bool:
+        """Whether all DAGs of an equivalence class score the same."""
+        return True
+
+    @abstractmethod
+    def prepare(self, data: Data, crew: Crew) -> Scorer:
+        """Check that the score suits the data, and compute what all its calls share."""
+
+
+def add_gains(score: ScoreState, node: int, parents: Array, gains: Array) -> float:
+    """Return s(node, parents), and add to gains[w] the change in s from adding w or, if a parent, dropping it.
+
+    The parents are sorted. An entry of minus infinity is not wanted. The score is the sum over the node's
+    groups of rows (`Data.groups`).
+    """
+    raise NotImplementedError

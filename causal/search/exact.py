@@ -1,0 +1,106 @@
+"""The provably best DAG, by dynamic programming over subsets (Silander and Myllymäki 2006)."""
+
+import dataclasses
+import math
+from typing import Any
+
+import numpy as np
+
+from causal.checks import InputError, require_memory, suggests_options
+from causal.kernels.bits import population
+from causal.kernels.jit import Array, kernel
+from causal.scores.catalogue import ScoreChoice
+from causal.scores.priors import PriorChoice
+from causal.scores.subsets import score_subsets, without
+from causal.search.order import search_orders
+from causal.search.problem import KnowledgeChoice
+from causal.search.result import Result
+from causal.search.scored import ScoredProblem
+
+MOST_VARIABLES = 30
+
+
+@suggests_options
+def exact_search(
+    data: Any,
+    *,
+    score: ScoreChoice | None = None,
+    prior: PriorChoice = "uniform",
+    knowledge: KnowledgeChoice = None,
+    max_parents: int | None = None,
+    seconds: float | None = None,
+    n_jobs: int | None = None,
+) -> Result:
+    """The DAG with the highest score. Time and memory double with each variable; 25 take under 4 GB.
+
+    The options are those of `ges`, and the score need not be score-equivalent. If `seconds` run out, the
+    result is the best graph of an order search, and its notes say so.
+    """
+    problem = ScoredProblem(data, score, prior, knowledge, max_parents, seconds, n_jobs)
+    size, crew = problem.size, problem.crew
+    if size > MOST_VARIABLES:
+        raise InputError(
+            f"Exact search takes up to {MOST_VARIABLES} variables, not {size}. Use order_search."
+        )
+    require_memory((4 * size + 9) * 2.0**size, f"Exact search over {size} variables", "Use order_search.")
+    so_far = None if seconds is None else search_orders(problem, restarts=10, seed=0)
+    best_within = np.empty((size, 2 ** (size - 1)))
+
+    def tabulate(node: int) -> None:
+        if not crew.stop[0]:
+            required = sum(1 << int(parent) for parent in np.flatnonzero(problem.required[:, node]))
+            score_subsets(
+                problem.families(slots=1),
+                node,
+                without(required, node),
+                best_within[node],
+                np.empty(size, np.int64),
+                crew.stop,
+            )
+            maximise_over_subsets(best_within[node], crew.stop)
+
+    crew.map(tabulate, range(size))
+    totals, sinks = np.zeros(2**size), np.zeros(2**size, np.uint8)
+    crew.run(choose_sinks, best_within, totals, sinks, problem.tolerance, crew.stop)
+    if so_far is not None and crew.out_of_time:
+        result = problem.result("exact_search", so_far)
+        return dataclasses.replace(result, notes=(*result.notes, "It is not proven to be the best."))
+    arrows, left = [], 2**size - 1
+    while left:
+        node = int(sinks[left])
+        left ^= 1 << node
+        table, parents = best_within[node], without(left, node)
+        for i in range(size - 1):  # the smallest subset that keeps the best score
+            if table[parents & ~(1 << i)] >= table[parents] - problem.tolerance:
+                parents &= ~(1 << i)
+        arrows += [(i + (i >= node), node) for i in range(size - 1) if parents >> i & 1]
+    return problem.result("exact_search", arrows)
+
+
+@kernel
+def maximise_over_subsets(table: Array, stop: Array) -> None:
+    """Replace each set's score by the best among its subsets."""
+    step = 1
+    while step < len(table) and not stop[0]:
+        for start in range(0, len(table), 2 * step):
+            lacking, holding = table[start : start + step], table[start + step : start + 2 * step]
+            for i in range(step):
+                holding[i] = max(holding[i], lacking[i])
+        step *= 2
+
+
+@kernel
+def choose_sinks(best_within: Array, totals: Array, sinks: Array, tolerance: float, stop: Array) -> None:
+    """The best DAG on a set has a sink, with its best parents among the rest, and the best DAG on those."""
+    for nodes in range(1, len(totals)):
+        if stop[0]:
+            return
+        best, left = -math.inf, nodes
+        while left:
+            node = population((left & -left) - 1)
+            left &= left - 1
+            rest = nodes ^ 1 << node
+            total = totals[rest] + best_within[node, without(rest, node)]
+            if total > best + tolerance:
+                best, sinks[nodes] = total, node
+        totals[nodes] = best

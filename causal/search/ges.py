@@ -1,0 +1,96 @@
+"""Greedy equivalence search: GES, its interventional form GIES, and XGES."""
+
+from typing import Any
+
+from causal.checks import suggests_options
+from causal.graph.targets import differing
+from causal.kernels.jit import Array
+from causal.scores.catalogue import ScoreChoice
+from causal.scores.priors import PriorChoice
+from causal.search.operators import DELETE, INSERT, TURN
+from causal.search.problem import KnowledgeChoice
+from causal.search.result import Result
+from causal.search.scored import ScoredProblem
+from causal.search.walk import Walk
+
+
+def walk_over_classes(problem: ScoredProblem, start: Array) -> Walk:
+    """Reversing a covered edge keeps the score only if both ends are scored on the same groups of rows."""
+    return Walk(problem, start, differing(problem.data.groups) | ~problem.allowed.T)
+
+
+@suggests_options
+def ges(
+    data: Any,
+    *,
+    score: ScoreChoice | None = None,
+    prior: PriorChoice = "uniform",
+    knowledge: KnowledgeChoice = None,
+    max_parents: int | None = None,
+    seconds: float | None = None,
+) -> Result:
+    """Greedy equivalence search (Chickering 2002). On data with targets it is GIES (Hauser and Bühlmann 2012).
+
+    Forward, backward and turning phases repeat until none finds a better class.
+
+    Args:
+        data: A `Data`, a DataFrame or an array.
+        score: By default BDeu for a categorical table, and otherwise BIC. It must be score-equivalent.
+        prior: The structure prior.
+        knowledge: Required and forbidden edges, and tiers.
+        max_parents: The most parents that a node may have.
+        seconds: A time limit, at which the best graph so far is returned.
+    """
+    problem = ScoredProblem(data, score, prior, knowledge, max_parents, seconds)
+    problem.require_equivalence("ges")
+    walk = walk_over_classes(problem, problem.required_arrows)
+
+    def search() -> None:
+        while sum([walk.climb([phase]) for phase in (INSERT, DELETE, TURN)]):
+            pass
+
+    problem.crew.run(search)
+    return problem.result("ges", walk.arrows())
+
+
+def extended_search(walk: Walk) -> None:
+    """Climb with deletions first. Then force each deletion in turn, climb from there without putting the
+    edge back, and keep the result if it is better, until none is."""
+    schedule = (DELETE, TURN, INSERT)
+    walk.climb(schedule, by_priority=True)
+    improved = True
+    while improved and not walk.stop[0]:
+        improved, best = False, walk.arrows()
+        for deletion in walk.deletions():
+            if walk.stop[0] or (gain := walk.delete(deletion)) is None:
+                continue
+            x, y, _ = deletion
+            walk.freeze(x, y)
+            gain += walk.climb(schedule, by_priority=True)
+            walk.freeze(x, y, False)
+            if gain > walk.problem.tolerance:
+                walk.climb(schedule, by_priority=True)
+                improved, best = True, walk.arrows()
+            else:
+                walk.jump(best)
+
+
+@suggests_options
+def xges(
+    data: Any,
+    *,
+    score: ScoreChoice | None = None,
+    prior: PriorChoice = "uniform",
+    knowledge: KnowledgeChoice = None,
+    max_parents: int | None = None,
+    seconds: float | None = None,
+) -> Result:
+    """Extremely greedy equivalence search (Nazaret and Blei 2024), which escapes many local optima of GES.
+
+    The options are those of `ges`.
+    """
+    problem = ScoredProblem(data, score, prior, knowledge, max_parents, seconds)
+    problem.require_equivalence("xges")
+    walk = walk_over_classes(problem, problem.required_arrows)
+    problem.crew.run(extended_search, walk)
+    return problem.result("xges", walk.arrows())

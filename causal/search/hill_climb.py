@@ -1,0 +1,113 @@
+"""Hill climbing over DAGs, with a tabu list and restarts."""
+
+import collections
+import itertools
+from typing import Any
+
+import numpy as np
+
+from causal.checks import InputError, require_count, require_known, suggests_options
+from causal.graph.graphs import DAG, PDAG
+from causal.graph.paths import topological_order
+from causal.kernels.jit import Array
+from causal.scores.catalogue import ScoreChoice
+from causal.scores.priors import PriorChoice
+from causal.search.operators import DELETE, INSERT, TURN
+from causal.search.problem import KnowledgeChoice
+from causal.search.result import Result
+from causal.search.scored import ScoredProblem
+from causal.search.walk import Walk
+
+
+@suggests_options
+def hill_climb(
+    data: Any,
+    *,
+    score: ScoreChoice | None = None,
+    prior: PriorChoice = "uniform",
+    tabu: int = 10,
+    restarts: int = 0,
+    start: DAG | PDAG | None = None,
+    knowledge: KnowledgeChoice = None,
+    max_parents: int | None = None,
+    seconds: float | None = None,
+    seed: int | None = 0,
+) -> Result:
+    """Add, delete or reverse the best arrow, for as long as the score rises.
+
+    Args:
+        tabu: At a local optimum, go on for up to this many moves without a new best, leaving the pairs of
+            the last that many moves alone. 0 is plain hill climbing.
+        restarts: How often to strip the edges off a few random nodes of the best graph, and climb again.
+        start: The graph to start from, less what the knowledge forbids. By default, the empty one.
+        seed: For the restarts.
+
+    The other options are those of `ges`, and the score need not be score-equivalent.
+    """
+    require_count("tabu", tabu)
+    require_count("restarts", restarts)
+    problem = ScoredProblem(data, score, prior, knowledge, max_parents, seconds)
+    generator = problem.generator(seed)
+    walk = Walk(problem, start_arrows(problem, start), np.ones_like(problem.allowed))
+
+    def search() -> Array:
+        best = tabu_search(walk, tabu)
+        best_score = problem.score_of(best) if restarts else 0
+        for _ in itertools.takewhile(lambda _: not walk.stop[0], range(restarts)):
+            stripped = generator.choice(problem.size, round(np.log(problem.size)) + 1, replace=False)
+            walk.jump(best[~np.isin(best, stripped).any(axis=1) | problem.required[*best.T]])
+            found = tabu_search(walk, tabu)
+            if (found_score := problem.score_of(found)) > best_score + problem.tolerance:
+                best, best_score = found, found_score
+        return best
+
+    return problem.result("hill_climb", problem.crew.run(search), tabu=tabu, restarts=restarts, seed=seed)
+
+
+def tabu_search(walk: Walk, length: int) -> Array:
+    """The arrows of the best DAG that the walk passes."""
+    walk.climb((INSERT, DELETE, TURN))
+    best, shortfall, idle = walk.arrows(), 0.0, 0
+    recent: collections.deque[tuple[int, int]] = collections.deque()
+
+    def freeze(x: int, y: int, frozen: bool) -> None:
+        walk.freeze(x, y, frozen)
+        walk.freeze(y, x, frozen)
+
+    while idle < length:
+        gain, x, y = walk.step()
+        if x < 0:
+            break
+        recent.append((x, y))
+        freeze(x, y, True)
+        if len(recent) > length:
+            freeze(*recent.popleft(), False)
+        shortfall, idle = shortfall - gain, idle + 1
+        if shortfall < -walk.problem.tolerance:
+            best, shortfall, idle = walk.arrows(), 0.0, 0
+    for x, y in recent:
+        freeze(x, y, False)
+    walk.jump(best)
+    walk.climb((INSERT, DELETE, TURN))  # a move that was tabu may still improve it
+    return walk.arrows()
+
+
+def start_arrows(problem: ScoredProblem, start: DAG | PDAG | None) -> Array:
+    if start is None:
+        return problem.required_arrows
+    if not isinstance(start, DAG | PDAG):
+        raise InputError(f"start must be a DAG or a PDAG, not a {type(start).__name__}.")
+    require_known("node of the start graph", start.nodes, problem.columns)
+    index = {name: i for i, name in enumerate(problem.names)}
+    edges = (start if isinstance(start, DAG) else start.to_dag()).edges
+    arrows = {(index[a], index[b]) for a, _, b in edges if a in index and b in index}
+    arrows = {arrow for arrow in arrows if problem.allowed[arrow]} | set(
+        map(tuple, problem.required_arrows.tolist())
+    )
+    parents: dict[str, list[str]] = {}
+    for a, b in arrows:
+        parents.setdefault(problem.names[b], []).append(problem.names[a])
+    topological_order(parents, "The start graph, with the required edges,")
+    pairs = np.array(sorted(arrows), np.int64).reshape(-1, 2)
+    problem.require_capacity(pairs, "The start graph")
+    return pairs

@@ -1,0 +1,107 @@
+"""Order search: reinsertion, iterated from perturbed copies of the best order."""
+
+import math
+import threading
+from typing import Any
+
+import numpy as np
+
+from causal.checks import require_count, suggests_options
+from causal.kernels.jit import Array
+from causal.scores.catalogue import ScoreChoice
+from causal.scores.families import Families
+from causal.scores.priors import PriorChoice
+from causal.search.problem import KnowledgeChoice
+from causal.search.reinsertion import Ordering, build_order, required_only, settle
+from causal.search.result import Result
+from causal.search.scored import ScoredProblem
+
+
+@suggests_options
+def order_search(
+    data: Any,
+    *,
+    score: ScoreChoice | None = None,
+    prior: PriorChoice = "uniform",
+    restarts: int = 20,
+    knowledge: KnowledgeChoice = None,
+    max_parents: int | None = None,
+    seconds: float | None = None,
+    seed: int | None = 0,
+    n_jobs: int | None = None,
+) -> Result:
+    """Search over orders of the variables, in the family of BOSS, GRaSP and FLOP. It copes with dense graphs.
+
+    Args:
+        restarts: How often to perturb the best order and search again.
+        seed: For the perturbations.
+        n_jobs: The number of threads, by default one per core. The result doesn't depend on it.
+
+    The other options are those of `ges`, and the score need not be score-equivalent.
+    """
+    require_count("restarts", restarts)
+    problem = ScoredProblem(data, score, prior, knowledge, max_parents, seconds, n_jobs)
+    return problem.result(
+        "order_search", search_orders(problem, restarts, seed), restarts=restarts, seed=seed
+    )
+
+
+def search_orders(problem: ScoredProblem, restarts: int, seed: int | None) -> Array:
+    """The arrows of the best DAG found."""
+    crew, entropy = problem.crew, int(problem.generator(seed).integers(2**63))
+    memories = [problem.families() for _ in range(max(min(crew.size, restarts), 1))]
+    best = required_only(problem.required, int(problem.capacity.max()), problem.tolerance)
+    crew.run(build_order, memories[0], best, np.empty(problem.size), crew.stop)
+    crew.run(settle, memories[0], best, np.empty((0, 2), np.int64), crew.stop)
+    iteration = Iteration(best, restarts, entropy, crew.stop)
+    crew.map(iteration.work, memories)
+    best = iteration.best
+    children, columns = np.nonzero(np.arange(best.parents.shape[1]) < best.counts[: problem.size, None])
+    return np.stack([best.parents[children, columns], children], axis=1)
+
+
+class Iteration:
+    """Iterated local search, in which each restart begins at the best order of those before it.
+
+    Threads run ahead on the guess that the restarts before theirs will fail. When one succeeds, the work
+    after it is done again, so the outcome is that of a single thread.
+    """
+
+    def __init__(self, best: Ordering, restarts: int, entropy: int, stop: Array) -> None:
+        self.best, self.restarts, self.entropy, self.stop = best, restarts, entropy, stop
+        self.started = self.decided = 0
+        self.finished: dict[int, Ordering] = {}
+        self.lock = threading.Lock()
+
+    def work(self, families: Families) -> None:
+        while not self.stop[0]:
+            with self.lock:
+                number, origin = self.started, self.best
+                self.started += 1
+            if number >= self.restarts:
+                return
+            found = self.restart(families, origin, number)
+            with self.lock:
+                if origin is self.best:
+                    self.finished[number] = found
+                    self.decide()
+
+    def restart(self, families: Families, origin: Ordering, number: int) -> Ordering:
+        state, size = Ordering(*map(np.copy, origin[:-1]), origin.tolerance), len(origin.order)  # type: ignore
+        kicks = np.random.default_rng([self.entropy, number]).integers(size, size=(KICKS(size), 2))
+        settle(families, state, kicks, self.stop)
+        return state
+
+    def decide(self) -> None:
+        while found := self.finished.pop(self.decided, None):
+            self.decided += 1
+            if total(found) > total(self.best) + found.tolerance:
+                self.best, self.started = found, self.decided
+                self.finished.clear()
+
+
+def total(state: Ordering) -> float:
+    return float(state.scores[: len(state.order)].sum())
+
+
+KICKS = lambda size: 2 * round(math.log(size))

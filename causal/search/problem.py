@@ -1,0 +1,39 @@
+"""What every search shares: the data and the knowledge going in, and names and notes coming out."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from causal.checks import InputError, listing
+from causal.data.table import Data
+from causal.graph.edges import ARROW
+from causal.graph.graphs import PDAG, named_edges
+from causal.graph.knowledge import Knowledge, as_knowledge
+from causal.independence.oracle import Oracle
+from causal.kernels.jit import Array
+
+KnowledgeChoice = Knowledge | Mapping[str, Any] | None
+
+
+class Problem:
+    def __init__(self, data: Data | Oracle, knowledge: KnowledgeChoice) -> None:
+        self.names, self.columns, self.targets = data.variables, data.columns, data.targets
+        self.size = len(self.names)
+        self.notes = list(data.notes)
+        self.knowledge = as_knowledge(knowledge)
+        self.knowledge.require_among(self.columns)
+        if constant := {end for edge in self.knowledge.required for end in edge} - set(self.names):
+            raise InputError(
+                f"The knowledge requires an edge at a constant column: {listing(sorted(constant))}."
+            )
+        self.allowed, self.required = self.knowledge.masks(self.names)
+
+    def pdag(self, arrows: Array, lines: Array) -> PDAG:
+        edges = named_edges(self.names, arrows, lines)
+        graph = PDAG(edges, self.columns, targets=self.targets, knowledge=self.knowledge)
+        bans = set(self.knowledge.forbidden)
+        if opposite := [edge for edge in graph.edges if edge.mark == ARROW and (edge[2], edge[0]) in bans]:
+            self.notes.append(
+                f"Forbidding one direction leaves the other possible, as in {listing(opposite, 5)}. "
+                "Forbid both to rule out the adjacency."
+            )
+        return graph

@@ -1,0 +1,218 @@
+"""Local search over orders: move one node to its best place, and let the families follow.
+
+This is the neighbourhood of BOSS (Andrews et al. 2023) with the warm starts of FLOP (Wienöbst, Henckel and
+Weichwald 2025): when two nodes swap, each keeps its parents and only adapts them.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from causal.graph.working import pairs_where
+from causal.kernels.jit import Array, inline, inner, kernel
+from causal.scores.families import Families, family
+
+INDEX_BITS = (1 << 20) - 1
+
+
+class Ordering(NamedTuple):
+    """An order of the nodes, and for each one parents among the earlier nodes that no single change improves."""
+
+    order: Array
+    position: Array
+    parents: Array  # two more rows than nodes, for the families of the two nodes that are swapping
+    counts: Array
+    scores: Array
+    relation: Array  # relation[node, other] is one of the three below
+    unsettled: Array  # the nodes whose place is worth another look
+    tolerance: float
+
+
+NEITHER, PARENT, WANTED = range(3)
+
+
+def required_only(required: Array, capacity: int, tolerance: float) -> Ordering:
+    """The start for `build_order`, from the required arrows."""
+    size = len(required)
+    state = Ordering(
+        order=np.arange(size),
+        position=np.arange(size),
+        parents=np.zeros((size + 2, min(capacity, size) + 1), np.int64),
+        counts=np.zeros(size + 2, np.int64),
+        scores=np.zeros(size + 2),
+        relation=np.zeros((size + 2, size), np.uint8),
+        unsettled=np.ones(size, np.bool_),
+        tolerance=tolerance,
+    )
+    for parent, child in pairs_where(required):
+        state.parents[child, state.counts[child]] = parent
+        state.counts[child] += 1
+    return state
+
+
+@inline
+def best_available(gains: Array, position: Array, limit: int) -> int:
+    """The node before the limit with the largest gain, if that is positive.
+
+    Positive floats sort as their bits do, so with the index in the lowest bits this is an integer maximum,
+    which vectorises. Gains that agree to nine digits tie.
+    """
+    bits, best = gains.view(np.int64), 0
+    for w in range(len(bits)):
+        best = max(best, bits[w] & ~INDEX_BITS | w if position[w] < limit else 0)
+    return best & INDEX_BITS
+
+
+@inline
+def toggle(parents: Array, count: int, node: int) -> int:
+    for i in range(count):
+        if parents[i] == node:
+            parents[i] = parents[count - 1]
+            return count - 1
+    parents[count] = node
+    return count + 1
+
+
+@inline
+def copy_family(state: Ordering, source: int, row: int) -> None:
+    state.counts[row], state.scores[row] = state.counts[source], state.scores[source]
+    for i in range(state.counts[source]):
+        state.parents[row, i] = state.parents[source, i]
+
+
+@inner
+def adapt(families: Families, state: Ordering, node: int, row: int, change: int, limit: int) -> int:
+    """Add or drop one parent in a scratch row, and then whichever before the limit gains most, until none
+    does. Returns the family's slot."""
+    parents, count = state.parents[row], state.counts[row]
+    while True:
+        if change >= 0:
+            count = toggle(parents, count, change)
+        slot = family(families, node, parents[:count])
+        change = best_available(families.gains[slot], state.position, limit)
+        if not (families.gains[slot, change] > state.tolerance and state.position[change] < limit):
+            state.counts[row], state.scores[row] = count, families.scores[slot]
+            return slot
+
+
+@inline
+def relate(state: Ordering, row: int, gains: Array) -> None:
+    relation = state.relation[row]
+    for w in range(len(gains)):
+        relation[w] = WANTED if gains[w] > state.tolerance else NEITHER
+    for i in range(state.counts[row]):
+        relation[state.parents[row, i]] = PARENT
+
+
+@inner
+def adopt(state: Ordering, node: int, row: int, gains: Array) -> None:
+    """Make a scratch row the node's family."""
+    state.unsettled[node] = True
+    for version in (node, row):
+        for i in range(state.counts[version]):
+            state.unsettled[state.parents[version, i]] = True
+    copy_family(state, row, node)
+    relate(state, node, gains)
+
+
+@inner
+def slide(families: Families, state: Ordering, node: int, goal: int, commit: bool) -> tuple[float, int]:
+    """Swap a node towards a position, as far as required edges let it. Returns the best gain on the way, and
+    where it was. Without `commit`, nothing changes."""
+    order, position, relation, changeable = (
+        state.order,
+        state.position,
+        state.relation,
+        families.rules.changeable,
+    )
+    size, start = len(order), position[node]
+    own, passed, current = size, size + 1, node
+    step = 1 if goal > start else -1
+    copy_family(state, node, own)
+    gain, best_gain, best_place, place = 0.0, -np.inf, start, start
+    position[node] = size if step > 0 else -1  # later or earlier than all that it passes
+    while place != goal:
+        other = order[place + step]
+        theirs, ours = relation[other, node], relation[current, other]
+        if (theirs == PARENT and not changeable[other, node]) or (
+            ours == PARENT and not changeable[node, other]
+        ):
+            break
+        place += step
+        if theirs == (PARENT if step > 0 else WANTED):
+            copy_family(state, other, passed)
+            slot = adapt(families, state, other, passed, node, place)
+            gain += state.scores[passed] - state.scores[other]
+            if commit:
+                adopt(state, other, passed, families.gains[slot])
+        if ours == (WANTED if step > 0 else PARENT):
+            gain -= state.scores[own]
+            slot = adapt(families, state, node, own, other, place + (step > 0))
+            gain += state.scores[own]
+            if commit:
+                adopt(state, node, own, families.gains[slot])
+            else:
+                relate(state, own, families.gains[slot])
+                current = own
+        if gain > best_gain - state.tolerance:
+            best_gain, best_place = max(gain, best_gain), place
+    position[node] = start
+    if commit:
+        for i in range(start, place, step):
+            order[i] = order[i + step]
+            position[order[i]] = i
+        order[place], position[node] = node, place
+    return best_gain, best_place
+
+
+@kernel
+def settle(families: Families, state: Ordering, kicks: Array, stop: Array) -> None:
+    """Force each (node, position) of the kicks. Then reinsert unsettled nodes until a sweep gains nothing."""
+    size = len(state.order)
+    for i in range(len(kicks)):
+        slide(families, state, kicks[i, 0], kicks[i, 1], True)
+    gained = np.inf
+    while gained > state.tolerance:
+        gained = 0.0
+        for node in range(size):
+            if state.unsettled[node] and not stop[0]:
+                gain, place = slide(families, state, node, 0, False)
+                later_gain, later_place = slide(families, state, node, size - 1, False)
+                if later_gain > gain + state.tolerance:
+                    gain, place = later_gain, later_place
+                if gain > -state.tolerance:
+                    slide(families, state, node, place, True)
+                    gained += gain if gain > state.tolerance else 0.0
+                state.unsettled[node] = False
+
+
+@kernel
+def build_order(families: Families, state: Ordering, merit: Array, stop: Array) -> None:
+    """From families of required parents alone: place next the node that the placed ones explain best.
+
+    For a Gaussian score this follows a pivoted Cholesky decomposition. `merit` is scratch.
+    """
+    size, scratch = len(state.order), len(state.order)
+    for node in range(size):
+        state.position[node], merit[node] = size, 0
+        copy_family(state, node, scratch)
+        if not stop[0]:
+            gains = families.gains[adapt(families, state, node, scratch, -1, 0)]
+            adopt(state, node, scratch, gains)
+            for gain in gains:  # where nothing is explained yet, start at the strongest dependence
+                merit[node] = max(merit[node], gain * 1e-6)
+    for place in range(size):
+        best = -1
+        for node in range(size):
+            if state.position[node] == size and (best < 0 or merit[node] > merit[best] + state.tolerance):
+                ready = True
+                for i in range(state.counts[node]):
+                    ready &= state.position[state.parents[node, i]] < size
+                best = node if ready else best
+        state.order[place], state.position[best] = best, place
+        for node in range(size):
+            if state.position[node] == size and state.relation[node, best] == WANTED and not stop[0]:
+                copy_family(state, node, scratch)
+                slot = adapt(families, state, node, scratch, best, size)
+                merit[node] += state.scores[scratch] - state.scores[node]
+                adopt(state, node, scratch, families.gains[slot])

@@ -1,0 +1,48 @@
+"""Other packages' searches. Each takes a DataFrame, and returns edges as (source, mark, target)."""
+
+import warnings
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+Edges = list[tuple[str, str, str]]
+
+
+def andrey(frame: pd.DataFrame, method: str, **options: Any) -> Edges:
+    import andrey
+
+    warnings.simplefilter("ignore")
+    if "targets" in frame:
+        targets, frame = frame["targets"], frame.drop(columns="targets")
+        options["interventions"] = targets.to_numpy(str)[:, None] == frame.columns.to_numpy(str)
+    structure = getattr(andrey, method)(frame, **options).structure
+    return [(a, "-->" if kind == "directed" else "---", b) for a, b, kind in structure.oriented_edges()]
+
+
+def flopsearch(frame: pd.DataFrame, restarts: int) -> Edges:
+    import flopsearch
+
+    matrix, names = flopsearch.flop(frame.to_numpy(), 2.0, restarts=restarts), frame.columns
+    return [(names[a], "-->" if matrix[a, b] == 1 else "---", names[b]) for a, b in np.argwhere(matrix)]
+
+
+def pyagrum(frame: pd.DataFrame, method: str) -> Edges:
+    import pyagrum
+
+    varying = frame.loc[:, frame.nunique() > 1]
+    learner = pyagrum.BNLearner(varying)
+    learner.setNumberOfThreads(pyagrum.getNumberOfLogicalProcessors())
+    if method == "pc":
+        learner.usePC().useG2Test().setPCAlpha(0.01)
+    elif method == "miic":
+        learner.useMIIC()
+    else:
+        learner.useLocalSearchWithTabuList() if method == "tabu" else learner.useGreedyHillClimbing()
+        learner.useScoreBDeu().useNoPrior()
+    graph = learner.learnPDAG() if method in ("pc", "miic") else learner.learnDAG()
+    name = learner.nameFromId
+    lines = graph.edges() if method in ("pc", "miic") else ()
+    return [
+        (name(a), mark, name(b)) for mark, pairs in (("-->", graph.arcs()), ("---", lines)) for a, b in pairs
+    ]
