@@ -1,14 +1,15 @@
 """Means and scatter matrices by condition: all that Gaussian tests and scores need."""
 
+import bisect
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg import lapack
 
 from causal.checks import DataError, listing, require_memory
 from causal.data.conditions import Conditions
 from causal.kernels.jit import Array
+from causal.kernels.threads import BRIEF, Crew
 
 # A variable is a linear function of others if they leave less than this share of its variance.
 SINGULAR = 1e-11
@@ -49,7 +50,7 @@ def moments(columns: Sequence[Array], conditions: Conditions) -> Moments:
         block -= mean[:, None]
         factor = block.T if targets else np.empty((0, size))
         factors.append(np.linalg.qr(factor, mode="r") if len(factor) > size else factor)
-    within = values @ values.T
+    within = gram(values)
     means -= sizes @ means / rows
     scales = np.sqrt((within.diagonal() + sizes @ means**2) / (rows - 1))
     within /= scales
@@ -57,6 +58,14 @@ def moments(columns: Sequence[Array], conditions: Conditions) -> Moments:
     stacked = np.ascontiguousarray(np.concatenate(factors) / scales)
     offsets = np.cumsum([0, *map(len, factors)])
     return Moments(within, means / scales, sizes, stacked, offsets, scales * units)
+
+
+def gram(values: Array) -> Array:
+    """values @ values.T, in two halves at once where BLAS is held to one thread and that pays."""
+    if not 1e8 < len(values) * values.size < BRIEF:
+        return values @ values.T
+    first, second = Crew().map(lambda half: half @ half.T, np.array_split(values, 2, axis=1))
+    return np.add(first, second, out=first)
 
 
 def moments_of_covariance(covariance: Array, rows: int) -> Moments:
@@ -68,30 +77,39 @@ def moments_of_covariance(covariance: Array, rows: int) -> Moments:
 
 def require_independent(statistics: Moments, names: Sequence[str], columns: Sequence[Array] = ()) -> None:
     """Raise if a column is a linear function of others, and not merely for want of rows."""
-    rows = statistics.sizes.sum()
-    scatter, unit = statistics.total(), rows - 1
-    related: Sequence[int] = []
-    if len(names) < rows:
-        factor, failed_at = lapack.dpotrf(scatter.T, lower=True, clean=False)
-        weak = np.flatnonzero(
-            factor.diagonal()[: failed_at - 1 if failed_at else None] ** 2 < SINGULAR * unit
-        )
-        if weak.size or failed_at:
-            last = weak[0] if weak.size else failed_at - 1
-            weights = np.linalg.solve(scatter[:last, :last], scatter[:last, last])
-            if scatter[last, last] - weights @ scatter[:last, last] < -1e-6 * unit:
-                raise DataError("The covariance matrix is not positive definite.")
-            related = [*np.flatnonzero(np.abs(weights) > 1e-6), last]
-            # Repeated rows, as in a bootstrap, can leave fewer distinct rows than columns.
-            if columns and len(related) >= len(np.unique(columns[last])) > 2:
-                distinct = np.unique(np.stack([columns[i] for i in related]), axis=1).shape[1]
-                related = related if len(related) < distinct else []
-    if not related and rows > 2:
-        copies = np.flatnonzero(np.abs(scatter) > (1 - SINGULAR) * unit)
+    rows, scatter = statistics.sizes.sum(), statistics.total()
+    if len(names) < rows and not (related := first_dependence(scatter, rows - 1)):
+        return
+    # Repeated rows, as in a bootstrap, can leave no more distinct rows than there are related columns.
+    if len(names) >= rows or (columns and len(related) >= distinct_rows([columns[i] for i in related]) > 2):
+        near_one = (1 - SINGULAR) * (rows - 1)
+        copies = np.flatnonzero((scatter > near_one) | (scatter < -near_one))
         copies = copies[copies % (len(names) + 1) != 0]
-        related = divmod(copies[0], len(names)) if copies.size else []
+        related = list(divmod(copies[0], len(names))) if copies.size else []
     if related:
         raise DataError(
             f"The columns {listing(repr(names[i]) for i in related)} are collinear: each is a linear "
             "function of the rest. Leave one of them out."
         )
+
+
+def distinct_rows(columns: Sequence[Array]) -> int:
+    return np.unique(np.stack(columns), axis=1).shape[1]
+
+
+def first_dependence(scatter: Array, unit: float) -> list[int]:
+    """The first column that earlier ones determine, and those; or none. The diagonal is `unit`."""
+
+    def is_regular(size: int) -> bool:
+        try:
+            return bool(np.linalg.cholesky(scatter[:size, :size]).diagonal().min() ** 2 > SINGULAR * unit)
+        except np.linalg.LinAlgError:
+            return False
+
+    if is_regular(len(scatter)):
+        return []
+    last = bisect.bisect_left(range(1, len(scatter) + 1), True, key=lambda size: not is_regular(size))
+    weights = np.linalg.solve(scatter[:last, :last], scatter[:last, last])
+    if scatter[last, last] - weights @ scatter[:last, last] < -1e-4 * unit:
+        raise DataError("The covariance matrix is not positive definite.")
+    return [*np.flatnonzero(np.abs(weights) > 1e-6).tolist(), last]

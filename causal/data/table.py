@@ -16,6 +16,7 @@ from causal.data.missing import POLICIES, complete_rows
 from causal.data.moments import Moments, moments, moments_of_covariance, require_independent
 from causal.graph.targets import Targets, as_targets
 from causal.kernels.jit import Array
+from causal.kernels.threads import blas_for
 
 LEAST_ROWS = 3
 LEAST_ROWS_OF_SOFT_TARGET = 10
@@ -87,7 +88,8 @@ class Data:
             for name, c in self._columns.items()
         }
         if numeric := self.variables_of_type("continuous"):
-            require_independent(self.moments, numeric, self.values(numeric))
+            with blas_for(self.rows * len(numeric) ** 2):
+                require_independent(self.moments, numeric, self.values(numeric))
 
     @classmethod
     def from_covariance(cls, covariance: Any, rows: int) -> Self:
@@ -227,10 +229,11 @@ def as_frame(table: Any) -> pd.DataFrame:
         hint = " To read a file, call read_data." if isinstance(table, str) else ""
         raise DataError(f"Data must be a DataFrame or a 2-D array, not a {type(table).__name__}.{hint}")
     frame = pd.DataFrame(table, copy=False)
-    names = [str(name) for name in frame.columns.tolist()]
+    given = frame.columns.tolist()
+    names = [str(name) for name in given]
     if repeated := [name for name, count in collections.Counter(names).items() if count > 1]:
         raise DataError(f"Column names must differ, but these repeat: {listing(map(repr, repeated))}.")
-    return frame.set_axis(names, axis=1)
+    return frame if names == given else frame.set_axis(names, axis=1)
 
 
 def require_rows(rows: int) -> None:

@@ -48,6 +48,8 @@ def as_edge(edge: object) -> Edge:
 
     Arrows come out pointing right, and lines with their ends in alphabetical order.
     """
+    if isinstance(edge, Edge) and edge.mark == ARROW and edge.source != edge.target:
+        return edge
     if isinstance(edge, str) and (match := EDGE.fullmatch(edge.strip())):
         source, mark, target = unquote(match[1]), match[2], unquote(match[3])
     elif isinstance(edge, tuple | list) and len(edge) in (2, 3):

@@ -10,18 +10,18 @@ from typing import NamedTuple
 import numpy as np
 
 from causal.graph.meek import is_compelled
-from causal.graph.working import LINE, NONE, OUT, WorkingGraph, adjacent, join, mark, separate, working_graph
+from causal.graph.working import LINE, NONE, OUT, WorkingGraph, adjacent, has_directed_path, join, mark, separate, working_graph
 from causal.kernels.jit import Array, inline, inner, kernel
 
-# What happened at a node: an edge at it changed; a way out of it was closed.
-CHANGED, NARROWED = 1, 2
+# What happened at a node: its parents or its lines changed; a way into it was closed.
+CHANGED, CUT_OFF = 1, 2
 
 
 class EquivalenceClass(NamedTuple):
     graph: WorkingGraph  # the essential graph
     member: Array  # member[a, b]: the DAG has a → b
     pinned: Array  # pinned[a, b]: targets or knowledge fix the direction of a → b, should it be there
-    events: Array  # CHANGED and NARROWED flags by node, for the caller to clear
+    events: Array  # CHANGED and CUT_OFF flags by node, for the caller to clear
     pending: Array  # a stack of the nodes to relabel; its last entry is its height
     is_pending: Array
     old_marks: Array
@@ -81,8 +81,8 @@ def label(state: EquivalenceClass, node: int) -> bool:
     changed = False
     for a in adjacent(graph, node):
         if member[a, node] and graph.edge[a, node] != state.old_marks[a]:
-            state.events[a] |= CHANGED
-            state.events[node] |= CHANGED | NARROWED if graph.edge[a, node] == OUT else CHANGED
+            state.events[node] |= CHANGED
+            state.events[a] |= CHANGED | CUT_OFF if graph.edge[a, node] == OUT else CHANGED
             changed = True
     return changed
 
@@ -99,10 +99,9 @@ def relabel(state: EquivalenceClass) -> None:
 
 
 @inner
-def note_edit(state: EquivalenceClass, a: int, b: int, events: int) -> None:
+def note_edit(state: EquivalenceClass, a: int, b: int) -> None:
     """The rules read whether a and b are adjacent only at them and at their children."""
     for end in (a, b):
-        state.events[end] |= events
         schedule(state, end)
         schedule_children(state, end)
     for node in adjacent(state.graph, a):  # the cliques among a common neighbour's neighbours change
@@ -115,14 +114,19 @@ def add_edge(state: EquivalenceClass, a: int, b: int) -> None:
     """Add a → b to the member. After one or more edits, `relabel` repairs the essential graph."""
     join(state.graph, a, b, OUT)
     state.member[a, b] = True
-    note_edit(state, a, b, CHANGED)
+    state.events[b] |= CHANGED
+    note_edit(state, a, b)
 
 
 @inner
 def remove_edge(state: EquivalenceClass, a: int, b: int) -> None:
+    ways = state.graph.edge[a, b], state.graph.edge[b, a]
     separate(state.graph, a, b)
+    for tail, head, way in ((a, b, ways[0]), (b, a, ways[1])):
+        closed = way & OUT and not has_directed_path(state.graph, tail, head)
+        state.events[head] |= CHANGED | CUT_OFF if closed else CHANGED
     state.member[a, b] = state.member[b, a] = False
-    note_edit(state, a, b, CHANGED | NARROWED)
+    note_edit(state, a, b)
 
 
 @kernel

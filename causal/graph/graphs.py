@@ -1,6 +1,7 @@
 """The public graph types. They are immutable, carry names, and never have a directed cycle."""
 
 import itertools
+import operator
 import random
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
@@ -25,6 +26,7 @@ if TYPE_CHECKING:
     from causal.graph.members import Members
 
 Names = str | Iterable[str]
+BY_ENDS = operator.itemgetter(0, 2)
 
 
 class Graph:
@@ -50,7 +52,7 @@ class Graph:
         given = [as_edge(edge) for edge in ([edges] if isinstance(edges, str) else edges)]
         named = dict.fromkeys(end for edge in given for end in (edge.source, edge.target))
         self._nodes = tuple(named) if nodes is None else as_names(nodes)
-        self._edges = tuple(sorted(set(given), key=lambda edge: (edge.source, edge.target)))
+        self._edges = tuple(sorted(set(given), key=BY_ENDS))
         self._targets, self._knowledge = as_targets(targets), as_knowledge(knowledge)
         if len(set(self._nodes)) < len(self._nodes):
             raise InputError(f"A node is listed twice among {listing(self._nodes)}.")
@@ -64,7 +66,17 @@ class Graph:
             if (other := joined.setdefault(frozenset((edge.source, edge.target)), edge)) != edge:
                 kind = "a directed cycle" if edge.mark == other.mark else "two edges on one pair"
                 raise InputError(f"The graph has {kind}: {other} and {edge}.")
-        self._order = topological_order(self._parents)
+        topological_order(self._parents)
+
+    @classmethod
+    def _from_pairs(
+        cls, names: Sequence[str], arrows: Any, lines: Any, nodes: tuple[str, ...], targets: Targets, knowledge: Knowledge
+    ) -> Self:
+        """For a graph that is valid by construction: pairs of positions among sorted names, unchecked."""
+        graph = cls.__new__(cls)
+        edges = sorted(named_edges(names, arrows, lines), key=BY_ENDS)
+        graph._nodes, graph._edges, graph._targets, graph._knowledge = nodes, tuple(edges), targets, knowledge
+        return graph
 
     @property
     def nodes(self) -> tuple[str, ...]:
@@ -183,7 +195,7 @@ class DAG(Graph):
 
     def topological_order(self) -> tuple[str, ...]:
         """The nodes, each after its parents."""
-        return self._order
+        return topological_order(self._parents)
 
     def active_path(self, x: Names, y: Names, given: Names = ()) -> list[str] | None:
         """The nodes of a shortest path that d-connects x and y, or None if they are d-separated."""
@@ -244,8 +256,7 @@ class PDAG(Graph):
         self._require_extendable()
         graph = self._working()
         apply_meek_rules(graph, self._pairs(ARROW))
-        edges = named_edges(self._names, *arrows_and_lines(graph))
-        return PDAG(edges, self.nodes, targets=self.targets, knowledge=self.knowledge)
+        return PDAG._from_pairs(self._names, *arrows_and_lines(graph), self.nodes, self.targets, self.knowledge)
 
     def to_dag(self, *, repair: bool = False) -> DAG:
         """One member. Its directions for the lines are arbitrary, and no finding.
@@ -256,7 +267,7 @@ class PDAG(Graph):
         if not repair:
             self._require_extendable()
         graph, size = self._working(), len(self.nodes)
-        place = {node: i for i, node in enumerate(self._order)}
+        place = {node: i for i, node in enumerate(topological_order(self._parents))}
         peeled, left = np.empty(size, np.int64), np.arange(size)
         while len(left):
             done = size - len(left)
@@ -264,8 +275,9 @@ class PDAG(Graph):
             if count == 0:  # the last in a topological order is a sink, though it makes a new collider
                 peeled[done], count = max(left, key=lambda i: place[self._names[i]]), 1
             left = np.setdiff1d(left, peeled[done : done + count])
-        rank = {self._names[node]: i for i, node in enumerate(peeled)}
-        return self._member((a, b) if rank[a] > rank[b] else (b, a) for a, _, b in self.edges)
+        pairs = np.concatenate(arrows_and_lines(graph))
+        ranks = np.argsort(peeled)[pairs]
+        return self._member(np.where(ranks[:, :1] > ranks[:, 1:], pairs, pairs[:, ::-1]))
 
     def count_dags(self) -> int:
         """The number of members, without listing them."""
@@ -292,10 +304,10 @@ class PDAG(Graph):
         return Members(self._pairs(ARROW).tolist(), self._pairs(LINE).tolist())
 
     def _numbered_member(self, number: int) -> DAG:
-        return self._member(named_edges(self._names, self._members.whole.member(number)))
+        return self._member(self._members.whole.member(number))
 
-    def _member(self, edges: Iterable[Any]) -> DAG:
-        return DAG(edges, self.nodes, targets=self.targets, knowledge=self.knowledge)
+    def _member(self, arrows: Any) -> DAG:
+        return DAG._from_pairs(self._names, arrows, (), self.nodes, self.targets, self.knowledge)
 
     def _require_extendable(self) -> None:
         if not self.is_extendable:

@@ -8,7 +8,7 @@ from causal.graph.working import (
     OUT,
     WorkingGraph,
     adjacent,
-    closes_cycle,
+    has_directed_path,
     mark,
 )
 from causal.kernels.jit import Array, inner, kernel
@@ -43,7 +43,7 @@ def direct_lines_at(graph: WorkingGraph, node: int, arrows: Array, count: int, d
         for a, b in ((node, other), (other, node)):
             if graph.edge[a, b] != LINE or not is_compelled(graph, a, b):
                 continue
-            if closes_cycle(graph, a, b):
+            if has_directed_path(graph, b, a):
                 a, b = b, a
                 disputed[count] = True
             else:

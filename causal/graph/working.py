@@ -28,7 +28,7 @@ def working_graph(size: int, arrows: Array | None = None, lines: Array | None = 
         adjacency=np.empty((size, size), np.int64),
         degree=np.zeros(size, np.int64),
         seen=np.zeros(size, np.bool_),
-        found=np.empty(size, np.int64),
+        found=np.empty(2 * size + 1, np.int64),
     )
     for pairs, kind in ((arrows, OUT), (lines, LINE)):
         if pairs is not None and len(pairs):
@@ -96,10 +96,10 @@ def reach(graph: WorkingGraph, start: int, follow: int) -> int:
         node = graph.found[done]
         done += 1
         for other in adjacent(graph, node):
-            if follow >> graph.edge[node, other] & 1 and not graph.seen[other]:
-                graph.seen[other] = True
-                graph.found[count] = other
-                count += 1
+            is_new = (follow >> graph.edge[node, other] & 1) > graph.seen[other]  # no branch to mispredict
+            graph.seen[other] |= is_new
+            graph.found[count] = other
+            count += is_new
     return count
 
 
@@ -110,9 +110,8 @@ def forget(graph: WorkingGraph, count: int) -> None:
 
 
 @inner
-def closes_cycle(graph: WorkingGraph, a: int, b: int) -> bool:
-    """Whether the arrow a → b would close a directed cycle."""
-    count = reach(graph, b, ARROWS)
-    closes = graph.seen[a]
+def has_directed_path(graph: WorkingGraph, start: int, goal: int) -> bool:
+    count = reach(graph, start, ARROWS)
+    found = graph.seen[goal]
     forget(graph, count)
-    return closes
+    return found

@@ -130,7 +130,7 @@ def cross(stratum: Array, x_bits: Array, y_bits: Array, scratch: Array, table: A
         table[a, len(y_bits) - 1] = left
 
 
-@inner
+@inline
 def tabulate_bits(test: TableTest, x: int, y: int, given: Array) -> None:
     """Visit the strata that occur, depth first. A cell costs one pass over a bitset."""
     x_bits, y_bits = states_of(test.columns, x), states_of(test.columns, y)
@@ -194,7 +194,7 @@ def table_test(test: TableTest, x: int, y: int, given: Array, left_out: Array) -
     return log_chi2_tail(totals[STATISTIC] * scale, totals[DOF])
 
 
-@implements(independence, TableTest)
+@implements(independence, TableTest, inline=True)
 def test_variables(test: TableTest, x: int, y: int, given: Array, left_out: Array) -> float:
     return table_test(test, x, y, given, left_out)
 

@@ -75,7 +75,7 @@ def regress_out(block: Array, count: int, size: int, negligible: float) -> int:
     return rank
 
 
-@implements(independence, ScatterTest)
+@implements(independence, ScatterTest, inline=True)
 def partial_correlation(test: ScatterTest, x: int, y: int, given: Array, left_out: Array) -> float:
     k, block, negligible = len(given), test.blocks[0], SINGULAR * test.rows / 10
     for i in range(k):

@@ -9,7 +9,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 from typing import Any, ClassVar
 
-from causal.kernels.jit import Array, inner
+from causal.kernels.jit import Array, inline
 from causal.kernels.threads import Crew
 
 TestState = Any
@@ -40,7 +40,7 @@ def invariance(test: TestState, condition: int, y: int, given: Array, left_out: 
     raise NotImplementedError
 
 
-@inner
+@inline
 def log_p_value(test: TestState, targeted: Array, x: int, y: int, given: Array, left_out: Array) -> float:
     """Test x against y, where an x past the last variable stands for a condition. `left_out` is scratch.
 

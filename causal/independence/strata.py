@@ -2,7 +2,7 @@
 
 import math
 
-from causal.kernels.jit import Array, inline, inner
+from causal.kernels.jit import Array, inline
 
 LIKELIHOOD_RATIO, PEARSON, MATCHED_PEARSON = range(3)
 STATISTIC, DOF, VARIANCE = range(3)  # the running totals; for a matched test, DOF holds the mean
@@ -22,7 +22,7 @@ def pearson_variance(n: float, rows: int, columns: int, row_sum: float, column_s
     return 2 * n / (n - 3) * row_part * column_part + n * n / (n - 1) * row_skew * column_skew
 
 
-@inner
+@inline
 def add_stratum(method: int, table: Array, height: int, width: int, totals: Array) -> None:
     """Add the table in the corner of `table`, and clear it. Its next row and column take the margins."""
     n = 0.0

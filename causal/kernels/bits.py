@@ -1,4 +1,4 @@
-"""Sets of rows as bits."""
+"""Sets of rows or nodes as bits."""
 
 from typing import Any
 
@@ -24,6 +24,17 @@ def population(context: Any, word: Any) -> Any:
 @inline
 def contains(bits: Array, item: int) -> bool:
     return bits[item >> 6] >> (item & 63) & 1 == 1
+
+
+@inline
+def include(bits: Array, item: int, condition: bool = True) -> None:
+    bits[item >> 6] |= condition << (item & 63)
+
+
+@inline
+def clear(bits: Array) -> None:
+    for i in range(len(bits)):
+        bits[i] = 0
 
 
 @inline

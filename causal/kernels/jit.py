@@ -80,7 +80,7 @@ def view(function: F) -> F:
     return numba.njit(inline="always")(function)
 
 
-def implements(seam: Callable[..., Any], state: type) -> Callable[[F], F]:
+def implements(seam: Callable[..., Any], state: type, *, inline: bool = False) -> Callable[[F], F]:
     """Implement a seam for the case that its first argument is this class of named tuple.
 
     The choice is made at compile time, so one search serves every score or test at no cost.
@@ -90,7 +90,7 @@ def implements(seam: Callable[..., Any], state: type) -> Callable[[F], F]:
         def choose(*types: Any) -> F | None:
             return implementation if types[0].instance_class is state else None
 
-        overload(seam, jit_options=OPTIONS, strict=False)(functools.wraps(implementation)(choose))
+        overload(seam, jit_options={**OPTIONS, "forceinline": inline}, strict=False)(functools.wraps(implementation)(choose))
         return implementation
 
     return register

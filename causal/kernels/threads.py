@@ -1,17 +1,24 @@
 """Running kernels on threads, so that Ctrl-C and a time limit can stop them."""
 
+import contextlib
+import functools
 import os
+import threading
 import time
-from collections.abc import Callable, Iterable
-from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import FIRST_EXCEPTION, Future, ThreadPoolExecutor, wait
 from typing import TypeVar
 
 import numpy as np
+import threadpoolctl
 
 from causal.checks import require_count, require_number
 
 Task = TypeVar("Task")
 T = TypeVar("T")
+
+BRIEF = 2e9  # multiplications, which take BLAS about as long as its threads then spin
+BLAS_LOCK = threading.Lock()  # the limit is the whole process's
 
 
 class Crew:
@@ -34,6 +41,11 @@ class Crew:
         self.error: BaseException | None = None
         self.callbacks: list[object] = []  # kept alive for as long as kernels may call them
 
+    @functools.cached_property
+    def pool(self) -> ThreadPoolExecutor:
+        """Its threads end when the crew is gone, so none outlives a search."""
+        return ThreadPoolExecutor(self.size)
+
     @property
     def out_of_time(self) -> bool:
         return bool(self.stop[0])
@@ -45,15 +57,16 @@ class Crew:
 
     def map(self, work: Callable[[Task], T], tasks: Iterable[Task]) -> list[T]:
         """Do the tasks on the crew's threads, and return the results in order."""
-        with ThreadPoolExecutor(self.size) as pool:
-            try:
-                futures = [pool.submit(work, task) for task in tasks]
-                left = None if self.deadline is None else max(self.deadline - time.monotonic(), 0)
-                if wait(futures, left, FIRST_EXCEPTION).not_done:
-                    self.stop[0] = True
-                results = [future.result() for future in futures]
-            except BaseException as error:
-                self.fail(error)
+        futures: list[Future[T]] = []
+        try:
+            futures += (self.pool.submit(work, task) for task in tasks)
+            left = None if self.deadline is None else max(self.deadline - time.monotonic(), 0)
+            if wait(futures, left, FIRST_EXCEPTION).not_done:
+                self.stop[0] = True
+            results = [future.result() for future in futures]
+        except BaseException as error:
+            self.fail(error)
+            wait(futures)
         self.raise_if_failed()
         return results
 
@@ -61,9 +74,9 @@ class Crew:
         if self.error is not None:
             raise self.error
 
-    def shares(self, count: int) -> list[slice]:
+    def shares(self, count: int, least: int) -> list[slice]:
         """Cut a range into a few tasks per thread, so that uneven ones still balance."""
-        step = max(-(-count // (4 * self.size)) if self.size > 1 else count, 32)
+        step = max(-(-count // (4 * self.size)) if self.size > 1 else count, least, 1)
         return [slice(start, start + step) for start in range(0, count, step)]
 
     def run(self, work: Callable[..., T], *arguments: object) -> T:
@@ -76,3 +89,21 @@ def available_cores() -> int:
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     limit = os.environ.get("OMP_NUM_THREADS", "")
     return min(cores, max(int(limit), 1)) if limit.isdecimal() else cores
+
+
+@contextlib.contextmanager
+def blas_for(operations: float) -> Iterator[None]:
+    """Keep a brief matrix product on one thread.
+
+    BLAS's other threads spin for a tenth of a second afterwards, on the cores that a search needs next.
+    """
+    if not 1e5 < operations < BRIEF:
+        yield
+        return
+    with BLAS_LOCK, blas_controller().limit(limits=1):
+        yield
+
+
+@functools.cache
+def blas_controller() -> threadpoolctl.ThreadpoolController:
+    return threadpoolctl.ThreadpoolController().select(user_api="blas")

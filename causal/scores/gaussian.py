@@ -6,16 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from causal.data.table import Data
-from causal.kernels.jit import Array, implements, inline, inner
+from causal.kernels.jit import Array, implements, inline
 from causal.kernels.special import LOG_2PI, log
-from causal.scores.regression import (
-    Scatter,
-    load_row,
-    most_regressors,
-    remove_projections,
-    scatter_by_group,
-    whiten,
-)
+from causal.scores.regression import Scatter, most_regressors, residual_row, scatter_by_group, whiten
 from causal.scores.seam import MOST_PARENTS, Scorer, add_gains
 
 # BGe's usual prior, with weight 1 on the mean and p + 2 on the precision, has the scale matrix I / 2.
@@ -68,38 +61,20 @@ def coefficients(score: GaussianScore, node: int, rows: float, parents: int) -> 
 
 
 @inline
-def influence(whitened: Array, parents: Array, j: int, node: int, column: Array) -> tuple[float, float]:
-    """Parent j's diagonal entry in the inverse of the parents' scatter, and what dropping it adds to the
-    residual scatter. Both come from column j of L⁻¹, found by forward substitution."""
-    inverse = slope = 0.0
-    for i in range(j, len(parents)):
-        entry = 1.0 if i == j else 0.0
-        for m in range(j, i):
-            entry -= whitened[m, parents[i]] * column[m]
-        pivot = whitened[i, parents[i]]
-        column[i] = entry / pivot if pivot > 0 else 0.0
-        inverse += column[i] ** 2
-        slope += column[i] * whitened[i, node]
-    return (inverse, slope**2 / inverse) if inverse > 0 else (1.0, 0.0)
-
-
-@inner
 def add_group(score: GaussianScore, group: int, node: int, parents: Array, gains: Array) -> float:
     scatter, whitened, k = score.scatter, score.whitened, len(parents)
     covariance, variance, change = score.work[0], score.work[1], score.work[2]
-    whiten(scatter, group, parents, whitened)
-    load_row(scatter, group, node, covariance)
-    remove_projections(covariance, node, whitened, k)
+    log_det = whiten(scatter, group, parents, whitened)
+    residual_row(scatter, group, node, parents, whitened, covariance)
     diagonal, negligible, rows = scatter.band[group, 0], scatter.negligible, scatter.rows[group]
     for w in range(len(variance)):
         variance[w] = diagonal[w]
-    log_det = 0.0
+    for parent in parents:  # these end as minus the diagonal of the inverse of the parents' scatter
+        variance[parent] = 0
     for i in range(k):
         row = whitened[i]
         for w in range(len(variance)):
             variance[w] -= row[w] * row[w]
-        if score.bayesian:
-            log_det += 2 * log(max(row[parents[i]], 1e-150))
     floor = negligible[node]
     residual = max(covariance[node], floor)
     constant, power = coefficients(score, node, rows, k)
@@ -107,20 +82,23 @@ def add_group(score: GaussianScore, group: int, node: int, parents: Array, gains
 
     constant, power = coefficients(score, node, rows, k + 1)
     for w in range(len(change)):
-        explained = covariance[w] ** 2 / variance[w] if variance[w] > negligible[w] else 0.0
-        change[w] = constant - power * log(max(residual - explained, floor)) - current
+        left = residual - covariance[w] * covariance[w] / variance[w] if variance[w] > negligible[w] else residual
+        change[w] = left if left > floor else floor
+    for w in range(len(change)):
+        change[w] = constant - current - power * log(change[w])
     if score.bayesian:
         for w in range(len(change)):
             change[w] -= log(max(variance[w], negligible[w])) / 2
 
     constant, power = coefficients(score, node, rows, k - 1)
-    for j in range(k):
-        inverse, lost = influence(whitened, parents, j, node, variance)
-        dropped = constant - power * log(max(covariance[node] + lost, floor))
-        change[parents[j]] = dropped - current - (log(inverse) / 2 if score.bayesian else 0.0)
+    for w in parents:
+        lost = covariance[w] ** 2 / -variance[w] if variance[w] < 0 else 0.0
+        change[w] = constant - power * log(max(covariance[node] + lost, floor)) - current
+        if score.bayesian and variance[w] < 0:
+            change[w] -= log(-variance[w]) / 2
     for w in range(len(change)):
         gains[w] += change[w]
-    return current - log_det / 2
+    return current - log_det / 2 if score.bayesian else current
 
 
 @implements(add_gains, GaussianScore)

@@ -9,6 +9,7 @@ import numpy as np
 from causal.data.moments import SINGULAR, Moments
 from causal.data.table import Group
 from causal.kernels.jit import Array, inline, inner
+from causal.kernels.special import log
 from causal.scores.seam import MOST_PARENTS
 
 
@@ -86,7 +87,7 @@ def add_multiple(out: Array, weight: float, vector: Array) -> None:
         out[i] += weight * vector[i]
 
 
-@inner
+@inline
 def load_row(scatter: Scatter, group: int, column: int, out: Array) -> None:
     total, share = scatter.total[column], scatter.share[group]
     for i in range(len(out)):
@@ -109,17 +110,32 @@ def remove_projections(out: Array, column: int, whitened: Array, count: int) -> 
         add_multiple(out, -whitened[j, column], whitened[j])
 
 
-@inner
-def whiten(scatter: Scatter, group: int, regressors: Array, whitened: Array) -> None:
-    """Fill whitened[i, c] with the scatter of column c with the i-th orthonormalised regressor.
+@inline
+def residual_row(scatter: Scatter, group: int, column: int, regressors: Array, whitened: Array, out: Array) -> None:
+    """The scatter of a column's residual with every column. At the regressors, where that is zero, the
+    entries are its coefficients instead, negated."""
+    load_row(scatter, group, column, out)
+    for regressor in regressors:
+        out[regressor] = 0
+    remove_projections(out, column, whitened, len(regressors))
 
-    That is L⁻¹ S[regressors, :], for the Cholesky factor L of the regressors' own scatter. A regressor
-    that the earlier ones determine gets zeros.
+
+@inner
+def whiten(scatter: Scatter, group: int, regressors: Array, whitened: Array) -> float:
+    """Fill `whitened` with L⁻¹ S[regressors, :], for the Cholesky factor L of the regressors' own scatter.
+
+    The regressors' own columns take L⁻¹ instead, as in the sweep operator, so that dropping one needs no
+    further algebra. A regressor that the earlier ones determine gets zeros. Returns the log determinant.
     """
+    log_det = 0.0
     for i in range(len(regressors)):
         column, row = regressors[i], whitened[i]
-        load_row(scatter, group, column, row)
-        remove_projections(row, column, whitened, i)
+        residual_row(scatter, group, column, regressors[:i], whitened, row)
         scale = 1 / math.sqrt(row[column]) if row[column] > scatter.negligible[column] else 0.0
+        log_det += log(max(row[column], scatter.negligible[column]))
+        row[column] = 1
+        for j in range(i):
+            whitened[j, column] = 0
         for c in range(len(row)):
             row[c] *= scale
+    return log_det

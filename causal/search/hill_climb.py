@@ -25,7 +25,7 @@ def hill_climb(
     *,
     score: ScoreChoice | None = None,
     prior: PriorChoice = "uniform",
-    tabu: int = 10,
+    tabu: int = 0,
     restarts: int = 0,
     start: DAG | PDAG | None = None,
     knowledge: KnowledgeChoice = None,

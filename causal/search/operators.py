@@ -23,6 +23,7 @@ from causal.graph.working import (
     mark,
     reach,
 )
+from causal.kernels.bits import include
 from causal.kernels.jit import Array, inline, inner
 from causal.scores.families import Families, family
 
@@ -40,7 +41,7 @@ class Moves(NamedTuple):
     candidate_gains: Array
     bucket: Array
     peeled: Array
-    reached: Array  # reached[y, v]: a semi-directed path to v may have ruled out a move into y
+    blocked: Array  # by y, as bits: the nodes to which a path ruled out a good move; a last row is scratch
     frozen: Array  # frozen[y, x]: no move may make or remove x → y
     tolerance: float
 
@@ -55,7 +56,7 @@ def moves_for(size: int, tolerance: float) -> Moves:
         candidate_gains=np.empty(size),
         bucket=np.empty(size, np.int64),
         peeled=np.empty(size, np.int64),
-        reached=np.zeros((size, size), np.bool_),
+        blocked=np.zeros((size + 1, size // 64 + 1), np.int64),
         frozen=np.zeros((size, size), np.bool_),
         tolerance=tolerance,
     )
@@ -111,15 +112,13 @@ def can_point_at(graph: WorkingGraph, y: int, clique: Array) -> bool:
 
 
 @inline
-def reach_around(graph: WorkingGraph, y: int, clique: Array, reached: Array) -> int:
+def reach_around(graph: WorkingGraph, y: int, clique: Array) -> int:
     """`reach` by semi-directed paths that avoid the clique."""
     for node in clique:
         graph.seen[node] = True
     found = reach(graph, y, SEMI_DIRECTED)
     for node in clique:
         graph.seen[node] = False
-    for i in range(found):
-        reached[graph.found[i]] = True
     return found
 
 
@@ -179,20 +178,19 @@ def turning_gain(
 
 
 @inline
-def list_turns(graph: WorkingGraph, moves: Moves, y: int, gains: Array) -> int:
-    """List the x whose edge from y can turn with no cycle: y reaches no other parent of x.
-
-    What y reaches around the clique is flagged `seen`.
-    """
-    count = 0
-    for x in adjacent(graph, y):
-        possible = graph.edge[y, x] != IN and gains[x] > -np.inf and not moves.frozen[y, x]
-        for other in adjacent(graph, x):
-            possible &= not (graph.edge[x, other] == IN and other != y and graph.seen[other])
-        if possible and graph.seen[x]:
-            moves.candidates[count], moves.candidate_gains[count] = x, gains[x]
-            count += 1
-    return count
+def can_turn(state: EquivalenceClass, moves: Moves, x: int, y: int, clique: Array) -> bool:
+    """Whether the edge from y to x turns with no cycle: y must reach no other parent of x."""
+    graph, possible = state.graph, True
+    found = reach_around(graph, y, clique)
+    for other in adjacent(graph, x):
+        if graph.edge[x, other] == IN and other != y and graph.seen[other]:
+            include(moves.blocked[y], other)
+            possible = False
+    forget(graph, found)
+    if possible and not choose_member(state, moves, y, clique, x):
+        include(moves.blocked[y], y)  # a change to the lines around y may allow it
+        return False
+    return possible
 
 
 @inner
@@ -205,28 +203,27 @@ def best_move(
     best_gain, best_x, best_size = -np.inf, -1, 0
     base, size = list_parents(graph, y, parents), 0
     while True:
-        clique, x, turns = parents[base : base + size], -1, 0
+        clique, x, count = parents[base : base + size], -1, 0
         if can_point_at(graph, y, clique):
             gains = families.gains[family(families, y, parents[: base + size])]
-            if kind == DELETE:
-                for parent in parents[: base + size]:
-                    if gains[parent] > bar and not frozen[parent]:
-                        x, best_gain, bar = parent, gains[parent], gains[parent] + moves.tolerance
-            else:
-                found = reach_around(graph, y, clique, moves.reached[y])
-                if kind == TURN:
-                    turns = list_turns(graph, moves, y, gains)
-                else:  # an insertion is valid if the clique blocks all semi-directed paths from y to x
-                    for other in range(len(gains)):
-                        if gains[other] > bar and not (
-                            graph.seen[other] or graph.edge[y, other] or frozen[other]
-                        ):
-                            x, best_gain, bar = other, gains[other], gains[other] + moves.tolerance
+            if kind == INSERT:  # valid if the clique blocks all semi-directed paths from y to x
+                found = reach_around(graph, y, clique)
+                for other in range(len(gains)):
+                    if (gains[other] > bar) > graph.seen[other] and not (graph.edge[y, other] or frozen[other]):
+                        x, best_gain, bar = other, gains[other], gains[other] + moves.tolerance
+                for other in graph.found[:found]:
+                    include(moves.blocked[y], other, gains[other] > bar)
                 forget(graph, found)
-        for i in range(turns):
-            other = moves.candidates[i]
-            gain = moves.candidate_gains[i] + turning_gain(families, graph, moves, other, y, clique)
-            if gain > bar and choose_member(state, moves, y, clique, other):
+            else:  # copied, since looking at another family may overwrite these gains
+                for other in adjacent(graph, y):
+                    if holds(parents[: base + size], other) == (kind == DELETE) and not frozen[other]:
+                        moves.candidates[count], moves.candidate_gains[count] = other, gains[other]
+                        count += 1
+        for i in range(count):
+            other, gain = moves.candidates[i], moves.candidate_gains[i]
+            if kind == TURN and gain > -np.inf:
+                gain += turning_gain(families, graph, moves, other, y, clique)
+            if gain > bar and (kind == DELETE or can_turn(state, moves, other, y, clique)):
                 x, best_gain, bar = other, gain, gain + moves.tolerance
         if x >= 0:
             best_x, best_size = x, size

@@ -48,11 +48,12 @@ def order_search(
 
 def search_orders(problem: ScoredProblem, restarts: int, seed: int | None) -> Array:
     """The arrows of the best DAG found."""
-    crew, entropy = problem.crew, int(problem.generator(seed).integers(2**63))
+    crew, entropy = problem.crew, int(problem.generator(seed).integers(2**62))
     memories = [problem.families() for _ in range(max(min(crew.size, restarts), 1))]
     best = required_only(problem.required, int(problem.capacity.max()), problem.tolerance)
+    best.draws[0] = entropy
     crew.run(build_order, memories[0], best, np.empty(problem.size), crew.stop)
-    crew.run(settle, memories[0], best, np.empty((0, 2), np.int64), crew.stop)
+    crew.run(settle, memories[0], best, 0, crew.stop)
     iteration = Iteration(best, restarts, entropy, crew.stop)
     crew.map(iteration.work, memories)
     best = iteration.best
@@ -87,21 +88,14 @@ class Iteration:
                     self.decide()
 
     def restart(self, families: Families, origin: Ordering, number: int) -> Ordering:
-        state, size = Ordering(*map(np.copy, origin[:-1]), origin.tolerance), len(origin.order)  # type: ignore
-        kicks = np.random.default_rng([self.entropy, number]).integers(size, size=(KICKS(size), 2))
-        settle(families, state, kicks, self.stop)
+        state = origin.copy()
+        state.draws[0] = self.entropy + (number + 1 << 32)
+        settle(families, state, math.ceil(math.log(len(state.order)) / 2), self.stop)
         return state
 
     def decide(self) -> None:
         while found := self.finished.pop(self.decided, None):
             self.decided += 1
-            if total(found) > total(self.best) + found.tolerance:
+            if found.total > self.best.total + found.tolerance:
                 self.best, self.started = found, self.decided
                 self.finished.clear()
-
-
-def total(state: Ordering) -> float:
-    return float(state.scores[: len(state.order)].sum())
-
-
-KICKS = lambda size: 2 * round(math.log(size))

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from causal.graph.working import IN, LINE, NONE, OUT, WorkingGraph, closes_cycle, mark, separate
+from causal.graph.working import IN, LINE, NONE, OUT, WorkingGraph, has_directed_path, mark, separate
 from causal.independence.seam import TestState, log_p_value
 from causal.kernels.jit import Array, kernel
 from causal.search.skeleton import Neighbours, Tester
@@ -52,7 +52,7 @@ def weigh(tester: Tester, triples: Array, neighbours: Neighbours) -> Weighed:
         tester.tests += len(chosen)
         holds_middle = (sets[rows] == triples[chosen, 1:2]).any(axis=1)
         if size > tester.most_given:  # too few rows to add the middle: the set that was found decides
-            toggled[~holds_middle] = -np.inf
+            toggled[~holds_middle] = log_p[rows][~holds_middle] - 1
         weighed.without[chosen] = np.where(holds_middle, toggled, log_p[rows])
         weighed.within[chosen] = np.where(holds_middle, log_p[rows], toggled)
     return weighed
@@ -67,17 +67,18 @@ def with_neighbours(nodes: Array, neighbours: Neighbours) -> tuple[Array, Array]
 
 
 def colliders(tester: Tester, graph: WorkingGraph, neighbours: Neighbours) -> Array:
-    """The triples (a, b, c) that the tests make a → b ← c, by falling p-value of a against c."""
+    """The triples (a, b, c) that the tests make a → b ← c, strongest first."""
     middles, firsts = with_neighbours(np.arange(len(graph.degree)), neighbours)
     positions, lasts = with_neighbours(middles, neighbours)
     triples = np.stack([firsts[positions], middles[positions], lasts], axis=1)
     triples = triples[(triples[:, 0] < lasts) & (graph.edge[triples[:, 0], lasts] == NONE)]
     without, within = weigh(tester, triples, neighbours)
-    return ranked(triples[without > within], without[without > within])
+    found = without > within
+    return ranked(triples[found], without[found], within[found])
 
 
 def experiment_arrows(tester: Tester, neighbours: Neighbours, outright: Array, comparable: Array) -> Array:
-    """The arrows that conditions reveal, as triples (tail, head, tail), by falling p-value.
+    """The arrows that conditions reveal, as triples (tail, head, tail), strongest first.
 
     A condition points at its target a. For a neighbour b that it doesn't target, condition → a - b is
     an unshielded triple like any other: a → b if b given a is invariant, and b → a if b alone is.
@@ -95,11 +96,14 @@ def experiment_arrows(tester: Tester, neighbours: Neighbours, outright: Array, c
     was_cut = looks_alike | outright[triples[:, 1], triples[:, 0] - size]
     outward = (within >= without) | (was_cut & (within > tester.log_alpha))
     arrows = np.where(outward[:, None], triples[:, [1, 2, 1]], triples[:, [2, 1, 2]])
-    return ranked(arrows, np.maximum(without, within))
+    return ranked(arrows, without, within)
 
 
-def ranked(claims: Array, log_p: Array) -> Array:
-    return claims[np.lexsort((*claims.T, -log_p.round(9)))]
+def ranked(claims: Array, without: Array, within: Array) -> Array:
+    """By falling ratio of the two p-values. Below 1e-11, where any p-value is decisive and implementations
+    differ, they only break ties."""
+    ratio = np.abs(np.maximum(without, -25) - np.maximum(within, -25))
+    return claims[np.lexsort((*claims.T, -np.abs(without - within).round(6), -ratio.round(6)))]
 
 
 @kernel
@@ -115,7 +119,7 @@ def grant(graph: WorkingGraph, claims: Array, binding: int, granted: Array, arro
         granted[i] = True
         for tail in tails:
             kind = graph.edge[tail, head]
-            if kind in (NONE, IN) or (kind == LINE and closes_cycle(graph, tail, head)):
+            if kind in (NONE, IN) or (kind == LINE and has_directed_path(graph, head, tail)):
                 granted[i] = False
         if i < binding and not granted[i]:
             separate(graph, tails[0], head)

@@ -6,7 +6,7 @@ from typing import Any
 from causal.checks import InputError, listing
 from causal.data.table import Data
 from causal.graph.edges import ARROW
-from causal.graph.graphs import PDAG, named_edges
+from causal.graph.graphs import PDAG
 from causal.graph.knowledge import Knowledge, as_knowledge
 from causal.independence.oracle import Oracle
 from causal.kernels.jit import Array
@@ -28,8 +28,7 @@ class Problem:
         self.allowed, self.required = self.knowledge.masks(self.names)
 
     def pdag(self, arrows: Array, lines: Array) -> PDAG:
-        edges = named_edges(self.names, arrows, lines)
-        graph = PDAG(edges, self.columns, targets=self.targets, knowledge=self.knowledge)
+        graph = PDAG._from_pairs(self.names, arrows, lines, self.columns, self.targets, self.knowledge)
         bans = set(self.knowledge.forbidden)
         if opposite := [edge for edge in graph.edges if edge.mark == ARROW and (edge[2], edge[0]) in bans]:
             self.notes.append(

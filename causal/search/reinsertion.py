@@ -10,22 +10,37 @@ import numpy as np
 
 from causal.graph.working import pairs_where
 from causal.kernels.jit import Array, inline, inner, kernel
-from causal.scores.families import Families, family
+from causal.scores.families import Families, family, scramble
 
+COMMIT = np.inf
+PATIENCE = 2  # a node rests once its family and its children's have been the same for this many sweeps
 INDEX_BITS = (1 << 20) - 1
 
 
 class Ordering(NamedTuple):
-    """An order of the nodes, and for each one parents among the earlier nodes that no single change improves."""
+    """An order of the nodes, and for each one parents among the earlier nodes that no single change improves.
+
+    The tables of families have two more rows than nodes: scratch for the two nodes that are swapping.
+    """
 
     order: Array
     position: Array
-    parents: Array  # two more rows than nodes, for the families of the two nodes that are swapping
+    parents: Array
     counts: Array
     scores: Array
     relation: Array  # relation[node, other] is one of the three below
-    unsettled: Array  # the nodes whose place is worth another look
+    looks: Array  # how many more sweeps will try to move each node
+    earlier_scores: Array
+    scratch: Array
+    draws: Array  # the counter of a random stream, in its one entry
     tolerance: float
+
+    def copy(self) -> "Ordering":
+        return self._make(part.copy() if isinstance(part, np.ndarray) else part for part in self)
+
+    @property
+    def total(self) -> float:
+        return float(self.scores[: len(self.order)].sum())
 
 
 NEITHER, PARENT, WANTED = range(3)
@@ -41,7 +56,10 @@ def required_only(required: Array, capacity: int, tolerance: float) -> Ordering:
         counts=np.zeros(size + 2, np.int64),
         scores=np.zeros(size + 2),
         relation=np.zeros((size + 2, size), np.uint8),
-        unsettled=np.ones(size, np.bool_),
+        looks=np.empty(size, np.int64),
+        earlier_scores=np.zeros(size),
+        scratch=np.empty((2, size), np.int64),
+        draws=np.zeros(1, np.int64),
         tolerance=tolerance,
     )
     for parent, child in pairs_where(required):
@@ -104,21 +122,19 @@ def relate(state: Ordering, row: int, gains: Array) -> None:
         relation[state.parents[row, i]] = PARENT
 
 
-@inner
+@inline
 def adopt(state: Ordering, node: int, row: int, gains: Array) -> None:
     """Make a scratch row the node's family."""
-    state.unsettled[node] = True
-    for version in (node, row):
-        for i in range(state.counts[version]):
-            state.unsettled[state.parents[version, i]] = True
     copy_family(state, row, node)
     relate(state, node, gains)
 
 
 @inner
-def slide(families: Families, state: Ordering, node: int, goal: int, commit: bool) -> tuple[float, int]:
+def slide(families: Families, state: Ordering, node: int, goal: int, slack: float) -> tuple[float, int]:
     """Swap a node towards a position, as far as required edges let it. Returns the best gain on the way, and
-    where it was. Without `commit`, nothing changes."""
+    where it was. With a slack of COMMIT the node ends there. Otherwise nothing changes, and the slide is
+    given up once it has added more edges than the slack: it seldom recovers, and large families cost most.
+    """
     order, position, relation, changeable = (
         state.order,
         state.position,
@@ -131,7 +147,8 @@ def slide(families: Families, state: Ordering, node: int, goal: int, commit: boo
     copy_family(state, node, own)
     gain, best_gain, best_place, place = 0.0, -np.inf, start, start
     position[node] = size if step > 0 else -1  # later or earlier than all that it passes
-    while place != goal:
+    added, commit = 0, slack == COMMIT
+    while place != goal and added <= slack:
         other = order[place + step]
         theirs, ours = relation[other, node], relation[current, other]
         if (theirs == PARENT and not changeable[other, node]) or (
@@ -143,12 +160,15 @@ def slide(families: Families, state: Ordering, node: int, goal: int, commit: boo
             copy_family(state, other, passed)
             slot = adapt(families, state, other, passed, node, place)
             gain += state.scores[passed] - state.scores[other]
+            added += state.counts[passed] - state.counts[other]
             if commit:
                 adopt(state, other, passed, families.gains[slot])
         if ours == (WANTED if step > 0 else PARENT):
             gain -= state.scores[own]
+            added -= state.counts[own]
             slot = adapt(families, state, node, own, other, place + (step > 0))
             gain += state.scores[own]
+            added += state.counts[own]
             if commit:
                 adopt(state, node, own, families.gains[slot])
             else:
@@ -165,25 +185,86 @@ def slide(families: Families, state: Ordering, node: int, goal: int, commit: boo
     return best_gain, best_place
 
 
+@inline
+def draw(state: Ordering, bound: int) -> int:
+    state.draws[0] += 1
+    return np.int64(scramble(state.draws[0]) % np.uint64(bound))  # type: ignore[return-value]
+
+
+@inner
+def pull_parents_forward(state: Ordering, changeable: Array, required_only: bool) -> None:
+    """Keep the order, except that a node's late parents, and theirs, move to just before it, at random."""
+    size, wanted, stack = len(state.order), state.scratch[0], state.scratch[1]
+    for i in range(size):
+        wanted[i], state.position[i] = state.order[i], size
+    placed = 0
+    for start in wanted:
+        stack[0], height = start, int(state.position[start] == size)
+        while height:
+            node, late = stack[height - 1], 0
+            for parent in state.parents[node, : state.counts[node]]:
+                if state.position[parent] == size and not (required_only and changeable[node, parent]):
+                    late += 1
+                    if draw(state, late) == 0:
+                        stack[height] = parent
+            if late:
+                height += 1
+            else:
+                state.order[placed], state.position[node] = node, placed
+                placed, height = placed + 1, height - 1
+
+
+@inner
+def shuffle(families: Families, state: Ordering, swaps: int) -> None:
+    """Draw another order of the same DAG, swap some random pairs in it, and adapt the families."""
+    size, order = len(state.order), state.order
+    for i in range(size):
+        j = draw(state, i + 1)
+        order[i], order[j] = order[j], order[i]
+    pull_parents_forward(state, families.rules.changeable, False)
+    for _ in range(swaps):
+        i, j = draw(state, size), draw(state, size)
+        order[i], order[j] = order[j], order[i]
+    pull_parents_forward(state, families.rules.changeable, True)
+    for node in range(size):
+        state.counts[size] = 0
+        for parent in state.parents[node, : state.counts[node]]:
+            if state.position[parent] < state.position[node]:
+                state.counts[size] = toggle(state.parents[size], state.counts[size], parent)
+        adopt(state, node, size, families.gains[adapt(families, state, node, size, -1, state.position[node])])
+
+
 @kernel
-def settle(families: Families, state: Ordering, kicks: Array, stop: Array) -> None:
-    """Force each (node, position) of the kicks. Then reinsert unsettled nodes until a sweep gains nothing."""
-    size = len(state.order)
-    for i in range(len(kicks)):
-        slide(families, state, kicks[i, 0], kicks[i, 1], True)
-    gained = np.inf
-    while gained > state.tolerance:
-        gained = 0.0
-        for node in range(size):
-            if state.unsettled[node] and not stop[0]:
-                gain, place = slide(families, state, node, 0, False)
-                later_gain, later_place = slide(families, state, node, size - 1, False)
-                if later_gain > gain + state.tolerance:
-                    gain, place = later_gain, later_place
-                if gain > -state.tolerance:
-                    slide(families, state, node, place, True)
-                    gained += gain if gain > state.tolerance else 0.0
-                state.unsettled[node] = False
+def settle(families: Families, state: Ordering, swaps: int, stop: Array) -> None:
+    """Perturb the order by some swaps, and then reinsert every node in turn until a sweep gains nothing.
+
+    Each sweep starts from a fresh order of the DAG, since which moves pay depends on what lies between.
+    """
+    size, gained = len(state.order), np.inf
+    for node in range(size):
+        state.looks[node] = 1
+    while gained > state.tolerance and not stop[0]:
+        shuffle(families, state, swaps)
+        swaps, gained, edges = 0, 0.0, 0
+        for i in range(size):
+            state.scratch[0, i] = state.order[i]
+            edges += state.counts[i]
+            if abs(state.scores[i] - state.earlier_scores[i]) > state.tolerance:
+                state.earlier_scores[i], state.looks[i] = state.scores[i], PATIENCE
+                for parent in state.parents[i, : state.counts[i]]:
+                    state.looks[parent] = PATIENCE
+        slack = 4 + (edges / size) ** 2 / 3
+        for node in state.scratch[0]:
+            if stop[0] or not state.looks[node]:
+                continue
+            state.looks[node] -= 1
+            gain, place = slide(families, state, node, 0, slack)
+            later_gain, later_place = slide(families, state, node, size - 1, slack)
+            if later_gain > gain + state.tolerance:
+                gain, place = later_gain, later_place
+            if gain > -state.tolerance:  # ties move too, across plateaus of equivalent DAGs
+                slide(families, state, node, place, COMMIT)
+                gained += gain if gain > state.tolerance else 0.0
 
 
 @kernel

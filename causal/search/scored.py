@@ -8,7 +8,7 @@ import numpy as np
 from causal.checks import OptionError, listing, require_count, require_memory
 from causal.data.table import as_data
 from causal.graph.essential import equivalence_class
-from causal.graph.graphs import DAG, named_edges
+from causal.graph.graphs import DAG
 from causal.graph.targets import cut_edges
 from causal.graph.working import arrows_and_lines, pairs_where
 from causal.kernels.jit import Array
@@ -101,9 +101,7 @@ class ScoredProblem(Problem):
             self.notes.append(f"Stopped after {self.crew.seconds} seconds, with the best graph so far.")
         pinned = cut_edges(self.names, self.targets) | ~self.allowed.T
         graph = self.pdag(*arrows_and_lines(equivalence_class(pairs, pinned).graph))
-        dag = DAG(
-            named_edges(self.names, pairs), self.columns, targets=self.targets, knowledge=self.knowledge
-        )
+        dag = DAG._from_pairs(self.names, pairs, (), self.columns, self.targets, self.knowledge)
         used = {"score": self.score, "prior": self.prior, "max_parents": self.max_parents}
         options = {"method": method, **used, **options, "seconds": self.crew.seconds}
         evaluations = self.size * sum(int(memory.computed[0]) for memory in self.memories)

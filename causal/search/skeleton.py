@@ -19,9 +19,9 @@ class Neighbours(NamedTuple):
 
     @classmethod
     def of(cls, edges: Array, log_p: Array, size: int) -> "Neighbours":
-        both = np.concatenate([edges, edges[:, ::-1]])
-        both = both[np.lexsort((np.tile(log_p, 2), both[:, 0]))]
-        return cls(np.ascontiguousarray(both[:, 1]), np.searchsorted(both[:, 0], np.arange(size + 1)))
+        ends = edges.take(np.argsort(log_p, kind="stable"), axis=0).ravel()
+        by_node = np.argsort(ends.astype(np.min_scalar_type(size)), kind="stable")  # a radix sort
+        return cls(ends[by_node ^ 1], np.searchsorted(ends[by_node], np.arange(size + 1)))
 
     @property
     def degree(self) -> Array:
@@ -118,7 +118,7 @@ class Tester:
                 self.make_state(size), self.targeted, neighbours, pairs[share], enough, *outputs
             )
 
-        self.tests += sum(self.crew.map(work, self.crew.shares(len(pairs))))
+        self.tests += sum(self.crew.map(work, self.crew.shares(len(pairs), least=256 >> 2 * size)))
         return log_p, sets
 
     def can_grow(self, room: Array, size: int) -> Array:

@@ -10,14 +10,15 @@ import numpy as np
 
 from causal.graph.essential import (
     CHANGED,
-    NARROWED,
+    CUT_OFF,
     EquivalenceClass,
     add_edge,
     equivalence_class,
     relabel,
     remove_edge,
 )
-from causal.graph.working import adjacent
+from causal.graph.working import OUT, SEMI_DIRECTED, adjacent, forget, reach
+from causal.kernels.bits import clear, count_common, include
 from causal.kernels.jit import Array, inner, kernel
 from causal.scores.families import Families, family
 from causal.search.operators import (
@@ -38,23 +39,32 @@ STALE = np.inf
 
 
 @inner
-def expire_bounds(state: EquivalenceClass, reached: Array, bounds: Array) -> None:
+def expire_bounds(state: EquivalenceClass, blocked: Array, bounds: Array) -> None:
     """Keep bounds[kind, y] an upper bound on the best move into y, after the graph has changed.
 
     A gain depends only on the edges near y. A new path can only rule moves out, which shows when the move
-    is looked at again. A path that closes can allow a move, at any y that had reached that far.
+    is looked at again. A way that closes can allow a move that a path to some node beyond it had blocked.
     """
+    graph, beyond, any_cut_off = state.graph, blocked[-1], False
     for node in range(len(state.events)):
         if state.events[node] & CHANGED:
             bounds[INSERT, node] = bounds[DELETE, node] = bounds[TURN, node] = STALE
-            for other in adjacent(state.graph, node):
-                bounds[TURN, other] = STALE
-        if state.events[node] & NARROWED:
-            for y in range(len(state.events)):
-                if reached[y, node]:
-                    reached[y, node] = False
-                    bounds[INSERT, y] = bounds[TURN, y] = STALE
+            for other in adjacent(graph, node):
+                if graph.edge[other, node] & OUT:
+                    bounds[TURN, other] = STALE
+        if state.events[node] & CUT_OFF:
+            found = reach(graph, node, SEMI_DIRECTED)
+            for other in graph.found[:found]:
+                include(beyond, other)
+            forget(graph, found)
+            any_cut_off = True
         state.events[node] = 0
+    if any_cut_off:
+        for y in range(len(state.events)):
+            if count_common(blocked[y], beyond):
+                bounds[INSERT, y] = bounds[TURN, y] = STALE
+                clear(blocked[y])
+        clear(beyond)
 
 
 @kernel
@@ -76,7 +86,7 @@ def advance(
     """
     total, last_x, last_y = 0.0, -1, -1
     while steps and not stop[0]:
-        expire_bounds(state, moves.reached, bounds)
+        expire_bounds(state, moves.blocked, bounds)
         bar, best_kind, best_y = floor, -1, -1
         for kind in kinds:
             for y in range(bounds.shape[1]):

@@ -55,6 +55,7 @@ def run_ours(method: str, options: dict[str, Any], dataset: causal.Dataset) -> R
 
 def time_peer(peer: Peer, frame: pd.DataFrame) -> Run:
     importlib.import_module(peer.package)
+    frame = frame.loc[:, frame.nunique() > 1]  # peers refuse constant columns
     return timed(lambda: getattr(peers, peer.package)(frame, **peer.options))
 
 

@@ -30,8 +30,7 @@ def flopsearch(frame: pd.DataFrame, restarts: int) -> Edges:
 def pyagrum(frame: pd.DataFrame, method: str) -> Edges:
     import pyagrum
 
-    varying = frame.loc[:, frame.nunique() > 1]
-    learner = pyagrum.BNLearner(varying)
+    learner = pyagrum.BNLearner(frame)
     learner.setNumberOfThreads(pyagrum.getNumberOfLogicalProcessors())
     if method == "pc":
         learner.usePC().useG2Test().setPCAlpha(0.01)
