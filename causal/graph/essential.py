@@ -10,18 +10,29 @@ from typing import NamedTuple
 import numpy as np
 
 from causal.graph.meek import is_compelled
-from causal.graph.working import LINE, NONE, OUT, WorkingGraph, adjacent, has_directed_path, join, mark, separate, working_graph
+from causal.graph.working import (
+    LINE,
+    NONE,
+    OUT,
+    WorkingGraph,
+    adjacent,
+    has_directed_path,
+    join,
+    mark,
+    separate,
+    working_graph,
+)
 from causal.kernels.jit import Array, inline, inner, kernel
 
-# What happened at a node: its parents or its lines changed; a way into it was closed.
-CHANGED, CUT_OFF = 1, 2
+# What happened at a node: its parents or its lines changed; a way out of it, or into it, was closed.
+CHANGED, EXIT_CLOSED, ENTRY_CLOSED = 1, 2, 4
 
 
 class EquivalenceClass(NamedTuple):
     graph: WorkingGraph  # the essential graph
     member: Array  # member[a, b]: the DAG has a → b
     pinned: Array  # pinned[a, b]: targets or knowledge fix the direction of a → b, should it be there
-    events: Array  # CHANGED and CUT_OFF flags by node, for the caller to clear
+    events: Array  # the flags above by node, for the caller to clear
     pending: Array  # a stack of the nodes to relabel; its last entry is its height
     is_pending: Array
     old_marks: Array
@@ -60,6 +71,12 @@ def schedule_children(state: EquivalenceClass, node: int) -> None:
             schedule(state, child)
 
 
+@inline
+def note_change(state: EquivalenceClass, tail: int, head: int, way_closed: bool) -> None:
+    state.events[tail] |= CHANGED | EXIT_CLOSED * way_closed
+    state.events[head] |= CHANGED | ENTRY_CLOSED * way_closed
+
+
 @inner
 def label(state: EquivalenceClass, node: int) -> bool:
     """Mark each of the DAG's edges into a node as compelled or not. Returns whether any mark changed."""
@@ -81,8 +98,7 @@ def label(state: EquivalenceClass, node: int) -> bool:
     changed = False
     for a in adjacent(graph, node):
         if member[a, node] and graph.edge[a, node] != state.old_marks[a]:
-            state.events[node] |= CHANGED
-            state.events[a] |= CHANGED | CUT_OFF if graph.edge[a, node] == OUT else CHANGED
+            note_change(state, node, a, graph.edge[a, node] == OUT)
             changed = True
     return changed
 
@@ -123,8 +139,7 @@ def remove_edge(state: EquivalenceClass, a: int, b: int) -> None:
     ways = state.graph.edge[a, b], state.graph.edge[b, a]
     separate(state.graph, a, b)
     for tail, head, way in ((a, b, ways[0]), (b, a, ways[1])):
-        closed = way & OUT and not has_directed_path(state.graph, tail, head)
-        state.events[head] |= CHANGED | CUT_OFF if closed else CHANGED
+        note_change(state, tail, head, way & OUT == OUT and not has_directed_path(state.graph, tail, head))
     state.member[a, b] = state.member[b, a] = False
     note_edit(state, a, b)
 

@@ -70,7 +70,13 @@ class Graph:
 
     @classmethod
     def _from_pairs(
-        cls, names: Sequence[str], arrows: Any, lines: Any, nodes: tuple[str, ...], targets: Targets, knowledge: Knowledge
+        cls,
+        names: Sequence[str],
+        arrows: Any,
+        lines: Any,
+        nodes: tuple[str, ...],
+        targets: Targets,
+        knowledge: Knowledge,
     ) -> Self:
         """For a graph that is valid by construction: pairs of positions among sorted names, unchecked."""
         graph = cls.__new__(cls)
@@ -256,7 +262,9 @@ class PDAG(Graph):
         self._require_extendable()
         graph = self._working()
         apply_meek_rules(graph, self._pairs(ARROW))
-        return PDAG._from_pairs(self._names, *arrows_and_lines(graph), self.nodes, self.targets, self.knowledge)
+        return PDAG._from_pairs(
+            self._names, *arrows_and_lines(graph), self.nodes, self.targets, self.knowledge
+        )
 
     def to_dag(self, *, repair: bool = False) -> DAG:
         """One member. Its directions for the lines are arbitrary, and no finding.

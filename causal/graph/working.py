@@ -10,7 +10,8 @@ from causal.kernels.jit import Array, inline, inner, kernel, view
 NONE, OUT, IN, LINE = 0, 1, 2, 3
 
 # Which edges a traversal follows, as sets of the kinds above.
-ARROWS, LINES, SEMI_DIRECTED = 1 << OUT, 1 << LINE, 1 << OUT | 1 << LINE
+ARROWS, LINES = 1 << OUT, 1 << LINE
+SEMI_DIRECTED, UPSTREAM = ARROWS | LINES, 1 << IN | LINES
 
 
 class WorkingGraph(NamedTuple):
@@ -28,7 +29,7 @@ def working_graph(size: int, arrows: Array | None = None, lines: Array | None = 
         adjacency=np.empty((size, size), np.int64),
         degree=np.zeros(size, np.int64),
         seen=np.zeros(size, np.bool_),
-        found=np.empty(2 * size + 1, np.int64),
+        found=np.empty(2 * size, np.int64),
     )
     for pairs, kind in ((arrows, OUT), (lines, LINE)):
         if pairs is not None and len(pairs):
@@ -96,10 +97,10 @@ def reach(graph: WorkingGraph, start: int, follow: int) -> int:
         node = graph.found[done]
         done += 1
         for other in adjacent(graph, node):
-            is_new = (follow >> graph.edge[node, other] & 1) > graph.seen[other]  # no branch to mispredict
-            graph.seen[other] |= is_new
-            graph.found[count] = other
-            count += is_new
+            if (follow >> graph.edge[node, other] & 1) > graph.seen[other]:  # both tests in one branch
+                graph.seen[other] = True
+                graph.found[count] = other
+                count += 1
     return count
 
 

@@ -27,8 +27,8 @@ def contains(bits: Array, item: int) -> bool:
 
 
 @inline
-def include(bits: Array, item: int, condition: bool = True) -> None:
-    bits[item >> 6] |= condition << (item & 63)
+def include(bits: Array, item: int) -> None:
+    bits[item >> 6] |= 1 << (item & 63)
 
 
 @inline

@@ -90,7 +90,9 @@ def implements(seam: Callable[..., Any], state: type, *, inline: bool = False) -
         def choose(*types: Any) -> F | None:
             return implementation if types[0].instance_class is state else None
 
-        overload(seam, jit_options={**OPTIONS, "forceinline": inline}, strict=False)(functools.wraps(implementation)(choose))
+        overload(seam, jit_options={**OPTIONS, "forceinline": inline}, strict=False)(
+            functools.wraps(implementation)(choose)
+        )
         return implementation
 
     return register

@@ -12,11 +12,11 @@ from causal.kernels.jit import Array
 from causal.kernels.threads import Crew
 from causal.scores.families import Rules, look_up, remember
 from causal.scores.function import FunctionScore, ScoreFunction
-from causal.scores.named import BIC, K2, BDeu, BDs, BGe
+from causal.scores.named import BIC, K2, BDeu, BDmix, BDs, BGe
 from causal.scores.priors import Prior, PriorChoice, as_prior
 from causal.scores.seam import Score
 
-SCORES: dict[str, type[Score]] = {"bic": BIC, "bdeu": BDeu, "bge": BGe, "k2": K2, "bds": BDs}
+SCORES: dict[str, type[Score]] = {"bic": BIC, "bdeu": BDeu, "bge": BGe, "k2": K2, "bds": BDs, "bdmix": BDmix}
 
 ScoreChoice = Score | str | Mapping[str, Any] | ScoreFunction
 

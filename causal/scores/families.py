@@ -5,10 +5,13 @@ search reads a mask.
 """
 
 import math
+import weakref
 from typing import NamedTuple
 
 import numpy as np
+from numba import float64, int64
 
+from causal.kernels.binding import binder, new_buffer
 from causal.kernels.jit import Array, inline, inner, kernel
 from causal.scores.seam import ScoreState, add_gains
 
@@ -25,7 +28,7 @@ class Rules(NamedTuple):
 class Families(NamedTuple):
     """The latest families are kept in a ring of slots, found through a table of hashes."""
 
-    score: ScoreState
+    score: Array  # `add_gains`, bound to a score's state
     rules: Rules
     slot_of: Array
     keys: Array
@@ -35,11 +38,22 @@ class Families(NamedTuple):
     computed: Array  # how many families, in its one entry
 
 
+bind, call_score = binder(add_gains, float64, int64, int64[::1], float64[::1])
+
+
+@kernel
+def bind_score(score: ScoreState, buffer: Array) -> None:
+    bind(score, buffer)
+
+
 def remember(score: ScoreState, rules: Rules, slots: int | None = None) -> Families:
     size = len(rules.capacity)
     slots = slots or min(MEMORY // (8 * size), 2 * size**3, 2**17)
+    bound = new_buffer()
+    bind_score(score, bound)
+    weakref.finalize(bound, lambda state: None, score)  # keeps the state alive as long as the buffer
     return Families(
-        score=score,
+        score=bound,
         rules=rules,
         slot_of=np.zeros(2 << slots.bit_length(), np.uint32),
         keys=np.zeros(slots, np.uint64),
@@ -80,7 +94,7 @@ def compute(families: Families, node: int, parents: Array, slot: int) -> None:
             rules.count_prior[k - 1] - rules.count_prior[k] - edge if changeable[parent] else -math.inf
         )
         prior += edge
-    families.scores[slot] = prior + add_gains(families.score, node, ordered, gains)
+    families.scores[slot] = prior + call_score(families.score, (node, ordered, gains))
 
 
 @inline

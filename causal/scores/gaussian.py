@@ -82,7 +82,11 @@ def add_group(score: GaussianScore, group: int, node: int, parents: Array, gains
 
     constant, power = coefficients(score, node, rows, k + 1)
     for w in range(len(change)):
-        left = residual - covariance[w] * covariance[w] / variance[w] if variance[w] > negligible[w] else residual
+        left = (
+            residual - covariance[w] * covariance[w] / variance[w]
+            if variance[w] > negligible[w]
+            else residual
+        )
         change[w] = left if left > floor else floor
     for w in range(len(change)):
         change[w] = constant - current - power * log(change[w])

@@ -3,29 +3,50 @@
 import math
 from dataclasses import dataclass
 
-from causal.checks import OptionError, require_number
+from causal.checks import OptionError, require_count, require_number
 from causal.data.table import Data
 from causal.kernels.threads import Crew
 from causal.scores import multinomial
+from causal.scores.blocks import block_scorer
 from causal.scores.gaussian import gaussian_scorer
+from causal.scores.mixture import mixture_scorer
 from causal.scores.multinomial import multinomial_scorer
 from causal.scores.seam import Score, Scorer
 
 
 @dataclass(frozen=True)
 class BIC(Score):
-    """The log-likelihood, less `penalty * log(n) / 2` per parameter, where n counts all rows of the table."""
+    """The log-likelihood, less `penalty * log(n) / 2` per parameter, where n counts all rows of the table.
+
+    The model is linear Gaussian for a continuous table and multinomial for a categorical one. In a mixed
+    table, categorical columns enter a linear Gaussian model as indicators.
+
+    Args:
+        degree: Above 1, each continuous parent acts through a curve with this many parameters. Such an
+            additive model can tell the members of a class apart, so it is not score-equivalent.
+    """
 
     penalty: float = 1
+    degree: int = 1
 
     def __post_init__(self) -> None:
         require_number("penalty", self.penalty)
+        require_count("degree", self.degree, 1)
+        require_number("degree", self.degree, 1, 20)
+
+    @property
+    def equivalent(self) -> bool:
+        return self.degree == 1
 
     def prepare(self, data: Data, crew: Crew) -> Scorer:
         cost = self.penalty * math.log(data.rows) / 2
         if data.kind == "categorical":
+            if self.degree > 1:
+                raise OptionError("degree is for continuous parents, and this table has only categories.")
             return multinomial_scorer(data, multinomial.BIC, cost)
-        return gaussian_scorer(data, cost=cost)
+        if data.kind == "continuous" and self.degree == 1:
+            return gaussian_scorer(data, cost=cost)
+        return block_scorer(data, cost, self.degree)
 
 
 @dataclass(frozen=True)
@@ -79,3 +100,15 @@ class K2(Score):
     def prepare(self, data: Data, crew: Crew) -> Scorer:
         data.require_type("categorical", "K2")
         return multinomial_scorer(data, multinomial.K2, 1)
+
+
+@dataclass(frozen=True)
+class BDmix(Score):
+    """The marginal likelihood under Dirichlet priors centred on each node's own marginal, averaged over their
+    strength. It has no option to tune, and finds weak edges at rare states that BDeu misses."""
+
+    equivalent = False
+
+    def prepare(self, data: Data, crew: Crew) -> Scorer:
+        data.require_type("categorical", "BDmix")
+        return mixture_scorer(data)

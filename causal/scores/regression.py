@@ -111,7 +111,9 @@ def remove_projections(out: Array, column: int, whitened: Array, count: int) -> 
 
 
 @inline
-def residual_row(scatter: Scatter, group: int, column: int, regressors: Array, whitened: Array, out: Array) -> None:
+def residual_row(
+    scatter: Scatter, group: int, column: int, regressors: Array, whitened: Array, out: Array
+) -> None:
     """The scatter of a column's residual with every column. At the regressors, where that is zero, the
     entries are its coefficients instead, negated."""
     load_row(scatter, group, column, out)

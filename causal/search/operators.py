@@ -209,10 +209,11 @@ def best_move(
             if kind == INSERT:  # valid if the clique blocks all semi-directed paths from y to x
                 found = reach_around(graph, y, clique)
                 for other in range(len(gains)):
-                    if (gains[other] > bar) > graph.seen[other] and not (graph.edge[y, other] or frozen[other]):
-                        x, best_gain, bar = other, gains[other], gains[other] + moves.tolerance
-                for other in graph.found[:found]:
-                    include(moves.blocked[y], other, gains[other] > bar)
+                    if gains[other] > bar and not (graph.edge[y, other] or frozen[other]):
+                        if graph.seen[other]:
+                            include(moves.blocked[y], other)
+                        else:
+                            x, best_gain, bar = other, gains[other], gains[other] + moves.tolerance
                 forget(graph, found)
             else:  # copied, since looking at another family may overwrite these gains
                 for other in adjacent(graph, y):

@@ -12,7 +12,7 @@ from causal.scores.catalogue import ScoreChoice
 from causal.scores.families import Families
 from causal.scores.priors import PriorChoice
 from causal.search.problem import KnowledgeChoice
-from causal.search.reinsertion import Ordering, build_order, required_only, settle
+from causal.search.reinsertion import Ordering, build_order, ordering_of, settle
 from causal.search.result import Result
 from causal.search.scored import ScoredProblem
 
@@ -46,13 +46,21 @@ def order_search(
     )
 
 
-def search_orders(problem: ScoredProblem, restarts: int, seed: int | None) -> Array:
+def search_orders(
+    problem: ScoredProblem, restarts: int, seed: int | None, start: Array | None = None
+) -> Array:
     """The arrows of the best DAG found."""
     crew, entropy = problem.crew, int(problem.generator(seed).integers(2**62))
-    memories = [problem.families() for _ in range(max(min(crew.size, restarts), 1))]
-    best = required_only(problem.required, int(problem.capacity.max()), problem.tolerance)
+    memories = [problem.memory(i) for i in range(max(min(crew.size, restarts), 1))]
+    best = ordering_of(
+        problem.size,
+        problem.required_arrows if start is None else start,
+        int(problem.capacity.max()),
+        problem.tolerance,
+    )
     best.draws[0] = entropy
-    crew.run(build_order, memories[0], best, np.empty(problem.size), crew.stop)
+    if start is None:
+        crew.run(build_order, memories[0], best, np.empty(problem.size), crew.stop)
     crew.run(settle, memories[0], best, 0, crew.stop)
     iteration = Iteration(best, restarts, entropy, crew.stop)
     crew.map(iteration.work, memories)

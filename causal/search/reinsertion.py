@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from causal.graph.working import pairs_where
 from causal.kernels.jit import Array, inline, inner, kernel
 from causal.scores.families import Families, family, scramble
 
@@ -46,9 +45,8 @@ class Ordering(NamedTuple):
 NEITHER, PARENT, WANTED = range(3)
 
 
-def required_only(required: Array, capacity: int, tolerance: float) -> Ordering:
-    """The start for `build_order`, from the required arrows."""
-    size = len(required)
+def ordering_of(size: int, arrows: Array, capacity: int, tolerance: float) -> Ordering:
+    """A DAG's families, as a start for `settle` or, if it has only required arrows, for `build_order`."""
     state = Ordering(
         order=np.arange(size),
         position=np.arange(size),
@@ -62,7 +60,7 @@ def required_only(required: Array, capacity: int, tolerance: float) -> Ordering:
         draws=np.zeros(1, np.int64),
         tolerance=tolerance,
     )
-    for parent, child in pairs_where(required):
+    for parent, child in arrows:
         state.parents[child, state.counts[child]] = parent
         state.counts[child] += 1
     return state

@@ -60,6 +60,12 @@ class ScoredProblem(Problem):
         self.memories.append(families := remember(self.scorer.make_state(), self.rules, slots))
         return families
 
+    def memory(self, thread: int = 0) -> Families:
+        """The memory of scored families that the searches on one thread share."""
+        while len(self.memories) <= thread:
+            self.families()
+        return self.memories[thread]
+
     def require_equivalence(self, method: str) -> None:
         for part in (self.score, self.prior):
             if not part.equivalent:
@@ -84,7 +90,7 @@ class ScoredProblem(Problem):
     def score_of(self, arrows: Array) -> float:
         arrows = arrows[np.argsort(arrows[:, 1])]
         starts = np.searchsorted(arrows[:, 1], np.arange(self.size + 1))
-        score = total_score(self.memories[0], arrows[:, 0].copy(), starts)
+        score = total_score(self.memory(), arrows[:, 0].copy(), starts)
         self.crew.raise_if_failed()
         return score
 

@@ -10,14 +10,15 @@ import numpy as np
 
 from causal.graph.essential import (
     CHANGED,
-    CUT_OFF,
+    ENTRY_CLOSED,
+    EXIT_CLOSED,
     EquivalenceClass,
     add_edge,
     equivalence_class,
     relabel,
     remove_edge,
 )
-from causal.graph.working import OUT, SEMI_DIRECTED, adjacent, forget, reach
+from causal.graph.working import OUT, SEMI_DIRECTED, UPSTREAM, adjacent, forget, reach
 from causal.kernels.bits import clear, count_common, include
 from causal.kernels.jit import Array, inner, kernel
 from causal.scores.families import Families, family
@@ -43,28 +44,30 @@ def expire_bounds(state: EquivalenceClass, blocked: Array, bounds: Array) -> Non
     """Keep bounds[kind, y] an upper bound on the best move into y, after the graph has changed.
 
     A gain depends only on the edges near y. A new path can only rule moves out, which shows when the move
-    is looked at again. A way that closes can allow a move that a path to some node beyond it had blocked.
+    is looked at again. A way that closes can allow a move above it that a path to a node below it blocked.
     """
-    graph, beyond, any_cut_off = state.graph, blocked[-1], False
-    for node in range(len(state.events)):
-        if state.events[node] & CHANGED:
+    graph, events, beyond = state.graph, state.events, blocked[-1]
+    for node in range(len(events)):
+        if events[node] & CHANGED:
             bounds[INSERT, node] = bounds[DELETE, node] = bounds[TURN, node] = STALE
             for other in adjacent(graph, node):
                 if graph.edge[other, node] & OUT:
                     bounds[TURN, other] = STALE
-        if state.events[node] & CUT_OFF:
+        if events[node] & ENTRY_CLOSED:
             found = reach(graph, node, SEMI_DIRECTED)
             for other in graph.found[:found]:
                 include(beyond, other)
             forget(graph, found)
-            any_cut_off = True
-        state.events[node] = 0
-    if any_cut_off:
-        for y in range(len(state.events)):
-            if count_common(blocked[y], beyond):
-                bounds[INSERT, y] = bounds[TURN, y] = STALE
-                clear(blocked[y])
-        clear(beyond)
+    for node in range(len(events)):
+        if events[node] & EXIT_CLOSED:
+            found = reach(graph, node, UPSTREAM)
+            for y in graph.found[:found]:
+                if count_common(blocked[y], beyond):
+                    bounds[INSERT, y] = bounds[TURN, y] = STALE
+                    clear(blocked[y])
+            forget(graph, found)
+        events[node] = 0
+    clear(beyond)
 
 
 @kernel
@@ -172,7 +175,7 @@ class Walk:
 
     def __init__(self, problem: ScoredProblem, start: Array, pinned: Array) -> None:
         self.problem, self.stop = problem, problem.crew.stop
-        self.families, self.state = problem.families(), equivalence_class(start, pinned)
+        self.families, self.state = problem.memory(), equivalence_class(start, pinned)
         self.moves = moves_for(problem.size, problem.tolerance)
         self.bounds = np.full((3, problem.size), STALE)
         self.floor = problem.tolerance

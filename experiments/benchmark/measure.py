@@ -48,8 +48,7 @@ def run_ours(method: str, options: dict[str, Any], dataset: causal.Dataset) -> R
     def search(frame: pd.DataFrame) -> peers.Edges:
         return list(getattr(causal, method)(causal.Data(frame, **dataset.options), **options).graph.edges)
 
-    if not dataset.options.get("targets"):
-        search(dataset.frame.iloc[:, :4])  # compiles
+    search(dataset.frame)  # compiles, the first time
     return timed(lambda: search(dataset.frame))
 
 
@@ -80,3 +79,13 @@ def distance(edges: peers.Edges, dataset: causal.Dataset, is_dag: bool = False) 
         for graph in (edges, truth.edges)
     )
     return sum(found.get(pair, False) != true.get(pair, False) for pair in found.keys() | true.keys())
+
+
+def score_of(edges: peers.Edges, dataset: causal.Dataset, options: dict[str, Any]) -> float:
+    """The graph's score under the row's own score and prior, if it names one."""
+    if "score" not in options:
+        return math.nan
+    graph = causal.PDAG(edges, dataset.data.columns).to_dag(repair=True)
+    return causal.score_graph(
+        dataset.data, graph, score=options["score"], prior=options.get("prior", "uniform")
+    )

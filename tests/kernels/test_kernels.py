@@ -1,0 +1,100 @@
+import ast
+import math
+import os
+import signal
+import subprocess
+import sys
+import threading
+from pathlib import Path
+
+import numba
+import numpy as np
+import pytest
+from scipy import special as exact
+from scipy import stats
+
+import causal
+from causal.kernels import special
+from causal.kernels.jit import source_digest
+from causal.kernels.threads import Crew
+
+PACKAGE = Path(causal.__file__).parent
+
+
+@numba.njit
+def evaluate(x, dof):
+    return special.log(x), special.log_gamma(x), special.log_normal_tails(x), special.log_chi2_tail(x, dof)
+
+
+def test_special_functions_match_scipy():
+    rng = np.random.default_rng(0)
+    for x, dof in zip(10 ** rng.uniform(-12, 7, 2000), 10 ** rng.uniform(-2, 4, 2000), strict=True):
+        log, log_gamma, normal, chi2 = evaluate(x, dof)
+        assert log == pytest.approx(math.log(x), rel=1e-15, abs=1e-15)
+        assert log_gamma == pytest.approx(exact.gammaln(x), rel=1e-13, abs=1e-11)
+        assert normal == pytest.approx(math.log(2) + exact.log_ndtr(-x), rel=1e-7, abs=1e-12)
+        assert math.exp(chi2) == pytest.approx(stats.chi2.sf(x, dof), rel=1e-8, abs=1e-300)
+        assert math.isfinite(chi2)
+
+
+@pytest.mark.parametrize("excess", [-2, 0.5, 3])
+def test_chi_square_with_very_many_degrees_of_freedom(excess):
+    x = 1e9 + excess * math.sqrt(2e9)
+    assert math.exp(evaluate(x, 1e9)[3]) == pytest.approx(stats.chi2.sf(x, 1e9), rel=1e-4)
+
+
+def test_any_change_to_compiled_source_changes_the_cache(tmp_path):
+    (helper := tmp_path / "helper.py").write_text("from causal.kernels.jit import inner\nX = 1\n")
+    before = source_digest(tmp_path)
+    helper.write_text("from causal.kernels.jit import inner\nX = 2\n")
+    assert source_digest(tmp_path) != before
+
+
+def test_compiled_code_takes_constants_only_from_digested_files():
+    for path in PACKAGE.rglob("*.py"):
+        source = path.read_text(encoding="utf-8")
+        if not any(f"\n@{name}" in source for name in ("kernel", "inner", "inline", "implements")):
+            continue
+        assert "causal.kernels.jit" in source
+        tree = ast.parse(source)
+        compiled = [node for node in tree.body if isinstance(node, ast.FunctionDef) and node.decorator_list]
+        used = {name.id for node in compiled for name in ast.walk(node) if isinstance(name, ast.Name)}
+        for node in tree.body:
+            own = isinstance(node, ast.ImportFrom) and node.module.startswith("causal.")
+            if own and any(alias.name.isupper() and alias.name in used for alias in node.names):
+                assert (
+                    "causal.kernels.jit"
+                    in (PACKAGE.parent / f"{node.module.replace('.', '/')}.py").read_text()
+                )
+
+
+def test_kernels_run_with_nowhere_to_cache(tmp_path):
+    (blocked := tmp_path / "file").touch()
+    code = "import causal; print(causal.DAG(['a --> b']).essential_graph())"
+    environment = os.environ | {"NUMBA_CACHE_DIR": str(blocked / "cache")}
+    done = subprocess.run([sys.executable, "-c", code], env=environment, capture_output=True, text=True)
+    assert done.stdout == "a --- b\n"
+    assert "compiling" in done.stderr
+
+
+def wait_for_stop(crew):
+    while not crew.stop[0]:
+        threading.Event().wait(0.001)
+    return "stopped"
+
+
+def test_time_limit_raises_the_flag():
+    crew = Crew(seconds=0.01)
+    assert crew.run(wait_for_stop, crew) == "stopped"
+
+
+def test_ctrl_c_stops_the_work():
+    def interrupt(crew):
+        os.kill(os.getpid(), signal.SIGINT)
+        wait_for_stop(crew)
+
+    previous, crew = signal.signal(signal.SIGINT, signal.default_int_handler), Crew()
+    with pytest.raises(KeyboardInterrupt):
+        crew.run(interrupt, crew)
+    signal.signal(signal.SIGINT, previous)
+    assert crew.stop[0]
