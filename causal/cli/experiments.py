@@ -1,5 +1,95 @@
 """The commands that run experiment configs."""
 
+import json
+import shlex
+import sys
 from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
 
-COMMANDS: tuple[Callable[..., int | None], ...] = ()
+from cyclopts import Parameter
+
+if TYPE_CHECKING:
+    from causal.runner.experiment import Experiment
+
+MOST_ROWS_PRINTED, MOST_FAILURES_PRINTED = 40, 5
+Flag = Annotated[bool, Parameter(negative=(), show_default=False)]
+
+
+def run(
+    config: Path,
+    /,
+    *,
+    out: Path | None = None,
+    jobs: int = 1,
+    scheduler: str | None = None,
+    dry_run: Flag = False,
+    retry: Flag = False,
+    only: str | None = None,
+) -> int:
+    """Run the experiment in a config, and write its tables, figures and report.
+
+    Args:
+        config: A YAML file. `causal init` writes one to start from.
+        out: The folder for the results. By default, results/NAME.
+        jobs: How many runs go at once, or -1 for one a core.
+        scheduler: The address of a Dask scheduler, whose workers then do the runs.
+        dry_run: Only check the config and count its runs.
+        retry: Also repeat the runs that failed before.
+        only: Repeat just this run of runs.csv, in the foreground, with no limits and nothing stored.
+    """
+    from causal.runner import experiment
+
+    if dry_run:
+        print(experiment.dry_run(config, out, retry))
+        return 0
+    if only is not None:
+        graph, values = experiment.run_in_foreground(config, only)
+        print(*graph.edges, sep="\n")
+        print(*(f"{name}: {value}" for name, value in values.items()), sep="\n", file=sys.stderr)
+        return 0
+    try:
+        done = experiment.run(config, out=out, n_jobs=jobs, scheduler=scheduler, retry=retry)
+    except KeyboardInterrupt:
+        print("Stopped. Finished runs are kept, and the same command goes on from here.", file=sys.stderr)
+        raise
+    print_outcome(done, config)
+    return 0 if (done.runs["status"] == "ok").any() else 1
+
+
+def print_outcome(done: "Experiment", config: Path) -> None:
+    from causal.runner.report import failures
+    from causal.runner.tables import display, to_text
+
+    print(to_text(display(done.summary, MOST_ROWS_PRINTED)), flush=True)
+    for failure in failures(done.runs).head(MOST_FAILURES_PRINTED).to_dict("records"):
+        print(
+            f"{failure['method']} failed in {failure['count']:,} runs: {failure['error']}\n"
+            f"  To repeat one: causal run {shlex.quote(str(config))} --only {failure['run']}",
+            file=sys.stderr,
+        )
+    completed = (done.runs["status"] == "ok").sum()
+    report = done.folder / "report.html"
+    print(f"{completed:,} of {len(done.runs):,} runs completed. The full report is {report}", file=sys.stderr)
+
+
+def init(config: Path = Path("experiment.yaml"), /) -> None:
+    """Write a config to start from, with a method of your own and a schema for editors.
+
+    Args:
+        config: The file to write.
+    """
+    from causal.runner.starter import write_starter
+
+    written = ", ".join(map(str, write_starter(config)))
+    print(f"Wrote {written}. Next: causal run {shlex.quote(str(config))}", file=sys.stderr)
+
+
+def schema() -> None:
+    """Print the JSON schema of configs."""
+    from causal.runner import starter
+
+    print(json.dumps(starter.schema(), indent=1))
+
+
+COMMANDS: tuple[Callable[..., int | None], ...] = (run, init, schema)

@@ -1,0 +1,55 @@
+"""Running jobs on a Dask cluster. Each of its workers keeps a pool, with its own copy of the snapshot."""
+
+import contextlib
+import os
+import sys
+from collections.abc import Callable, Iterator
+from functools import partial
+
+import joblib
+from distributed import Client, Worker, WorkerPlugin, get_worker
+
+from causal.checks import InputError
+from causal.runner.pool import Pool
+from causal.runner.snapshot import Snapshot
+from causal.runner.store import Record
+
+
+class PoolPlugin(WorkerPlugin):
+    """The scheduler hands it to every worker, also to those that join or restart later."""
+
+    def __init__(self, snapshot: Snapshot) -> None:
+        self.snapshot = snapshot
+
+    def setup(self, worker: Worker) -> None:
+        limit = os.environ.get("OMP_NUM_THREADS", "")
+        self.pool = Pool(self.snapshot, int(limit) if limit.isdecimal() else 1)
+
+    def teardown(self, worker: Worker) -> None:
+        self.pool.close()
+
+
+def perform(plugin: str, job: Record) -> Record:
+    pools = get_worker().plugins[plugin]
+    assert isinstance(pools, PoolPlugin)
+    return pools.pool.perform(job)
+
+
+@contextlib.contextmanager
+def connected(address: str, snapshot: Snapshot, name: str) -> Iterator[Callable[[Record], Record]]:
+    """Make the cluster joblib's backend. A plug-in that a killed runner left under this name is replaced."""
+    try:
+        client = Client(address, timeout=10, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise InputError(f"Can't reach a Dask scheduler at {address}: {error}") from None
+    with client:
+        if not client.nthreads():
+            print(f"causal: waiting for a worker to join {address}.", file=sys.stderr)
+            client.wait_for_workers(1)
+        client.register_plugin(PoolPlugin(snapshot), name)
+        try:
+            with joblib.parallel_config(backend="dask", client=client):
+                yield partial(perform, name)
+        finally:
+            if client.status == "running":
+                client.unregister_worker_plugin(name)

@@ -1,0 +1,98 @@
+"""Whatever a method returns, as one form that can be stored."""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from causal.checks import InputError, listing, require_known
+from causal.data.table import Data
+from causal.evaluate.probabilities import consensus
+from causal.graph.edges import ARROW
+from causal.graph.files import from_record, to_record
+from causal.graph.graphs import DAG, PDAG, Graph
+from causal.graph.matrices import CONVENTIONS, from_matrix
+from causal.search.result import Result
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """
+    Attributes:
+        graph: On the table's columns. It carries the table's targets, whichever method found it.
+        probabilities: A posterior's p[parent, child], in the order of the graph's nodes.
+        evaluations: The tests or scores computed, if the method says.
+    """
+
+    graph: Graph
+    probabilities: NDArray[np.float64] | None = None
+    evaluations: int | None = None
+
+    def to_record(self) -> dict[str, Any]:
+        probabilities = None if self.probabilities is None else self.probabilities.tolist()
+        return {
+            "graph": to_record(self.graph),
+            "probabilities": probabilities,
+            "evaluations": self.evaluations,
+        }
+
+    @classmethod
+    def from_record(cls, record: dict[str, Any]) -> Self:
+        probabilities = record["probabilities"] and np.array(record["probabilities"], np.float64)
+        return cls(from_record(record["graph"]), probabilities, record["evaluations"])
+
+
+def as_estimate(returned: Any, data: Data, convention: str | None) -> Estimate:
+    probabilities = evaluations = None
+    if isinstance(returned, Result):
+        returned, evaluations = returned.graph, int(returned.evaluations)
+    elif hasattr(returned, "edge_probabilities"):
+        probabilities = as_probabilities(returned.edge_probabilities(), data)
+        returned = consensus(probabilities, data.columns)
+    graph = as_graph(returned, data, convention)
+    require_known("node in the method's graph", graph.nodes, data.columns, InputError)
+    graph = type(graph)(graph.edges, data.columns, targets=data.targets, knowledge=graph.knowledge)
+    return Estimate(graph, probabilities, evaluations)
+
+
+def as_graph(returned: Any, data: Data, convention: str | None) -> Graph:
+    if isinstance(returned, Graph):
+        return returned
+    if hasattr(returned, "has_edge"):
+        graph = PDAG.from_networkx(returned)
+        return DAG(graph.edges, graph.nodes) if all(edge.mark == ARROW for edge in graph.edges) else graph
+    if not isinstance(returned, np.ndarray | pd.DataFrame | list):
+        raise InputError(
+            "A method must return a graph, a Result, a networkx graph, a matrix or an object with "
+            f"edge_probabilities(), not {returned!r:.80}."
+        )
+    if convention is None:
+        raise InputError(
+            f"The method returned a matrix, so its config needs `matrix`, one of: {listing(CONVENTIONS)}."
+        )
+    return from_matrix(in_order(returned, data), convention, data.columns)
+
+
+def in_order(matrix: Any, data: Data) -> Any:
+    """A labelled matrix goes by its labels, and any other is in the order of the table's columns."""
+    if not isinstance(matrix, pd.DataFrame) or isinstance(matrix.columns, pd.RangeIndex):
+        return np.asarray(matrix)
+    if isinstance(matrix.index, pd.RangeIndex) and len(matrix) == len(matrix.columns):
+        matrix = matrix.set_axis(matrix.columns)
+    matrix = matrix.rename(index=str, columns=str)
+    require_known("node in the method's matrix", [*matrix.index, *matrix.columns], data.columns, InputError)
+    return matrix.astype(float).reindex(index=data.columns, columns=data.columns, fill_value=0).to_numpy()
+
+
+def as_probabilities(table: Any, data: Data) -> NDArray[np.float64]:
+    matrix, slack = in_order(table, data).astype(np.float64), 1e-6
+    if matrix.shape != (len(data.columns),) * 2:
+        raise InputError(f"edge_probabilities() must give a square table, not one of {matrix.shape}.")
+    if not ((matrix >= -slack) & (matrix + matrix.T <= 1 + slack)).all() or matrix.trace() > slack:
+        raise InputError(
+            "Edge probabilities can't be negative, the diagonal must be 0, and those of a pair's two "
+            "directions must sum to at most 1."
+        )
+    return matrix.clip(0, 1)

@@ -1,0 +1,153 @@
+"""Vector figures: each metric against each swept value."""
+
+import io
+import itertools
+import math
+import textwrap
+import warnings
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import matplotlib
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.ticker import NullLocator
+
+from causal.runner.plan import Plan
+from causal.runner.tables import label
+
+MOST_PANELS, MOST_SERIES, MOST_TICKS, PANELS_ACROSS = 9, 16, 10, 3
+COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#222222")  # Okabe and Ito
+MARKERS = "os^Dv"
+UNITS = {"elapsed": "elapsed (s)", "peak_memory": "peak_memory (MB)"}
+STYLE: dict[Any, Any] = {
+    "text.parse_math": False,  # a label with two dollar signs is not a formula
+    "text.usetex": False,
+    "font.size": 9,
+    "axes.titlesize": 9,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.grid": True,
+    "axes.grid.axis": "y",
+    "grid.color": "#e8e8e8",
+    "pdf.fonttype": 42,  # publishers refuse Type 3
+    "svg.hashsalt": "causal",
+}
+
+
+class Chart(NamedTuple):
+    metric: str
+    column: str
+    remark: str
+    files: dict[str, bytes]  # by suffix
+
+
+def charts(plan: Plan, summary: pd.DataFrame) -> Iterator[Chart]:
+    for metric, rows in summary.groupby("metric", sort=False):
+        for column in [*plan.data_columns, *plan.method_columns] or ["method"]:
+            if rows["n"].any():
+                with matplotlib.rc_context(STYLE), warnings.catch_warnings():
+                    warnings.filterwarnings("ignore", "Glyph .* missing")
+                    figure, remark = plot(plan, rows, str(metric), column)
+                    files = render(figure)
+                yield Chart(str(metric), column, remark, files)
+
+
+def render(figure: Figure) -> dict[str, bytes]:
+    files = {}
+    for suffix, undated in (("svg", {"Date": None}), ("pdf", {"CreationDate": None})):
+        figure.savefig(buffer := io.BytesIO(), format=suffix, metadata=undated)
+        figure.set_layout_engine("none")  # the first layout serves both
+        files[suffix] = buffer.getvalue()
+    return files
+
+
+def titles(rows: pd.DataFrame, columns: list[str]) -> pd.Series:
+    """What sets each row apart in these columns, in words."""
+    texts = (
+        ", ".join(
+            label(v) if c == "method" else f"{c}={label(v)}"
+            for c, v in zip(columns, values, strict=True)
+            if pd.notna(v)
+        )
+        for values in rows[columns].astype(object).to_numpy()
+    )
+    return pd.Series(list(texts), rows.index)
+
+
+def plot(plan: Plan, rows: pd.DataFrame, metric: str, column: str) -> tuple[Figure, str]:
+    """A panel for each setting of the other data sweeps, and a series for each of the methods' settings."""
+    panel_of = titles(rows, [name for name in plan.data_columns if name != column])
+    series_of = titles(rows, [name for name in ("method", *plan.method_columns) if name != column])
+    panels, series = panel_of.unique()[:MOST_PANELS], series_of.unique()[:MOST_SERIES]
+    cut = len(panels) < panel_of.nunique() or len(series) < series_of.nunique()
+    remark = f"Only the first {MOST_PANELS} panels and {MOST_SERIES} series are drawn." if cut else ""
+    across = 2 if len(panels) == 4 else min(len(panels), PANELS_ACROSS)
+    down, legend_columns = math.ceil(len(panels) / across), max(across, 2)
+    size = (max(2.8 * across, 4.6), 2.7 * down + 0.2 * math.ceil(len(series) / legend_columns))
+    figure = Figure(figsize=size, layout="constrained")
+    grid = figure.subplots(down, across, sharey=True, squeeze=False)
+    values = rows[column].dropna().unique().tolist()
+    styles = list(zip(series, itertools.cycle(COLOURS), itertools.cycle(MARKERS), strict=False))
+    for axes, panel in itertools.zip_longest(grid.flat, panels):
+        if panel is None:
+            axes.remove()
+            continue
+        place = scale_axis(axes, values)
+        for i, (name, colour, marker) in enumerate(styles):
+            own = rows[(panel_of == panel) & (series_of == name)]
+            dodge = None if is_numeric(values) else 0.6 * ((i + 0.5) / len(series) - 0.5)
+            draw_series(axes, own, own[column].map(place).to_numpy(float), dodge, colour, marker)
+        axes.set(title=textwrap.fill(panel, 40), xlabel=column)
+    for axes in grid[:, 0]:
+        axes.set_ylabel(UNITS.get(metric, metric))
+    if metric == "elapsed" and rows["mean"].max() > 20 * rows["mean"].min() > 0:
+        grid[0, 0].set_yscale("log", nonpositive="clip")
+        grid[0, 0].set_ylim(rows["mean"].min() / 2, rows["mean"].max() * 2)
+        grid[0, 0].yaxis.set_major_formatter("{x:g}")
+        grid[0, 0].yaxis.set_minor_locator(NullLocator())
+    if column != "method":
+        handles = [Line2D([], [], color=colour, marker=marker, markersize=4) for _, colour, marker in styles]
+        names = [f" {textwrap.fill(name, 34)}" for name in series]  # a leading underscore would hide it
+        figure.legend(handles, names, loc="outside lower center", ncols=legend_columns, frameon=False)
+    return figure, remark
+
+
+def is_numeric(values: list[Any]) -> bool:
+    return all(isinstance(value, int | float) and math.isfinite(value) for value in values)
+
+
+def scale_axis(axes: Axes, values: list[Any]) -> dict[Any, float]:
+    """Set up the horizontal axis, and give each value's place on it."""
+    if is_numeric(values):
+        place = {value: float(value) for value in sorted(values)}
+        if max(values) >= 20 * min(values) > 0:
+            axes.set_xscale("log")
+            axes.xaxis.set_minor_locator(NullLocator())
+    else:
+        place = {value: float(i) for i, value in enumerate(values)}
+        axes.set_xlim(-0.5, len(values) - 0.5)
+    ticks = list(place)[:: math.ceil(len(place) / MOST_TICKS) if is_numeric(values) else 1]
+    texts = [textwrap.fill(label(value), 24, max_lines=3) for value in ticks]
+    slanted: dict[str, Any] = {"rotation": 30, "ha": "right"} if sum(map(len, texts)) > 36 else {}
+    axes.set_xticks([place[value] for value in ticks], texts, **slanted)
+    return place
+
+
+def draw_series(
+    axes: Axes, rows: pd.DataFrame, x: Any, dodge: float | None, colour: str, marker: str
+) -> None:
+    """Means with their intervals. A marker is hollow where some runs did not complete."""
+    order = np.argsort(x)
+    x, rows = x[order] + (dodge or 0), rows.iloc[order]
+    mean, whole = rows["mean"].to_numpy(), (rows["completed"] == rows["attempted"]).to_numpy()
+    for level, complete in zip(mean[np.isnan(x)], whole[np.isnan(x)], strict=True):  # it lacks this option
+        axes.axhline(level, color=colour, linewidth=1.2, linestyle="--" if complete else ":")
+    axes.vlines(x, rows["low"], rows["high"], colour, linewidth=1, alpha=0.5)
+    if dodge is None:
+        axes.plot(x, mean, color=colour, linewidth=1.2)
+    for chosen, face in ((whole, colour), (~whole, "white")):
+        axes.plot(x[chosen], mean[chosen], marker, color=colour, markerfacecolor=face, markersize=4.5)

@@ -1,0 +1,76 @@
+"""From a method in a config to a call."""
+
+import contextlib
+import copy
+import functools
+import inspect
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import causal
+from causal.checks import require_known
+from causal.data.table import Data
+from causal.evaluate.baselines import BASELINES
+from causal.graph.knowledge import as_knowledge, read_knowledge
+from causal.graph.matrices import CONVENTIONS
+from causal.runner import external, plugins
+from causal.runner.config import Method, at
+from causal.search import METHODS
+
+BUILT_IN = (*METHODS, *BASELINES)
+SEAMS = ("score", "test", "prior")  # options of our methods that may name a user's function
+
+
+def function_of(use: str) -> Callable[..., Any]:
+    if plugins.is_plugin(use):
+        return plugins.load(use)
+    require_known("method", [use], BUILT_IN)
+    return BASELINES.get(use) or getattr(causal, use)
+
+
+def resolved(options: Mapping[str, Any]) -> dict[str, Any]:
+    """A copy of the options, with what they name in other files loaded."""
+    loaded = copy.deepcopy(dict(options))
+    for key, value in options.items():
+        if key in SEAMS and plugins.is_plugin(value):
+            loaded[key] = plugins.load(value)
+        elif key == "knowledge" and value is not None:
+            loaded[key] = read_knowledge(value) if isinstance(value, str) else as_knowledge(value)
+    return loaded
+
+
+def check_values(options: Mapping[str, Any], path: str, *, ours: bool) -> None:
+    from causal.independence.catalogue import as_test
+    from causal.scores.catalogue import as_score
+    from causal.scores.priors import as_prior
+
+    checks: dict[str, Callable[[Any], Any]] = {"score": as_score, "test": as_test, "prior": as_prior}
+    for key, value in options.items():
+        with at(f"{path}.{key}"):
+            value = resolved({key: value})[key]
+            if ours and key in checks and value is not None:
+                checks[key](value)
+
+
+def check_method(method: Method, path: str) -> None:
+    if method.matrix is not None:
+        with at(f"{path}.matrix"):
+            require_known("matrix convention", [method.matrix], CONVENTIONS)
+    if method.command:
+        external.check_command(method, path)
+        return
+    with at(path):
+        function = function_of(method.use)
+    data_parameter = list(inspect.signature(function).parameters)[:1]
+    plugins.require_options(function, method.options, path, [*data_parameter, "seed"])
+    check_values(method.options, path, ours=method.use in BUILT_IN)
+
+
+def prepared(method: Method, data: Data, seed: int) -> contextlib.AbstractContextManager[Callable[[], Any]]:
+    """The call to time, on a copy of the data that it is free to spoil."""
+    data = copy.deepcopy(data)
+    if method.command:
+        return external.prepared(method, data, seed)
+    function = function_of(method.use)
+    options = plugins.wanted(function, seed=seed) | resolved(method.options)
+    return contextlib.nullcontext(functools.partial(function, data, **options))

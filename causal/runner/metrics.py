@@ -1,0 +1,193 @@
+"""The metrics that a config can name. Each is computed from a stored estimate, never by the method."""
+
+import copy
+import functools
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import pandas as pd
+
+import causal
+from causal.checks import InputError, require_known
+from causal.evaluate import distances, probabilities
+from causal.evaluate.compare import compare
+from causal.evaluate.sortability import sortability
+from causal.graph.drawing import draw
+from causal.graph.graphs import PDAG, Graph
+from causal.graph.matrices import to_matrix
+from causal.runner import methods, plugins
+from causal.runner.config import Metric, at
+from causal.runner.estimates import Estimate
+from causal.runner.sources import Sample, seed_globally
+
+MOST_NODES_DRAWN, MOST_EDGES_DRAWN = 60, 150
+OFFERED: tuple[str, ...] = ("estimate", "truth", "data", "probabilities")
+
+
+@dataclass(frozen=True)
+class Case:
+    """An estimate, and what it is judged against."""
+
+    estimate: Estimate
+    sample: Sample
+    against: str
+
+    @property
+    def truth(self) -> Graph:
+        if self.sample.truth is None:
+            raise InputError("The data have no true graph.")
+        return self.sample.truth
+
+    @functools.cached_property
+    def pair(self) -> tuple[Graph, Graph]:
+        """The estimate and the truth, as they are compared."""
+        graph = self.estimate.graph
+        if self.against == "dag":
+            return graph, self.truth
+        return distances.as_class(graph, graph), distances.as_class(self.truth, graph)
+
+    @functools.cached_property
+    def comparison(self) -> dict[str, float]:
+        return compare(*self.pair, against="dag")
+
+
+class Definition(NamedTuple):
+    function: Callable[..., Any]  # of a case, and the metric's options
+    convention: str
+    needs_truth: bool = True
+
+
+def compared(name: str, convention: str) -> tuple[str, Definition]:
+    return name, Definition(lambda case: case.comparison[name], convention)
+
+
+def adjustment(strategy: str, adjusting: str) -> tuple[str, Definition]:
+    return f"{strategy}_aid", Definition(
+        lambda case: distances.adjustment_distance(*case.pair, strategy=strategy),
+        f"Ordered pairs whose effect is wrongly identified by adjusting for {adjusting}. Blank unless both "
+        "graphs are DAGs or whole observational classes.",
+    )
+
+
+def of_posterior(measure: Callable[[Any, Any], float], convention: str) -> tuple[str, Definition]:
+    def function(case: Case) -> float:
+        if case.estimate.probabilities is None or not distances.is_directed(case.truth):
+            return math.nan
+        truth = to_matrix(case.truth, "row_to_column", case.estimate.graph.nodes)
+        return measure(case.estimate.probabilities, truth)
+
+    return measure.__name__, Definition(function, f"{convention} For posteriors, against the true DAG.")
+
+
+def sortable(name: str, by: str, quantity: str) -> tuple[str, Definition]:
+    return name, Definition(
+        lambda case: sortability(copy.copy(case.sample.data), case.truth, by),
+        f"Of the data: the share of true directed paths along which {quantity} rises. One half is neutral.",
+    )
+
+
+def score_of(graph: Graph, case: Case, score: Any, prior: Any) -> float:
+    if isinstance(graph, PDAG) and not graph.is_extendable:
+        return math.nan
+    return causal.score_graph(copy.copy(case.sample.data), graph, score=score, prior=prior)
+
+
+def own_score(case: Case, *, score: Any = None, prior: Any = "uniform") -> float:
+    return score_of(case.estimate.graph, case, score, prior)
+
+
+def score_gap(case: Case, *, score: Any = None, prior: Any = "uniform") -> float:
+    return score_of(case.truth, case, score, prior) - score_of(case.estimate.graph, case, score, prior)
+
+
+RATES = {
+    "precision": "The share of the estimate's {0} that the truth has.",
+    "recall": "The share of the truth's {0} that the estimate has.",
+    "f1": "Twice the shared {0}, over those of the estimate plus those of the truth.",
+}
+METRICS = dict(
+    [
+        compared("shd", "Pairs of nodes whose edge differs in any way. A reversal counts once."),
+        compared("missing", "Pairs joined only in the truth."),
+        compared("extra", "Pairs joined only in the estimate."),
+        compared("misoriented", "Pairs joined in both graphs, with different marks."),
+        *(
+            compared(f"{kind}_{rate}", f"{convention.format(things)} Blank with nothing to count.")
+            for kind, things in (("adjacency", "joined pairs"), ("arrowhead", "arrows"))
+            for rate, convention in RATES.items()
+        ),
+        adjustment("parent", "the cause's parents"),
+        adjustment("ancestor", "the cause's ancestors"),
+        adjustment("oset", "the optimal set"),
+        of_posterior(probabilities.expected_shd, "The mean SHD of the DAGs."),
+        of_posterior(
+            probabilities.auroc, "The chance that a true arrow outranks a false one; ties count half."
+        ),
+        of_posterior(probabilities.average_precision, "The mean precision at the rank of each true arrow."),
+        of_posterior(probabilities.calibration_error, "The mean gap to the arrows' frequency, in ten bins."),
+        of_posterior(probabilities.brier, "The mean squared error of the arrows' probabilities."),
+        sortable("var_sortability", "variance", "the variance"),
+        sortable("r2_sortability", "r2", "R²"),
+    ]
+) | {
+    "sid": Definition(
+        lambda case: distances.sid(case.estimate.graph, case.truth),
+        "Ordered pairs whose effect is wrong when adjusting for the estimated parents, against the true DAG. "
+        "For a class, the mean over its members, or over 100 uniform draws. Blank if it has none.",
+    ),
+    "score": Definition(
+        own_score, "The estimate's score, by default the table's default one. Blank if no DAG fits it.", False
+    ),
+    "score_gap": Definition(
+        score_gap, "The truth's score less the estimate's. Above zero, the search missed a better graph."
+    ),
+    "edges": Definition(lambda case: len(case.estimate.graph.edges), "Edges in the estimate.", False),
+    "evaluations": Definition(
+        lambda case: case.estimate.evaluations, "Tests or local scores computed, if the method says.", False
+    ),
+}
+# Measured as the method runs, so every run has them.
+COSTS = {
+    "elapsed": "Seconds of wall time in the method, without compilation or making the data.",
+    "peak_memory": "The most that the worker's resident memory grew during the run, in MB.",
+}
+
+
+def measure(metric: Metric, case: Case, seed: int) -> float | None:
+    """None stands for a value that is not defined."""
+    options = methods.resolved(metric.options)
+    if metric.use in METRICS:
+        value = METRICS[metric.use].function(case, **options)
+    else:
+        function, graph, chances = plugins.load(metric.use), case.estimate.graph, case.estimate.probabilities
+        table = None if chances is None else pd.DataFrame(chances, graph.nodes, graph.nodes, copy=True)
+        offer = dict(zip(OFFERED, (graph, case.sample.truth, case.sample.data, table), strict=True))
+        seed_globally(seed)
+        value = function(**copy.deepcopy(plugins.wanted(function, **offer)), **options)
+    return None if value is None or math.isnan(value) else float(value)
+
+
+def check_metric(metric: Metric, path: str, has_truth: bool) -> None:
+    with at(path):
+        if plugins.is_plugin(metric.use):
+            function, supplied = plugins.load(metric.use), OFFERED
+        else:
+            require_known("metric", [metric.use], [*METRICS, *COSTS])
+            function, supplied = METRICS[metric.use].function, ("case",)
+            if METRICS[metric.use].needs_truth and not has_truth:
+                raise InputError(f"{metric.use} needs a true graph. Name its file in data.truth.")
+    plugins.require_options(function, metric.options, path, supplied)
+    methods.check_values(metric.options, path, ours=metric.use in METRICS)
+
+
+def pictures(case: Case) -> dict[str, str]:
+    """SVG of the estimate, marked against the truth if there is one, and of that truth."""
+    estimate, truth = case.pair if case.sample.truth else (case.estimate.graph, None)
+    edges = max(len(graph.edges) for graph in (estimate, truth or estimate))
+    if len(estimate.nodes) > MOST_NODES_DRAWN or edges > MOST_EDGES_DRAWN:
+        return {}
+    return {"estimate": draw(estimate, truth=truth).decode()} | (
+        {"truth": draw(truth).decode()} if truth else {}
+    )

@@ -1,0 +1,109 @@
+"""Tables as CSV, LaTeX and rows of text. In each, a user's text stays text."""
+
+import math
+import re
+from typing import Any, NamedTuple
+
+import pandas as pd
+
+from causal.runner.fingerprints import digest
+
+STATISTICS = ("completed", "attempted", "metric", "n", "mean", "low", "high")
+FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
+LATEX = str.maketrans(
+    {letter: f"\\{letter}" for letter in "&%$#_{}"}
+    | {letter: f"{{{letter}}}" for letter in "[]*-,!?"}  # they could join the command or letter before
+    | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "|": r"\textbar{}"}
+    | {"<": r"\textless{}", ">": r"\textgreater{}", '"': r"\textquotedbl{}", "'": r"\textquotesingle{}"}
+    | {"`": r"\textasciigrave{}", "±": r"$\pm$", "\N{MINUS SIGN}": "$-$", "\n": " ", "\r": " "}
+)
+
+
+class Display(NamedTuple):
+    """A table for reading: a row per setting, with its labels and then a column per metric."""
+
+    header: list[str]
+    rows: list[list[str]]
+    labels: int  # how many columns are labels
+    incomplete: list[bool]
+
+
+def file_name(text: str) -> str:
+    """A name that is safe on any file system, and differs for different texts even where case is ignored."""
+    if re.fullmatch(r"[a-z0-9][a-z0-9_-]{0,79}", text) and not re.fullmatch(
+        r"con|prn|aux|nul|(com|lpt)\d", text
+    ):
+        return text
+    words = re.findall(r"[a-z0-9_]+", text.lower())
+    return "-".join([*filter(None, ["-".join(words)[:70]]), digest(text)[:8]])
+
+
+def to_csv(table: pd.DataFrame) -> bytes:
+    """Text that a spreadsheet would run as a formula gets a leading apostrophe."""
+
+    def as_text(cell: Any) -> Any:
+        return f"'{cell}" if isinstance(cell, str) and FORMULA.match(cell) else cell
+
+    texts = {name: column.map(as_text) for name, column in table.items() if column.dtype.kind == "O"}
+    safe = pd.DataFrame(dict(table.items()) | texts).rename(columns=as_text)
+    return safe.to_csv(index=False, float_format="%.10g", lineterminator="\r\n").encode(errors="replace")
+
+
+def label(value: Any) -> str:
+    return "" if pd.isna(value) else f"{value:.10g}" if isinstance(value, float) else str(value)
+
+
+def number(value: float, scale: float) -> str:
+    """Rounded where `scale` has three significant digits."""
+    if not math.isfinite(value + scale) or not scale:
+        return f"{value:g}"
+    decimals = min(max(2 - math.floor(math.log10(abs(scale))), 0), 6)
+    return f"{value:z,.{decimals}f}".replace("-", "\N{MINUS SIGN}")
+
+
+def cell(row: Any) -> str:
+    """The mean and half its interval, and the count where some completed runs have no value."""
+    if not row.n:
+        return ""
+    margin = row.high - row.mean
+    scale = max(abs(row.mean), margin) if margin > 0 else row.mean
+    if not margin > 0 and row.mean.is_integer():
+        scale = 100
+    text = number(row.mean, scale) + (f" ± {number(margin, scale)}" if row.n > 1 else "")
+    return text if row.n == row.completed else f"{text} (n={row.n})"
+
+
+def display(table: pd.DataFrame, most: int | None = None) -> Display:
+    """From a summary or a table of differences."""
+    metrics = table["metric"].unique().tolist()
+    keys = [name for name in table.columns if name not in STATISTICS]
+    table = table.iloc[: most and most * len(metrics)]
+    cells = [cell(row) for row in table[list(STATISTICS)].itertuples()]
+    settings = table.iloc[:: len(metrics) or 1][[*keys, "completed", "attempted"]].astype(object).to_numpy()
+    rows = [
+        [*map(label, labels), f"{completed}/{attempted}", *cells[i * len(metrics) : (i + 1) * len(metrics)]]
+        for i, (*labels, completed, attempted) in enumerate(settings)
+    ]
+    return Display([*keys, "completed", *metrics], rows, len(keys), [row[-2] < row[-1] for row in settings])
+
+
+def to_latex(table: Display) -> bytes:
+    def line(cells: list[str]) -> str:
+        return " & ".join(text.translate(LATEX) for text in cells) + r" \\"
+
+    alignment = "l" * table.labels + "r" * (len(table.header) - table.labels)
+    lines = [
+        r"% Needs \usepackage{booktabs} and \usepackage[T1]{fontenc}.",
+        "% Means over the completed runs, with 95 percent t intervals.",
+        *(rf"\begin{{tabular}}{{{alignment}}}", r"\toprule", line(table.header), r"\midrule"),
+        *map(line, table.rows),
+        *(r"\bottomrule", r"\end{tabular}", ""),
+    ]
+    return "\n".join(lines).encode(errors="replace")
+
+
+def to_text(table: Display) -> str:
+    rows = [["".join(filter(str.isprintable, text)) for text in row] for row in (table.header, *table.rows)]
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    formats = [f"{'<' if i < table.labels else '>'}{width}" for i, width in enumerate(widths)]
+    return "\n".join("  ".join(map(format, row, formats)).rstrip() for row in rows)
