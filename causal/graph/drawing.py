@@ -15,7 +15,7 @@ STYLES = {
     "right": {"color": "#222222"},
     "misoriented": {"color": "#e69f00", "penwidth": "1.8"},
     "extra": {"color": "#0072b2", "style": "dashed"},
-    "missing": {"color": "#999999", "style": "dotted"},
+    "missing": {"color": "#777777", "style": "dotted", "penwidth": "1.3"},
 }
 
 

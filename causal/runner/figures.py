@@ -86,8 +86,11 @@ def plot(plan: Plan, rows: pd.DataFrame, metric: str, column: str) -> tuple[Figu
     cut = len(panels) < panel_of.nunique() or len(series) < series_of.nunique()
     remark = f"Only the first {MOST_PANELS} panels and {MOST_SERIES} series are drawn." if cut else ""
     across = 2 if len(panels) == 4 else min(len(panels), PANELS_ACROSS)
-    down, legend_columns = math.ceil(len(panels) / across), max(across, 2)
-    size = (max(2.8 * across, 4.6), 2.7 * down + 0.2 * math.ceil(len(series) / legend_columns))
+    down, legend_columns = (
+        math.ceil(len(panels) / across),
+        3 if max(map(len, series)) < 14 else max(across, 2),
+    )
+    size = (max(2.8 * across, 3.9), 2.7 * down + 0.2 * math.ceil(len(series) / legend_columns))
     figure = Figure(figsize=size, layout="constrained")
     grid = figure.subplots(down, across, sharey=True, squeeze=False)
     values = rows[column].dropna().unique().tolist()
@@ -109,6 +112,9 @@ def plot(plan: Plan, rows: pd.DataFrame, metric: str, column: str) -> tuple[Figu
         grid[0, 0].set_ylim(rows["mean"].min() / 2, rows["mean"].max() * 2)
         grid[0, 0].yaxis.set_major_formatter("{x:g}")
         grid[0, 0].yaxis.set_minor_locator(NullLocator())
+    elif rows["mean"].min() >= 0 and metric != "score":
+        top = 1.05 * grid[0, 0].get_ylim()[1]
+        grid[0, 0].set_ylim(-0.03 * top, top)
     if column != "method":
         handles = [Line2D([], [], color=colour, marker=marker, markersize=4) for _, colour, marker in styles]
         names = [f" {textwrap.fill(name, 34)}" for name in series]  # a leading underscore would hide it

@@ -1,0 +1,83 @@
+import functools
+import hashlib
+import http.server
+import os
+import threading
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import causal
+from causal.datasets import download
+from causal.datasets.catalogue import NETWORKS
+
+DATA = Path(os.environ.get("CAUSAL_DATA", ""))
+needs_data = pytest.mark.skipif(not os.environ.get("CAUSAL_DATA"), reason="CAUSAL_DATA is not set")
+SIZES = {
+    "alarm": (37, 46),
+    "andes": (223, 338),
+    "munin": (1041, 1397),
+    "pigs": (441, 592),
+    "ecoli70": (46, 70),
+}
+
+
+def test_sachs_is_embedded():
+    sachs = causal.load_dataset("sachs")
+    assert (sachs.data.rows, len(sachs.data.variables), len(sachs.truth.edges)) == (7466, 11, 17)
+    assert sachs.data.targets == (("Akt",), ("Mek",), ("PIP2",), ("PKA",), ("PKC",))
+    with pytest.raises(causal.InputError, match="Did you mean 'alarm'"):
+        causal.load_network("alarn")
+
+
+@needs_data
+def test_every_network_loads():
+    for name in NETWORKS:
+        network = causal.load_network(name)
+        assert network.sample(3, seed=0).shape == (3, len(network.dag.nodes))
+        if name in SIZES:
+            assert (len(network.dag.nodes), len(network.dag.edges)) == SIZES[name]
+    for name in ("alarm", "hailfinder"):
+        assert causal.read_network(DATA / "formats" / f"{name}.bif").dag == causal.load_network(name).dag
+
+
+@needs_data
+def test_data_sets_match_other_copies():
+    ours, theirs = (
+        causal.load_dataset("sachs").frame,
+        pd.read_csv(DATA / "sachs/sachs_continuous_7466.csv.gz"),
+    )
+    assert np.allclose(ours.iloc[:, :11], theirs[ours.columns[:11]])
+    assert (pd.factorize(ours["condition"])[0] == pd.factorize(theirs["condition"])[0]).all()
+    levels = pd.read_csv(DATA / "sachs/sachs.interventional.txt", sep="\t")
+    targets = [["", *levels.columns][i] for i in levels["INT"]]
+    assert causal.load_dataset("sachs_discrete").frame["targets"].tolist() == targets
+    tunnel, wiring = causal.load_dataset("light_tunnel"), DATA / "chambers/adjacency_lt_standard.csv"
+    matrix = pd.read_csv(wiring, index_col=0)
+    assert tunnel.truth == causal.from_matrix(matrix, "row_to_column", matrix.columns)
+    listed = pd.read_csv(DATA / "chambers/experiments.csv", keep_default_na=False)
+    assert tunnel.options["targets"] == dict(zip(listed["experiment"].str[8:], listed["target"], strict=True))
+    assert tunnel.data.rows == listed["rows"].sum()
+
+
+def test_downloads_are_checked_and_cached(tmp_path, monkeypatch):
+    content = (download.EMBEDDED / "asia.bif.gz").read_bytes()
+    for name in ("pigs", "link"):
+        (tmp_path / f"{name}.bif.gz").write_bytes(content)
+    handler = functools.partial(http.server.SimpleHTTPRequestHandler, directory=tmp_path)
+    monkeypatch.delenv("CAUSAL_DATA", raising=False)
+    monkeypatch.setenv("NO_PROXY", "127.0.0.1")
+    monkeypatch.setattr(download.platformdirs, "user_cache_path", lambda name: tmp_path / "cache")
+    monkeypatch.setitem(download.CHECKSUMS, "networks/pigs.bif.gz", hashlib.sha256(content).hexdigest())
+    with http.server.HTTPServer(("127.0.0.1", 0), handler) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        monkeypatch.setitem(download.ADDRESSES, "networks", f"http://127.0.0.1:{server.server_port}")
+        assert causal.load_network("pigs").dag == causal.load_network("asia").dag
+        with pytest.raises(causal.InputError, match="SHA256"):
+            causal.load_network("link")
+        server.shutdown()
+    assert len(causal.load_network("pigs").dag.nodes) == 8
+    with pytest.raises(causal.InputError, match="CAUSAL_DATA"):
+        causal.load_network("link")

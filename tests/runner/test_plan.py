@@ -1,0 +1,156 @@
+import math
+import re
+from pathlib import Path
+
+import jsonschema
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from ruamel.yaml import YAML
+
+import causal
+from causal.cli import main
+from causal.runner import starter, sweeps, tables
+from causal.runner.config import Method, Metric, Source
+from causal.runner.methods import check_method
+from causal.runner.metrics import check_metric
+from causal.runner.plan import Plan
+from causal.runner.sources import check_source, make_sample
+
+ROOT = Path(__file__).parents[2]
+DATA = {"graph": {"nodes": 5, "degree": 2}, "rows": 50}
+
+
+def check(config):
+    """What a worker checks, in this process."""
+    plan = Plan(config)
+    truths = [check_source(Source(**source.spec), 0) for source in plan.sources]
+    for method in plan.methods:
+        check_method(Method(**method.spec), f"methods.{method.label}")
+    for metric in plan.computed:
+        check_metric(Metric(**metric.spec), f"metrics.{metric.label}", all(truths))
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"replicate": 2}, "replicate: Unknown key 'replicate'. Did you mean 'replicates'"),
+        ({"data": DATA | {"graph": {"nodes": 5, "degre": 1}}}, "data.graph.degre: .* mean 'degree'"),
+        ({"data": DATA | {"graph": {"nodes": "x", "degree": 1}}}, "data.graph.nodes: .* integer"),
+        ({"data": DATA | {"mechanism": {"model": "mixd"}}}, "data.mechanism: .* mean 'mixed'"),
+        ({"data": DATA | {"dataset": "sachs"}}, "data: Give one of"),
+        ({"data": {"dataset": "sachs", "rows": 5}}, "data.rows: "),
+        ({"data": {"dataset": "sachs", "select": {"columns": ["Raf", "Erk"]}}}, "conditions target Akt"),
+        ({"data": {"dataset": "sachs", "select": {"conditions": ["pmaa"]}}}, "conditions: .* mean 'pma'"),
+        ({"data": {"file": "absent.csv"}}, "data.file: .*absent.csv: No such file"),
+        ({"data": DATA | {"rows": {"sweep": [5, 5]}}}, "data.rows: .* twice"),
+        ({"methods": {"gess": {}}}, "methods.gess: .* mean 'ges'"),
+        ({"methods": {"pc": {"alpah": 0.1}}}, "methods.pc.alpah: .* mean 'alpha'"),
+        ({"methods": {"pc": {"alpha": [0.1, 0.2]}}}, "methods.pc.alpha: .* number"),
+        ({"methods": {"ges": {"score": {"name": "bic", "penalti": 2}}}}, "ges.score: .* mean 'penalty'"),
+        ({"methods": {"r": {"command": ["no-such-program"]}}}, "methods.r.command: .* no program"),
+        ({"metrics": ["shdd"]}, "metrics.0: .* mean 'shd'"),
+        ({"limits": {"memory": "lots"}}, "limits.memory: "),
+        ({"replicates": 10**7}, "The limits are 1,000,000 runs"),
+        ({"methods": {"pc": {key: {"sweep": list(range(99))} for key in "abcdefgh"}}}, "The limits are"),
+    ],
+)
+def test_a_mistake_gives_its_path_and_the_nearest_choice(change, message):
+    with pytest.raises(causal.InputError, match=message):
+        check({"data": DATA, "methods": {"empty": None}} | change)
+
+
+def test_aliases_cannot_blow_a_config_up(tmp_path):
+    levels = [f"l{i}: &l{i} [{', '.join([f'*l{i - 1}' if i else '0'] * 9)}]" for i in range(12)]
+    (tmp_path / "c.yaml").write_text("\n".join(levels))
+    with pytest.raises(causal.InputError, match="at most 200,000 values"):
+        Plan(tmp_path / "c.yaml")
+
+
+def labelled(values):
+    return {"sweep": {str(i): {"v": value} for i, value in enumerate(values)}}
+
+
+@given(
+    st.recursive(
+        st.integers(),
+        lambda inner: st.lists(inner, max_size=3) | st.lists(inner, min_size=1, max_size=3).map(labelled),
+        max_leaves=8,
+    )
+)
+def test_sweeps_are_counted_as_they_are_expanded(value):
+    variants = list(sweeps.expand(value))
+    assert len({str(swept) for _, swept in variants}) == len(variants) == sweeps.count(value, ())
+    assert "sweep" not in str(variants)
+
+
+def test_adding_to_a_config_changes_no_other_run():
+    def runs(rows, methods, replicates):
+        config = {"data": DATA | {"rows": {"sweep": rows}}, "methods": methods, "replicates": replicates}
+        return {(run.name, run.key, run.seed, run.data_seed) for run in Plan(config)}
+
+    assert runs([50], {"random": {}}, 2) < runs([20, 50], {"empty": {}, "random": {}}, 3)
+
+
+def test_keys_follow_imports_dependencies_and_package_code(tmp_path, monkeypatch):
+    (tmp_path / "lib").mkdir()
+    files = {
+        "m.py": "import helper",
+        "helper.py": "import theirs",
+        "lib/theirs.py": "",
+        "w.txt": "",
+        "other.py": "",
+    }
+    for name, text in files.items():
+        (tmp_path / name).write_text(text)
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.syspath_prepend(tmp_path / "lib")
+    config = {"data": DATA, "methods": {"m": {"use": "m.py:f", "depends": ["w.txt"]}}}
+    for name, text in files.items():
+        (before,) = Plan(config)
+        (tmp_path / name).write_text(text + "\n# edited")
+        (after,) = Plan(config)
+        assert (after.key == before.key) == (name == "other.py")
+        assert after.seed == before.seed
+
+
+def test_preprocessing():
+    raw = causal.load_dataset("sachs").frame.query("condition == 'u0126'")
+    chosen = {"dataset": "sachs", "select": {"conditions": ["u0126"], "columns": ["Raf", "Mek", "Akt"]}}
+    sample = make_sample(Source(**chosen, log=True, standardize=True), 0)
+    logs = np.log(raw["Raf"])
+    assert np.allclose(sample.data.frame["Raf"], (logs - logs.mean()) / logs.std(ddof=0))
+    assert sample.truth == causal.DAG(["Raf --> Mek", "Mek --> Akt"])
+    cut = make_sample(Source(**chosen, discretize=3, ignore_targets=True), 0).data
+    assert (cut.kind, cut.targets) == ("categorical", ())
+    assert cut.frame["Raf"].tolist() == pd.qcut(raw["Raf"], 3, labels=False).tolist()
+
+
+@given(st.text(), st.text())
+def test_file_names_are_plain_and_distinct(a, b):
+    assert re.fullmatch(r"[a-z0-9_][a-z0-9_-]{0,80}", tables.file_name(a))
+    assert (tables.file_name(a) == tables.file_name(b)) == (a == b)
+
+
+def test_numbers_are_rounded_to_three_digits():
+    assert [tables.number(x, x) for x in (1234.5, 0.012345, math.inf)] == ["1,234", "0.0123", "inf"]
+
+
+def test_the_starter_the_examples_and_the_docs_are_valid(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert main(["init"]) == 0
+    assert main(["init"]) == 2
+    check("experiment.yaml")
+    documented = re.findall(
+        r"```yaml\n(.*?)```", "".join(p.read_text() for p in ROOT.glob("docs/*.md")), re.S
+    )
+    texts = [path.read_text() for path in (Path("experiment.yaml"), *ROOT.glob("configs/*.yaml"))]
+    validator = jsonschema.Draft202012Validator(starter.schema())
+    for given_keys in map(YAML(typ="safe").load, texts + documented):
+        if given_keys.keys() & {"data", "methods", "metrics"}:
+            validator.validate(config := {"data": DATA, "methods": {"empty": {}}} | given_keys)
+            if not re.search(r"\.(py|csv|R)\b", str(config)):
+                check(config)
+    assert not validator.is_valid({"data": DATA | {"rowz": 1}, "methods": {"pc": {}}})
