@@ -1,3 +1,4 @@
+import itertools
 from xml.etree import ElementTree
 
 import pytest
@@ -43,6 +44,6 @@ def test_projection_keeps_paths_through_hidden_nodes():
 
 def test_names_stay_text_in_a_picture(tmp_path):
     names = ["<b>x</b>", "a&amp;b", 'say "hi"', "\\N\\n", "p:n", "end\\", "süß"]
-    causal.draw(causal.DAG(zip(names, names[1:], strict=False)), tmp_path / "g.svg")
+    causal.draw(causal.DAG(itertools.pairwise(names)), tmp_path / "g.svg")
     drawn = ElementTree.parse(tmp_path / "g.svg").findall(".//{*}text")
     assert sorted(text.text for text in drawn) == sorted(names)
