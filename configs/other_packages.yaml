@@ -9,7 +9,10 @@ data:
 methods:
   pc: {alpha: 0.01}
   order_search: {score: {name: bic, penalty: 2}, restarts: 20}
-  causal_learn_pc: {use: "../experiments/other_packages.py:causal_learn_pc", matrix: causal_learn}
+  causal_learn_pc:
+    use: "../experiments/other_packages.py:causal_learn_pc"
+    matrix: causal_learn
+    cycles: undirect   # its answers have a directed cycle now and then
   flop: {use: "../experiments/other_packages.py:flop", matrix: gadjid}
   direct_lingam: {use: "../experiments/other_packages.py:direct_lingam", matrix: column_to_row}
   sort_and_regress: {by: r2}

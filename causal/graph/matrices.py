@@ -24,6 +24,7 @@ CONVENTIONS = {
     "causal_learn": Convention((-1, 1), -1),
     "gadjid": Convention((1, 0), 2),  # flopsearch too
 }
+CYCLES = ("error", "undirect")
 
 
 def to_matrix(graph: Graph, convention: str, nodes: Iterable[str] | None = None) -> NDArray[np.int8]:
@@ -39,14 +40,16 @@ def to_matrix(graph: Graph, convention: str, nodes: Iterable[str] | None = None)
     return matrix
 
 
-def from_matrix(matrix: Any, convention: str, nodes: Iterable[str]) -> Graph:
+def from_matrix(matrix: Any, convention: str, nodes: Iterable[str], *, cycles: str = "error") -> Graph:
     """A DAG if all edges are arrows, else a PDAG.
 
     Args:
         matrix: A square array.
         convention: "row_to_column", "column_to_row", "pcalg_pag", "causal_learn" or "gadjid".
         nodes: The names of its rows and columns.
+        cycles: A directed cycle is an "error", or with "undirect" the arrows on it become lines.
     """
+    require_known("value of cycles", [cycles], CYCLES)
     require_known("matrix convention", [convention], CONVENTIONS)
     arrow, line, weighted = CONVENTIONS[convention]
     names, entries = as_names(nodes), np.asarray(matrix)
@@ -66,5 +69,11 @@ def from_matrix(matrix: Any, convention: str, nodes: Iterable[str]) -> Graph:
             f"The entries {listing([entries[a, b], entries[b, a]])} between {names[a]!r} and {names[b]!r} "
             f"are neither an arrow nor a line in the convention {convention!r}."
         )
+    if cycles == "undirect":
+        from scipy.sparse.csgraph import connected_components
+
+        _, component = connected_components(arrows, connection="strong")
+        cyclic = arrows & (component[:, None] == component)
+        arrows, lines = arrows & ~cyclic, lines | cyclic
     edges = named_edges(names, np.argwhere(arrows), np.argwhere(lines))
     return (PDAG if lines.any() else DAG)(edges, names)

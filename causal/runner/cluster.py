@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 
 import joblib
-from distributed import Client, Worker, WorkerPlugin, get_worker
+from distributed import Client, KilledWorker, Worker, WorkerPlugin, get_worker
 
 from causal.checks import InputError
 from causal.runner.pool import Pool
@@ -50,6 +50,10 @@ def connected(address: str, snapshot: Snapshot, name: str) -> Iterator[Callable[
         try:
             with joblib.parallel_config(backend="dask", client=client):
                 yield partial(perform, name)
+        except KilledWorker:
+            raise InputError(
+                "The cluster's workers keep dying. Finished runs are kept; set limits.memory."
+            ) from None
         finally:
             if client.status == "running":
                 client.unregister_worker_plugin(name)

@@ -60,6 +60,8 @@ class Method(Call):
     """A program and its arguments, among them {data}, {output}, {seed} and any option in braces."""
     matrix: str | None = None
     """The convention of the matrix that it returns."""
+    cycles: str = "error"
+    """What a directed cycle in that matrix is: an error, or with `undirect` a cycle of lines."""
 
 
 class Metric(Call):

@@ -14,6 +14,7 @@ from causal.graph.edges import ARROW
 from causal.graph.files import from_record, to_record
 from causal.graph.graphs import DAG, PDAG, Graph
 from causal.graph.matrices import CONVENTIONS, from_matrix
+from causal.runner.config import Method
 from causal.search.result import Result
 
 
@@ -44,20 +45,20 @@ class Estimate:
         return cls(from_record(record["graph"]), probabilities, record["evaluations"])
 
 
-def as_estimate(returned: Any, data: Data, convention: str | None) -> Estimate:
+def as_estimate(returned: Any, data: Data, method: Method) -> Estimate:
     probabilities = evaluations = None
     if isinstance(returned, Result):
         returned, evaluations = returned.graph, int(returned.evaluations)
     elif hasattr(returned, "edge_probabilities"):
         probabilities = as_probabilities(returned.edge_probabilities(), data)
         returned = consensus(probabilities, data.columns)
-    graph = as_graph(returned, data, convention)
+    graph = as_graph(returned, data, method)
     require_known("node in the method's graph", graph.nodes, data.columns, InputError)
     graph = type(graph)(graph.edges, data.columns, targets=data.targets, knowledge=graph.knowledge)
     return Estimate(graph, probabilities, evaluations)
 
 
-def as_graph(returned: Any, data: Data, convention: str | None) -> Graph:
+def as_graph(returned: Any, data: Data, method: Method) -> Graph:
     if isinstance(returned, Graph):
         return returned
     if hasattr(returned, "has_edge"):
@@ -68,11 +69,11 @@ def as_graph(returned: Any, data: Data, convention: str | None) -> Graph:
             "A method must return a graph, a Result, a networkx graph, a matrix or an object with "
             f"edge_probabilities(), not {returned!r:.80}."
         )
-    if convention is None:
+    if method.matrix is None:
         raise InputError(
             f"The method returned a matrix, so its config needs `matrix`, one of: {listing(CONVENTIONS)}."
         )
-    return from_matrix(in_order(returned, data), convention, data.columns)
+    return from_matrix(in_order(returned, data), method.matrix, data.columns, cycles=method.cycles)
 
 
 def in_order(matrix: Any, data: Data) -> Any:

@@ -86,11 +86,10 @@ def plot(plan: Plan, rows: pd.DataFrame, metric: str, column: str) -> tuple[Figu
     cut = len(panels) < panel_of.nunique() or len(series) < series_of.nunique()
     remark = f"Only the first {MOST_PANELS} panels and {MOST_SERIES} series are drawn." if cut else ""
     across = 2 if len(panels) == 4 else min(len(panels), PANELS_ACROSS)
-    down, legend_columns = (
-        math.ceil(len(panels) / across),
-        3 if max(map(len, series)) < 14 else max(across, 2),
-    )
-    size = (max(2.8 * across, 3.9), 2.7 * down + 0.2 * math.ceil(len(series) / legend_columns))
+    down, width = math.ceil(len(panels) / across), max(2.8 * across, 3.9)
+    names = [f" {textwrap.fill(name, 40)}" for name in series]  # a leading underscore would hide it
+    legend_columns = max(int(width / (0.6 + 0.08 * max(map(len, names)))), 1)  # in inches
+    size = (width, 2.7 * down + 0.2 * math.ceil(len(series) / legend_columns))
     figure = Figure(figsize=size, layout="constrained")
     grid = figure.subplots(down, across, sharey=True, squeeze=False)
     values = rows[column].dropna().unique().tolist()
@@ -117,7 +116,6 @@ def plot(plan: Plan, rows: pd.DataFrame, metric: str, column: str) -> tuple[Figu
         grid[0, 0].set_ylim(-0.03 * top, top)
     if column != "method":
         handles = [Line2D([], [], color=colour, marker=marker, markersize=4) for _, colour, marker in styles]
-        names = [f" {textwrap.fill(name, 34)}" for name in series]  # a leading underscore would hide it
         figure.legend(handles, names, loc="outside lower center", ncols=legend_columns, frameon=False)
     return figure, remark
 

@@ -12,7 +12,7 @@ from causal.checks import require_known
 from causal.data.table import Data
 from causal.evaluate.baselines import BASELINES
 from causal.graph.knowledge import as_knowledge, read_knowledge
-from causal.graph.matrices import CONVENTIONS
+from causal.graph.matrices import CONVENTIONS, CYCLES
 from causal.runner import external, plugins
 from causal.runner.config import Method, at
 from causal.search import METHODS
@@ -56,6 +56,8 @@ def check_method(method: Method, path: str) -> None:
     if method.matrix is not None:
         with at(f"{path}.matrix"):
             require_known("matrix convention", [method.matrix], CONVENTIONS)
+    with at(f"{path}.cycles"):
+        require_known("value", [method.cycles], CYCLES)
     if method.command:
         external.check_command(method, path)
         return

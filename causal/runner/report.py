@@ -98,7 +98,10 @@ def add_graphs(plan: Plan, store: Store, files: dict[str, Content]) -> dict[str,
     for run in plan:
         if run.drawn and (estimate := store.estimate(run.key)):
             values = [*run.data.swept.values(), *run.method.swept.values()]
-            name = "graphs/" + ".".join(tables.file_name(str(part)) for part in (run.method.label, *values))
+            words = (
+                tables.file_name(v) if isinstance(v, str) else str(v) for v in (run.method.label, *values)
+            )
+            name = "graphs/" + ".".join(words)
             name = name if len(name) < 200 and f"{name}.txt" not in files else f"graphs/{run.name}"
             files[f"{name}.txt"] = to_text(from_record(estimate["graph"])).encode()
             if drawn := store.get(run.key)[1].get(plan.stored_as(run, PICTURES), {}).get("value"):

@@ -64,7 +64,7 @@ class Worker:
                 break
         notes = (*sample.data.notes, *getattr(reading.returned, "notes", ()))
         return {
-            "estimate": as_estimate(reading.returned, sample.data, call.matrix).to_record(),
+            "estimate": as_estimate(reading.returned, sample.data, call).to_record(),
             "elapsed": reading.elapsed,
             "peak_memory": reading.memory,
             "notes": list(dict.fromkeys(map(str, notes))),

@@ -37,6 +37,14 @@ def test_other_entries_are_refused(matrix):
         causal.from_matrix(matrix, "causal_learn", ["a", "b"])
 
 
+def test_a_cycle_is_refused_or_undirected():
+    matrix = [[0, 1, 0, 0], [0, 0, 1, 0], [1, 0, 0, 1], [0, 0, 0, 0]]
+    with pytest.raises(causal.InputError, match="directed cycle"):
+        causal.from_matrix(matrix, "row_to_column", list("abcd"))
+    undirected = causal.from_matrix(matrix, "row_to_column", list("abcd"), cycles="undirect")
+    assert undirected == causal.PDAG(["a --- b", "b --- c", "a --- c", "c --> d"])
+
+
 def test_projection_keeps_paths_through_hidden_nodes():
     dag = causal.DAG(["a --> h", "h --> i", "i --> b", "h --> c", "b --> d"])
     assert project(dag, ["a", "b", "c", "d"]) == causal.DAG(["a --> b", "a --> c", "b --> d"])
