@@ -1,13 +1,14 @@
 """Running jobs on a Dask cluster. Each of its workers keeps a pool, with its own copy of the snapshot."""
 
 import contextlib
+import logging
 import os
 import sys
 from collections.abc import Callable, Iterator
 from functools import partial
 
 import joblib
-from distributed import Client, KilledWorker, Worker, WorkerPlugin, get_worker
+from distributed import Client, KilledWorker, Reschedule, Worker, WorkerPlugin, get_worker
 
 from causal.checks import InputError
 from causal.runner.pool import Pool
@@ -32,7 +33,23 @@ class PoolPlugin(WorkerPlugin):
 def perform(plugin: str, job: Record) -> Record:
     pools = get_worker().plugins[plugin]
     assert isinstance(pools, PoolPlugin)
-    return pools.pool.perform(job)
+    try:
+        return pools.pool.perform(job)
+    finally:
+        if pools.pool.closed:  # this worker is leaving, which is no fault of the method
+            raise Reschedule
+
+
+@contextlib.contextmanager
+def closing_quietly(client: Client) -> Iterator[None]:
+    """After Ctrl-C, Dask would log a traceback for each result that was on its way."""
+    try:
+        yield
+    finally:
+        logger = logging.getLogger("tornado.application")
+        was_disabled, logger.disabled = logger.disabled, True
+        client.close()
+        logger.disabled = was_disabled
 
 
 @contextlib.contextmanager
@@ -42,7 +59,7 @@ def connected(address: str, snapshot: Snapshot, name: str) -> Iterator[Callable[
         client = Client(address, timeout=10, set_as_default=False)
     except (OSError, ValueError) as error:
         raise InputError(f"Can't reach a Dask scheduler at {address}: {error}") from None
-    with client:
+    with closing_quietly(client):
         if not client.nthreads():
             print(f"causal: waiting for a worker to join {address}.", file=sys.stderr)
             client.wait_for_workers(1)

@@ -15,7 +15,7 @@ from causal.evaluate import distances, probabilities
 from causal.evaluate.compare import compare
 from causal.evaluate.sortability import sortability
 from causal.graph.drawing import draw
-from causal.graph.graphs import PDAG, Graph
+from causal.graph.graphs import DAG, PDAG, Graph
 from causal.graph.matrices import to_matrix
 from causal.runner import methods, plugins
 from causal.runner.config import Metric, at
@@ -89,9 +89,9 @@ def sortable(name: str, by: str, quantity: str) -> tuple[str, Definition]:
 
 
 def score_of(graph: Graph, case: Case, score: Any, prior: Any) -> float:
-    if isinstance(graph, PDAG) and not graph.is_extendable:
-        return math.nan
-    return causal.score_graph(copy.copy(case.sample.data), graph, score=score, prior=prior)
+    if isinstance(graph, DAG) or (isinstance(graph, PDAG) and graph.is_extendable):
+        return causal.score_graph(copy.copy(case.sample.data), graph, score=score, prior=prior)
+    return math.nan
 
 
 def own_score(case: Case, *, score: Any = None, prior: Any = "uniform") -> float:

@@ -24,11 +24,11 @@ class Pool:
         self._folder = snapshot.unpack(Path(self._root.name).resolve())
         self._idle: queue.SimpleQueue[Sandbox] = queue.SimpleQueue()
         self._all: set[Sandbox] = set()
-        self._lock, self._closed = threading.Lock(), False
+        self._lock, self.closed = threading.Lock(), False
 
     def close(self) -> None:
         with self._lock:
-            self._closed = True
+            self.closed = True
         for sandbox in list(self._all):
             sandbox.close()
         self._root.cleanup()
@@ -107,7 +107,7 @@ class Pool:
 
     def _start(self) -> Sandbox:
         with self._lock:
-            if self._closed:
+            if self.closed:
                 raise InputError("The experiment was stopped.")
             self._all.add(sandbox := Sandbox(self._folder, self._threads))
         try:
