@@ -69,7 +69,7 @@ def run_python(*arguments, **variables):
 def test_help_imports_nothing_heavy():
     imported = run_python("-X", "importtime", "-m", "causal", "--help").stderr
     assert "cyclopts" in imported
-    assert not any(name in imported for name in ("numpy", "pandas", "numba"))
+    assert not {"numpy", "pandas", "numba"} & set(imported.split())
 
 
 def test_hash_seed_decides_nothing(table):

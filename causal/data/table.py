@@ -149,8 +149,13 @@ class Data:
                 f"were read as {self.describe_types()}. The option `{kind}` overrides that."
             )
 
+    @property
+    def has_rows(self) -> bool:
+        """False for data given as a covariance matrix."""
+        return bool(self._columns)
+
     def require_rows_at_hand(self) -> None:
-        if not self._columns:
+        if not self.has_rows:
             raise DataError("This needs the table's rows, but the data are only a covariance matrix.")
 
     def values(self, names: Iterable[str]) -> list[Array]:
@@ -171,7 +176,7 @@ class Data:
     @cached_property
     def sizes(self) -> Array:
         """The number of rows in each condition."""
-        return self.conditions.sizes if self._columns else np.array([self.rows])
+        return self.conditions.sizes if self.has_rows else np.array([self.rows])
 
     @cached_property
     def targeted(self) -> Array:

@@ -13,6 +13,8 @@ from causal.search.result import Result
 from causal.search.scored import ScoredProblem
 from causal.search.walk import Walk
 
+DELETIONS_FIRST = (DELETE, TURN, INSERT)
+
 
 def walk_over_classes(problem: ScoredProblem, start: Array) -> Walk:
     """Reversing a covered edge keeps the score only if both ends are scored on the same groups of rows."""
@@ -56,8 +58,7 @@ def ges(
 def extended_search(walk: Walk) -> None:
     """Climb with deletions first. Then force each deletion in turn, climb from there without putting the
     edge back, and keep the result if it is better, until none is."""
-    schedule = (DELETE, TURN, INSERT)
-    walk.climb(schedule, by_priority=True)
+    walk.climb(DELETIONS_FIRST, by_priority=True)
     improved = True
     while improved and not walk.stop[0]:
         improved, best = False, walk.arrows()
@@ -66,10 +67,10 @@ def extended_search(walk: Walk) -> None:
                 continue
             x, y, _ = deletion
             walk.freeze(x, y)
-            gain += walk.climb(schedule, by_priority=True)
+            gain += walk.climb(DELETIONS_FIRST, by_priority=True)
             walk.freeze(x, y, False)
             if gain > walk.problem.tolerance:
-                walk.climb(schedule, by_priority=True)
+                walk.climb(DELETIONS_FIRST, by_priority=True)
                 improved, best = True, walk.arrows()
             else:
                 walk.jump(best)

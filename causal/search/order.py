@@ -23,7 +23,7 @@ def order_search(
     *,
     score: ScoreChoice | None = None,
     prior: PriorChoice = "uniform",
-    restarts: int = 20,
+    restarts: int | None = None,
     knowledge: KnowledgeChoice = None,
     max_parents: int | None = None,
     seconds: float | None = None,
@@ -33,17 +33,23 @@ def order_search(
     """Search over orders of the variables, in the family of BOSS, GRaSP and FLOP. It copes with dense graphs.
 
     Args:
-        restarts: How often to perturb the best order and search again.
+        restarts: How often to perturb the best order and search again. By default 20, or more with
+            under 100 variables, where they are cheap.
         seed: For the perturbations.
         n_jobs: The number of threads, by default one per core. The result doesn't depend on it.
 
     The other options are those of `ges`, and the score need not be score-equivalent.
     """
-    require_count("restarts", restarts)
     problem = ScoredProblem(data, score, prior, knowledge, max_parents, seconds, n_jobs)
+    restarts = usual_restarts(problem.size) if restarts is None else restarts
+    require_count("restarts", restarts)
     return problem.result(
         "order_search", search_orders(problem, restarts, seed), restarts=restarts, seed=seed
     )
+
+
+def usual_restarts(size: int) -> int:
+    return min(max(2000 // size, 20), 10 * size)
 
 
 def search_orders(
@@ -98,7 +104,8 @@ class Iteration:
     def restart(self, families: Families, origin: Ordering, number: int) -> Ordering:
         state = origin.copy()
         state.draws[0] = self.entropy + (number + 1 << 32)
-        settle(families, state, math.ceil(math.log(len(state.order)) / 2), self.stop)
+        strength = 1 + number // 20 % 4  # later restarts reach further
+        settle(families, state, strength * math.ceil(math.log(len(state.order)) / 2), self.stop)
         return state
 
     def decide(self) -> None:

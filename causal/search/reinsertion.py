@@ -12,6 +12,7 @@ from causal.kernels.jit import Array, inline, inner, kernel
 from causal.scores.families import Families, family, scramble
 
 COMMIT = np.inf
+LOOKAHEAD, DEPTH = 4, 4
 PATIENCE = 2  # a node rests once its family and its children's have been the same for this many sweeps
 INDEX_BITS = (1 << 20) - 1
 
@@ -232,13 +233,54 @@ def shuffle(families: Families, state: Ordering, swaps: int) -> None:
         adopt(state, node, size, families.gains[adapt(families, state, node, size, -1, state.position[node])])
 
 
+@inline
+def best_below(gains: Array, state: Ordering, limit: int, ceiling: float) -> int:
+    """The node before the limit with the largest gain under the ceiling, or -1."""
+    best, best_gain = -1, -np.inf
+    for w in range(len(gains)):
+        if best_gain + state.tolerance < gains[w] < ceiling and state.position[w] < limit:
+            best, best_gain = w, gains[w]
+    return best
+
+
+@inner
+def look_ahead(families: Families, state: Ordering, node: int) -> float:
+    """Force each of the least harmful changes to a family, and a few more after it, until that pays.
+
+    It finds parents that help only together, and a parent that a stand-in keeps out. Returns the gain.
+    """
+    row, limit, ceiling, forced = len(state.order), state.position[node], np.inf, state.scratch[1]
+    for _ in range(LOOKAHEAD):
+        copy_family(state, node, row)
+        slot, steps = family(families, node, state.parents[row, : state.counts[row]]), 0
+        while steps < DEPTH and families.scores[slot] <= state.scores[node] + state.tolerance:
+            change = best_below(families.gains[slot], state, limit, np.inf if steps else ceiling)
+            if change < 0:
+                break
+            if steps == 0:
+                ceiling = families.gains[slot, change] - state.tolerance
+            forced[steps], steps = change, steps + 1
+            state.position[change] += row  # so that it can't be undone
+            state.counts[row] = toggle(state.parents[row], state.counts[row], change)
+            slot = family(families, node, state.parents[row, : state.counts[row]])
+        for change in forced[:steps]:
+            state.position[change] -= row
+        if families.scores[slot] > state.scores[node] + state.tolerance:
+            slot = adapt(families, state, node, row, -1, limit)
+            gain = state.scores[row] - state.scores[node]
+            adopt(state, node, row, families.gains[slot])
+            return gain
+    return 0.0
+
+
 @kernel
 def settle(families: Families, state: Ordering, swaps: int, stop: Array) -> None:
     """Perturb the order by some swaps, and then reinsert every node in turn until a sweep gains nothing.
 
     Each sweep starts from a fresh order of the DAG, since which moves pay depends on what lies between.
+    A restart also looks ahead before it gives up.
     """
-    size, gained = len(state.order), np.inf
+    size, gained, swaps_made = len(state.order), np.inf, swaps > 0
     for node in range(size):
         state.looks[node] = 1
     while gained > state.tolerance and not stop[0]:
@@ -263,6 +305,8 @@ def settle(families: Families, state: Ordering, swaps: int, stop: Array) -> None
             if gain > -state.tolerance:  # ties move too, across plateaus of equivalent DAGs
                 slide(families, state, node, place, COMMIT)
                 gained += gain if gain > state.tolerance else 0.0
+        for node in range(size if gained == 0 and swaps_made else 0):
+            gained += 0.0 if stop[0] else look_ahead(families, state, node)
 
 
 @kernel

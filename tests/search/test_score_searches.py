@@ -4,7 +4,7 @@ import itertools
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given, settings
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 import causal
@@ -40,6 +40,7 @@ def problems(draw, least=3, most=5, categorical=False):
     frame = (brute.categorical_rows if categorical else brute.linear_rows)(dag, 150, seed, regimes)
     kind = draw(st.sampled_from(["soft", "perfect"]))
     data = Data(frame, targets="target" if len(regimes) > 1 else None, intervention=kind)
+    assume(data.variables == data.columns)  # no constant column
     order = draw(st.permutations(data.variables))
     required = [pair for pair in itertools.pairwise(order) if draw(st.integers(0, 5)) == 5]
     pairs = [pair for pair in itertools.permutations(order, 2) if pair not in required]
@@ -113,9 +114,7 @@ def test_hill_climbing_takes_the_best_step_each_time(problem):
 @given(data=st.data())
 def test_exact_search_and_chow_liu_equal_brute_force(score, data):
     categorical = score in ("bic", "bdeu", "k2", "bds", "bdmix")
-    table, rules = data.draw(
-        problems(most=4, categorical=categorical).filter(lambda p: p[0].columns == p[0].variables)
-    )
+    table, rules = data.draw(problems(most=4, categorical=categorical))
     score, dags = "bic" if score == "gaussian" else score, brute.all_dags(len(table.variables))
     for search, limits in ((causal.exact_search, rules), (causal.chow_liu, rules | {"max_parents": 1})):
         result, total = search(table, score=score, **limits), scorer(table, **limits, score=score)

@@ -1,0 +1,88 @@
+"""The default: the method, score and penalty that suit the table. docs/methods.md has the evidence."""
+
+import dataclasses
+import math
+import time
+from typing import Any
+
+from causal.checks import suggests_options
+from causal.data.table import Data, as_data
+from causal.kernels.threads import Crew
+from causal.scores.catalogue import ScoreChoice
+from causal.scores.named import BIC, BDeu, BDmix
+from causal.scores.priors import EdgePenalty, PriorChoice
+from causal.search.ges import DELETIONS_FIRST, walk_over_classes
+from causal.search.misfit import misfit
+from causal.search.order import search_orders, usual_restarts
+from causal.search.problem import KnowledgeChoice
+from causal.search.result import Result
+from causal.search.scored import ScoredProblem
+
+# However poorly the model fits, an edge that explains 3% of its child's residual variance pays for itself.
+MOST_MISFIT_PER_ROW = 0.015
+
+
+@suggests_options
+def learn(
+    data: Any,
+    *,
+    score: ScoreChoice | None = None,
+    prior: PriorChoice | None = None,
+    knowledge: KnowledgeChoice = None,
+    max_parents: int | None = None,
+    seconds: float | None = None,
+    seed: int | None = 0,
+    n_jobs: int | None = None,
+) -> Result:
+    """Learn an equivalence class by order search, with a score and a prior chosen for this table.
+
+    The result's `options` and `notes` say what was chosen. The options are those of `order_search`; a
+    score or a prior that you give is used as it is.
+    """
+    data, started = as_data(data), time.monotonic()
+    Crew(n_jobs, seconds)  # checks both before any work
+
+    def prepare(score: ScoreChoice, prior: PriorChoice) -> ScoredProblem:
+        problem = ScoredProblem(data, score, prior, knowledge, max_parents, seconds, n_jobs)
+        problem.crew.deadline = None if seconds is None else started + seconds
+        return problem
+
+    def search(score: ScoreChoice, prior: PriorChoice) -> Result:
+        start, restarts = None, affordable_restarts(data)
+        if data.kind == "categorical":  # here a greedy class search starts better than a greedy order
+            rough = prepare(BDeu(), "sparse")
+            walk = walk_over_classes(rough, rough.required_arrows)
+            rough.crew.run(walk.climb, DELETIONS_FIRST, True)
+            start = walk.arrows()
+        problem = prepare(score, prior)
+        arrows = search_orders(problem, restarts, seed, start)
+        return problem.result("order_search", arrows, restarts=restarts, seed=seed)
+
+    default = BDmix() if data.kind == "categorical" else BIC()
+    result = search(default if score is None else score, "sparse" if prior is None else prior)
+    out_of_time = seconds is not None and time.monotonic() > started + seconds
+    if score is not None or prior is not None or not data.has_rows or out_of_time:
+        return result
+    curvature, spread = misfit(data, result.graph)
+    if curvature > 2 + 4 * spread:
+        better = search(BIC(degree=3), "sparse")
+        note = "The residuals of a linear model were curved, so each parent acts through a curve."
+    elif (extra := round(min(curvature + spread, MOST_MISFIT_PER_ROW * data.rows), 1)) > 2:
+        better = search(BIC(), EdgePenalty(round(math.log(len(data.variables) - 1) + extra, 1)))
+        note = (
+            f"A linear model with constant noise misses about {extra} of log-likelihood per edge, so edges "
+            "that add less than that were left out. prior='sparse' keeps them."
+        )
+    else:
+        return result
+    if seconds is not None and time.monotonic() > started + seconds:  # a finished search beats half of one
+        return result
+    return dataclasses.replace(
+        better, notes=(*better.notes, note), evaluations=result.evaluations + better.evaluations
+    )
+
+
+def affordable_restarts(data: Data) -> int:
+    """The usual number, or fewer where each one is costly. It never depends on the clock, so results repeat."""
+    work = len(data.variables) ** 2 * (data.rows / 50 if data.kind == "categorical" else 1)
+    return int(min(usual_restarts(len(data.variables)), 1e7 / work))
