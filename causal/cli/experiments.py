@@ -64,7 +64,7 @@ def print_outcome(done: "Experiment", config: Path) -> None:
     print(to_text(display(done.summary, MOST_ROWS_PRINTED)), flush=True)
     for failure in failures(done.runs).head(MOST_FAILURES_PRINTED).to_dict("records"):
         print(
-            f"{failure['method']} failed in {failure['count']:,} runs: {failure['error']}\n"
+            f"{failure['method']} failed in {failure['count']:,} of its runs: {failure['error']}\n"
             f"  To repeat one: causal run {shlex.quote(str(config))} --only {failure['run']}",
             file=sys.stderr,
         )

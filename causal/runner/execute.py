@@ -93,9 +93,9 @@ def execute(
         stack.enter_context(warnings.catch_warnings())
         warnings.filterwarnings("ignore", module="joblib")  # on Ctrl-C, it warns of the cancelled jobs
         parallel = joblib.Parallel(return_as="generator_unordered", batch_size=1, **options)
-        for done in stack.enter_context(
-            contextlib.closing(parallel(map(joblib.delayed(perform), backlog.jobs())))
-        ):
+        results = parallel(map(joblib.delayed(perform), backlog.jobs()))
+        stack.callback(results.close)
+        for done in results:
             if done["outcome"] is None:
                 backlog.store.add_measures(done["key"], done["measures"])
             else:

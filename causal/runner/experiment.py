@@ -129,8 +129,8 @@ def folder_of(plan: Plan, out: str | Path | None) -> Path:
 def describe(backlog: Backlog) -> str:
     plan, lacking = backlog.plan, backlog.size - backlog.runs
     return (
-        f"{len(plan):,} runs (data settings: {len(plan.sources):,}, method settings: {len(plan.methods):,}, "
-        f"replicates: {plan.config.replicates:,}): "
+        f"Runs: {len(plan):,} (data settings: {len(plan.sources):,}, method settings: {len(plan.methods):,}, "
+        f"replicates: {plan.config.replicates:,}). "
         f"{len(plan) - backlog.runs:,} stored, {backlog.runs:,} to do"
         + (f", {lacking:,} to measure anew." if lacking else ".")
     )

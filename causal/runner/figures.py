@@ -98,7 +98,7 @@ def plot(plan: Plan, rows: pd.DataFrame, metric: str, column: str) -> tuple[Figu
         if panel is None:
             axes.remove()
             continue
-        place = scale_axis(axes, values)
+        place = scale_horizontally(axes, values)
         for i, (name, colour, marker) in enumerate(styles):
             own = rows[(panel_of == panel) & (series_of == name)]
             dodge = None if is_numeric(values) else 0.6 * ((i + 0.5) / len(series) - 0.5)
@@ -106,25 +106,28 @@ def plot(plan: Plan, rows: pd.DataFrame, metric: str, column: str) -> tuple[Figu
         axes.set(title=textwrap.fill(panel, 40), xlabel=column)
     for axes in grid[:, 0]:
         axes.set_ylabel(UNITS.get(metric, metric))
-    if metric == "elapsed" and rows["mean"].max() > 20 * rows["mean"].min() > 0:
-        grid[0, 0].set_yscale("log", nonpositive="clip")
-        grid[0, 0].set_ylim(rows["mean"].min() / 2, rows["mean"].max() * 2)
-        grid[0, 0].yaxis.set_major_formatter("{x:g}")
-        grid[0, 0].yaxis.set_minor_locator(NullLocator())
-    elif rows["mean"].min() >= 0 and metric != "score":
-        top = 1.05 * grid[0, 0].get_ylim()[1]
-        grid[0, 0].set_ylim(-0.03 * top, top)
+    scale_vertically(grid[0, 0], metric, rows["mean"])
     if column != "method":
         handles = [Line2D([], [], color=colour, marker=marker, markersize=4) for _, colour, marker in styles]
         figure.legend(handles, names, loc="outside lower center", ncols=legend_columns, frameon=False)
     return figure, remark
 
 
+def scale_vertically(axes: Axes, metric: str, means: pd.Series) -> None:
+    if metric == "elapsed" and means.max() > 20 * means.min() > 0:
+        axes.set(yscale="log", ylim=(means.min() / 2, means.max() * 2))
+        axes.yaxis.set_major_formatter("{x:g}")
+        axes.yaxis.set_minor_locator(NullLocator())
+    elif means.min() >= 0 and metric != "score":
+        top = 1.05 * axes.get_ylim()[1]
+        axes.set_ylim(-0.03 * top, top)
+
+
 def is_numeric(values: list[Any]) -> bool:
     return all(isinstance(value, int | float) and math.isfinite(value) for value in values)
 
 
-def scale_axis(axes: Axes, values: list[Any]) -> dict[Any, float]:
+def scale_horizontally(axes: Axes, values: list[Any]) -> dict[Any, float]:
     """Set up the horizontal axis, and give each value's place on it."""
     if is_numeric(values):
         place = {value: float(value) for value in sorted(values)}

@@ -84,9 +84,8 @@ class Plan:
         return len(self.sources) * self.config.replicates * len(self.methods)
 
     def __iter__(self) -> Iterator[Run]:
-        for (place, data), replicate in itertools.product(
-            enumerate(self.sources), range(self.config.replicates)
-        ):
+        replicates = range(self.config.replicates)
+        for (place, data), replicate in itertools.product(enumerate(self.sources), replicates):
             data_seed = self.data_seed(data, replicate)
             for setting, method in enumerate(self.methods, place * len(self.methods)):
                 seed = seed_from(data_seed, method.origin)

@@ -26,10 +26,9 @@ def preprocess(dataset: Dataset, source: Source) -> Dataset:
     if source.select.columns is not None:
         with at("data.select.columns"):
             dataset = select_columns(dataset, source.select.columns)
-    # Unless logs come first, the simulator has standardised its own columns.
-    standardize = bool(
-        source.log and source.standardize is not False if source.is_simulated else source.standardize
-    )
+    # The simulator standardises its own columns, unless logs must come first.
+    by_default = source.is_simulated and bool(source.log)
+    standardize = by_default if source.standardize is None else source.standardize
     if source.log or standardize or source.discretize:
         dataset = transform(dataset, source.log, standardize, source.discretize)
     return dataset

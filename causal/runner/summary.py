@@ -18,36 +18,32 @@ MOST_DIFFERENCES = 20_000  # rows. Past this, methods are compared with the firs
 
 def collect(plan: Plan, store: Store) -> pd.DataFrame:
     """A row per run, in the plan's order."""
-    swept, metrics = [*plan.data_columns, *plan.method_columns], plan.computed
-    columns = [
-        *("run", "method", *swept, "replicate", "status", "elapsed", "peak_memory"),
-        *(metric.label for metric in metrics),
-        *("data_seed", "seed", "data_digest", "notes", "error", "traceback"),
-    ]
+    blank, metrics = dict.fromkeys([*plan.data_columns, *plan.method_columns]), plan.computed
 
-    def row(run: Run) -> tuple[Any, ...]:
+    def row(run: Run) -> dict[str, Any]:
         outcome, measures = store.get(run.key)
         assert outcome is not None
-        taken = [measures.get(plan.stored_as(run, metric.key), {}) for metric in metrics]
-        errors = [f"{m.label}: {t['error']}" for m, t in zip(metrics, taken, strict=True) if "error" in t]
-        return (
-            *(
-                run.name,
-                run.method.label,
-                *map((run.data.swept | run.method.swept).get, swept),
-                run.replicate,
-            ),
-            *(
-                outcome["status"],
-                outcome.get("elapsed", math.nan),
-                outcome.get("peak_memory", math.nan) / 1e6,
-            ),
-            *(math.nan if measure.get("value") is None else measure["value"] for measure in taken),
-            *(run.data_seed, run.seed, outcome.get("data_digest", ""), " ".join(outcome.get("notes", ()))),
-            *(outcome.get("error") or " ".join(errors), outcome.get("traceback", "")),
-        )
+        taken = {metric.label: measures.get(plan.stored_as(run, metric.key), {}) for metric in metrics}
+        errors = [f"{name}: {measure['error']}" for name, measure in taken.items() if "error" in measure]
+        return {
+            "run": run.name,
+            "method": run.method.label,
+            **blank | run.data.swept | run.method.swept,
+            "replicate": run.replicate,
+            "status": outcome["status"],
+            "elapsed": outcome.get("elapsed", math.nan),
+            "peak_memory": outcome.get("peak_memory", math.nan) / 1e6,
+            **{name: math.nan if m.get("value") is None else m["value"] for name, m in taken.items()},
+            "data_seed": run.data_seed,
+            "seed": run.seed,
+            "data_digest": outcome.get("data_digest", ""),
+            "notes": " ".join(outcome.get("notes", ())),
+            "error": outcome.get("error") or " ".join(errors),
+            "traceback": outcome.get("traceback", ""),
+        }
 
-    return pd.DataFrame.from_records(map(row, plan), columns=columns)
+    columns = list(row(next(iter(plan))))
+    return pd.DataFrame.from_records((tuple(row(run).values()) for run in plan), columns=columns)
 
 
 def grid(plan: Plan, values: Any) -> NDArray[Any]:
