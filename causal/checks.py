@@ -103,7 +103,7 @@ def suggests_options(function: Callable[P, T]) -> Callable[P, T]:
 def build_named(kind: str, choice: str | Mapping[str, Any], classes: Mapping[str, Callable[..., T]]) -> T:
     """Build an object from its name, or from a mapping such as {"name": "bic", "penalty": 2}."""
     options = dict(choice) if isinstance(choice, Mapping) else {"name": choice}
-    name = options.pop("name", None)
+    name: Any = options.pop("name", None)
     require_known(kind, [name], classes)
     require_known(f"option of {name}", options, inspect.signature(classes[name]).parameters)
     return classes[name](**options)

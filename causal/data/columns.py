@@ -31,6 +31,11 @@ class Column(NamedTuple):
     def missing(self) -> Array:
         return ~np.isfinite(self.values) if self.states is None else self.values < 0
 
+    @property
+    def is_complete(self) -> bool:
+        least = self.values.min()  # NaN, if there is any
+        return bool(least == least if self.states is None else least >= 0)
+
     def to_pandas(self) -> Array | pd.Categorical:
         return self.values if self.states is None else pd.Categorical.from_codes(self.values, self.states)
 

@@ -15,7 +15,7 @@ LEVEL = 0.01  # the chance of refusing a table whose cells are missing completel
 
 def complete_rows(columns: Mapping[str, Column], policy: str) -> tuple[Array, str] | None:
     """A mask of the rows to keep and a note, or None if no cell is missing."""
-    holes = {name: missing for name, column in columns.items() if (missing := column.missing).any()}
+    holes = {name: column.missing for name, column in columns.items() if not column.is_complete}
     if not holes:
         return None
     complete = ~np.logical_or.reduce(list(holes.values()))
@@ -41,8 +41,8 @@ def related_column(columns: Mapping[str, Column], complete: Array) -> str | None
         observed = ~column.missing
         if (dropped := ~complete[observed]).any():
             p_values[name] = difference(column.values[observed], dropped, column.states is not None)
-    name = min(p_values, key=p_values.__getitem__, default=None)
-    return name if name is not None and p_values[name] * len(p_values) < LEVEL else None
+    clear = [name for name, p in p_values.items() if p * len(p_values) < LEVEL]
+    return min(clear, key=p_values.__getitem__, default=None)
 
 
 def difference(values: Array, dropped: Array, categorical: bool) -> float:

@@ -24,6 +24,9 @@ COMMA_FRACTION = re.compile(r"[-+]?\d*,\d+(e[-+]?\d+)?", re.I)
 MAYBE_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}[,.]\d{3}")
 
 
+Records = list[tuple[int, list[str]]]
+
+
 class Layout(NamedTuple):
     separator: str
     decimal: str
@@ -97,7 +100,7 @@ def tidy(frame: pd.DataFrame, names: list[str]) -> pd.DataFrame:
     return frame[named].set_axis([names[position] for position in named], axis=1)
 
 
-def split(lines: list[str], separator: str) -> list[tuple[int, list[str]]]:
+def split(lines: list[str], separator: str) -> Records:
     """The records that hold anything, each with its number, counted from 1."""
     reader = csv.reader(
         (line.strip() if separator == " " else line for line in lines),
@@ -108,7 +111,7 @@ def split(lines: list[str], separator: str) -> list[tuple[int, list[str]]]:
     return [(number, cells) for number, cells in enumerate(records, 1) if any(cells)]
 
 
-def usual_width(records: list[tuple[int, list[str]]]) -> tuple[int, int]:
+def usual_width(records: Records) -> tuple[int, int]:
     """The commonest number of cells, and how many records have it."""
     return collections.Counter(len(cells) for _, cells in reversed(records)).most_common(1)[0]
 
@@ -116,7 +119,7 @@ def usual_width(records: list[tuple[int, list[str]]]) -> tuple[int, int]:
 def find_layout(lines: list[str], separator: str | None, decimal: str | None) -> Layout:
     if any("\0" in line for line in lines):
         raise DataError("this is not UTF-8 text. Save it as 'CSV UTF-8'.")
-    fits = {}
+    fits: dict[str, tuple[int, Records]] = {}
     for candidate in [separator] if separator else SEPARATORS:
         # Spaces are common inside cells, so they separate only where nothing else does.
         if candidate == " " and any(2 * count > len(records) for count, records in fits.values()):
@@ -141,7 +144,7 @@ def find_layout(lines: list[str], separator: str | None, decimal: str | None) ->
     return Layout(separator, decimal or find_decimal(body), number, names)
 
 
-def header_position(records: list[tuple[int, list[str]]]) -> int:
+def header_position(records: Records) -> int:
     """The first record that is about as full as the rest. Those above it are titles."""
     filled = [sum(map(bool, cells)) for _, cells in records]
     enough = max(sorted(filled)[len(filled) // 2] - 1, 2)

@@ -205,7 +205,7 @@ class Data:
         The conditions that don't target it come first. Each soft intervention is a group of its own, and
         a perfect one is in no group.
         """
-        groups = [(tuple(range(len(self.sizes))),)] * len(self.variables)
+        groups: list[tuple[Group, ...]] = [(tuple(range(len(self.sizes))),)] * len(self.variables)
         for variable in np.flatnonzero(self.targeted.any(axis=1)):
             untouched = tuple(np.flatnonzero(~self.targeted[variable]).tolist())
             soft = np.flatnonzero(self.targeted[variable] & ~self.set_outright[variable]).tolist()

@@ -32,12 +32,7 @@ def compare(estimate: Graph, truth: Graph, against: str = "class") -> dict[str, 
             f"only the truth has {listing(sorted(theirs - ours))}."
         )
     if against == "class":
-        estimate, truth = (
-            DAG(graph.edges, ours | theirs).essential_graph(estimate.targets, estimate.knowledge)
-            if isinstance(graph, DAG)
-            else graph
-            for graph in (estimate, truth)
-        )
+        estimate, truth = as_class(estimate, estimate), as_class(truth, estimate)
     found, true = ({frozenset((e.source, e.target)): e for e in graph.edges} for graph in (estimate, truth))
     errors = {
         "missing": len(true.keys() - found.keys()),
@@ -47,6 +42,14 @@ def compare(estimate: Graph, truth: Graph, against: str = "class") -> dict[str, 
     arrows = ({edge for edge in graph.edges if edge.mark == ARROW} for graph in (estimate, truth))
     adjacency = rates("adjacency", set(found), set(true))
     return {"shd": sum(errors.values()), **errors, **adjacency, **rates("arrowhead", *arrows)}
+
+
+def as_class(graph: Graph, like: Graph) -> Graph:
+    """A DAG's class under the targets and knowledge of another graph. A PDAG is a class already."""
+    if not isinstance(graph, DAG):
+        return graph
+    nodes = dict.fromkeys([*graph.nodes, *like.nodes])
+    return DAG(graph.edges, nodes).essential_graph(like.targets, like.knowledge)
 
 
 def rates(name: str, found: set[Any], true: set[Any]) -> dict[str, float]:

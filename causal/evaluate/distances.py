@@ -50,8 +50,3 @@ def mistakes(distance: str, estimate: Graph, truth: Graph) -> int:
 
 def is_directed(graph: Graph) -> bool:
     return all(edge.mark == ARROW for edge in graph.edges)
-
-
-def as_class(graph: Graph, like: Graph) -> Graph:
-    """A DAG's class under the targets and knowledge of another graph. A PDAG is a class already."""
-    return graph.essential_graph(like.targets, like.knowledge) if isinstance(graph, DAG) else graph

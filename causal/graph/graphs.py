@@ -190,8 +190,11 @@ class Graph:
 
 def named_edges(names: Sequence[str], arrows: Any, lines: Any = ()) -> list[Edge]:
     """Edges from pairs of positions in `names`."""
-    marked = ((ARROW, arrows), (LINE, lines))
-    return [Edge(names[a], mark, names[b]) for mark, pairs in marked for a, b in np.asarray(pairs).tolist()]
+    edges: list[Edge] = []
+    for mark, pairs in ((ARROW, arrows), (LINE, lines)):
+        tails, heads = np.array(names, object)[np.array(pairs, np.int64).reshape(-1, 2).T]
+        edges += map(Edge._make, zip(tails, itertools.repeat(mark), heads))
+    return edges
 
 
 class DAG(Graph):

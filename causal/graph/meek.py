@@ -27,7 +27,7 @@ def is_compelled(graph: WorkingGraph, a: int, b: int) -> bool:
         if edge[a, d] == OUT:  # rule 2: a → d → b
             return True
         for c in adjacent(graph, a):
-            if c == b or c == d or not edge[a, c] & OUT:
+            if c in (b, d) or not edge[a, c] & OUT:
                 continue
             if edge[a, d] == LINE and edge[c, b] == OUT and edge[c, d] == NONE:  # rule 3: c → b ← d
                 return True

@@ -55,7 +55,6 @@ def prepare_tables(data: Data, name: str, method: int, classical: bool) -> State
     data.require_type("categorical", name)
     (codes, states), rows = data.codes, data.rows
     in_condition = np.concatenate([pack((data.conditions.of_row == c)[None]) for c in range(len(data.sizes))])
-    spare = int(data.targeted.any())
     bits = [
         pack(column == np.arange(n, dtype=np.uint16)[:, None])
         for column, n in zip(codes, states, strict=True)
@@ -64,7 +63,13 @@ def prepare_tables(data: Data, name: str, method: int, classical: bool) -> State
     shared = Columns(codes, np.concatenate(bits), first)
 
     def columns() -> Columns:
-        return Columns(*(np.pad(part, ((0, 2), (0, 0))) for part in shared[:2]), first) if spare else shared
+        if not data.targeted.any():
+            return shared
+        return Columns(np.pad(shared.codes, ((0, 1), (0, 0))), np.pad(shared.bits, ((0, 2), (0, 0))), first)
+
+    def space() -> RowSpace:
+        labels, order, ends = (np.empty(length, np.uint32) for length in (rows, rows, rows + 1))
+        return RowSpace(labels, order, ends, renumbering_space(rows))
 
     return lambda given: TableTest(
         method=method,
@@ -73,7 +78,7 @@ def prepare_tables(data: Data, name: str, method: int, classical: bool) -> State
         in_condition=in_condition,
         masks=np.empty((given + 2, in_condition.shape[1]), np.int64),
         digits=np.empty(given + 1, np.int64),
-        space=RowSpace(*(np.empty(rows + extra, np.uint32) for extra in (0, 0, 1)), renumbering_space(rows)),
+        space=space(),
         table=np.zeros((states.max() + 1,) * 2),
         last=np.empty(3),
     )
@@ -162,7 +167,7 @@ def tabulate_rows(test: TableTest, x: int, y: int, given: Array) -> None:
     for z in given:
         bound = refine(labels, bound, codes[z], len(states_of(test.columns, z)), renumbering)
     sort_by_label(labels, bound, ends, order)
-    height, width, start = len(states_of(test.columns, x)), len(states_of(test.columns, y)), 0
+    height, width, start = len(states_of(test.columns, x)), len(states_of(test.columns, y)), np.int64(0)
     for end in ends[:bound]:
         if end - start > 1:
             for row in order[start:end]:

@@ -31,7 +31,7 @@ def log(x: float) -> float:
     u = t * t
     even = 2 + u * (2 / 5 + u * (2 / 9 + u * (2 / 13 + u * (2 / 17))))
     odd = 2 / 3 + u * (2 / 7 + u * (2 / 11 + u * (2 / 15 + u * (2 / 19))))
-    return exponent * LOG_2 + s * (even + t * odd)  # type: ignore[return-value]
+    return exponent * LOG_2 + s * (even + t * odd)
 
 
 @inline

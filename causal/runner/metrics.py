@@ -12,7 +12,7 @@ import pandas as pd
 import causal
 from causal.checks import InputError, require_known
 from causal.evaluate import distances, probabilities
-from causal.evaluate.compare import compare
+from causal.evaluate.compare import as_class, compare
 from causal.evaluate.sortability import sortability
 from causal.graph.drawing import draw
 from causal.graph.graphs import DAG, PDAG, Graph
@@ -46,7 +46,7 @@ class Case:
         graph = self.estimate.graph
         if self.against == "dag":
             return graph, self.truth
-        return distances.as_class(graph, graph), distances.as_class(self.truth, graph)
+        return as_class(graph, graph), as_class(self.truth, graph)
 
     @functools.cached_property
     def comparison(self) -> dict[str, float]:

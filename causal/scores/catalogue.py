@@ -83,5 +83,5 @@ def score_graph(
     dag = graph if isinstance(graph, DAG) else graph.to_dag()
     if dag != graph and not (chosen.equivalent and weights.equivalent):
         raise InputError("This score or prior differs between the members of a class, so it needs a DAG.")
-    parents_of = {name: () for name in data.variables} | {node: dag.parents(node) for node in dag.nodes}
+    parents_of = dict.fromkeys(data.variables, ()) | {node: dag.parents(node) for node in dag.nodes}
     return score_families(data, parents_of, chosen, weights)

@@ -28,7 +28,7 @@ class Cells(NamedTuple):
     renumbering: Array
     # The cells, each with one of its rows and its count, and what merging some of them takes:
     row: Array
-    count: Array
+    rows_in: Array
     column: Array
     merged: Array
     # The tallies of every variable's states, and a score for each variable:
@@ -57,10 +57,10 @@ def cell_scorer(data: Data, wrap: Callable[[Cells], Any]) -> Scorer:
             ends=np.empty(rows * codes.states.max() + 1, np.uint32),
             renumbering=renumbering_space(rows),
             row=np.empty(rows, np.uint32),
-            count=np.empty(rows),
+            rows_in=np.empty(rows),
             column=np.empty(rows, np.uint16),
             merged=np.empty(rows),
-            sums=np.empty(4 * len(table.words), np.uint64),
+            sums=np.empty(table.words.shape[1], np.uint64),
             in_cell=np.empty(len(table.owner)),
             in_configuration=np.zeros(len(table.owner)),
             changed=np.empty(len(group)),
@@ -71,7 +71,7 @@ def cell_scorer(data: Data, wrap: Callable[[Cells], Any]) -> Scorer:
 
 @inner
 def list_cells(cells: Cells, group: int, node: int, parents: Array) -> int:
-    """Sort the rows by configuration and then by the node's state, and list the group's cells. Returns how many."""
+    """Sort the rows by configuration and the node's state, and list the group's cells. Returns how many."""
     labels, order, ends = cells.labels, cells.order, cells.ends
     groups, states, child = cells.group[node], cells.states[node], cells.codes[node]
     bound = 1
@@ -87,7 +87,7 @@ def list_cells(cells: Cells, group: int, node: int, parents: Array) -> int:
     size, start = 0, np.int64(0)
     for label in range(bound * states):
         if ends[label] > start and groups[cells.condition[order[start]]] == group:
-            cells.row[size], cells.count[size] = order[start], ends[label] - start
+            cells.row[size], cells.rows_in[size] = order[start], ends[label] - start
             size += 1
         start = np.int64(ends[label])
     return size
@@ -102,7 +102,7 @@ def tally_cell(cells: Cells, node: int, cell: int, size: int) -> bool:
     tally(
         cells.table,
         len(cells.states),
-        cells.order[end - int(cells.count[cell]) : end],
+        cells.order[end - int(cells.rows_in[cell]) : end],
         cells.sums,
         cells.in_cell,
     )
@@ -124,7 +124,7 @@ def merge(cells: Cells, size: int, bound: int) -> int:
     for label in range(bound):
         cells.merged[label] = 0
     for c in range(size):
-        cells.merged[cells.labels[c]] += cells.count[c]
+        cells.merged[cells.labels[c]] += cells.rows_in[c]
     return bound
 
 

@@ -39,7 +39,7 @@ class Score(ABC):
 
 
 def add_gains(score: ScoreState, node: int, parents: Array, gains: Array) -> float:
-    """Return s(node, parents), and add to gains[w] the change in s from adding w or, if a parent, dropping it.
+    """Return s(node, parents), and add to gains[w] the change in s from adding w, or dropping a parent w.
 
     The parents are sorted. An entry of minus infinity is not wanted. The score is the sum over the node's
     groups of rows (`Data.groups`).

@@ -10,16 +10,16 @@ import numpy as np
 
 from causal.checks import require_memory
 from causal.data.counts import Codes
-from causal.kernels.jit import Array, inner
+from causal.kernels.jit import Array, inline, inner
 
-BYTE_FULL = 255
+BATCH = 252  # rows whose sum still fits a byte
 
 
 class Indicators(NamedTuple):
     """A tally has an entry for each state. Each variable's last state has no indicator, since its count is
     what the others leave; those entries come last, in the variables' order."""
 
-    words: Array  # words[block, row] holds 32 indicators in four words
+    words: Array  # by row, with a last row of zeros
     owner: Array  # the variable of each entry
 
 
@@ -29,11 +29,22 @@ def indicators(codes: Codes) -> Indicators:
     state = (np.arange(len(owner)) - np.searchsorted(owner, owner)).astype(np.uint16)
     needed = rows * (len(owner) + 4 * codes.states.max())
     require_memory(needed, f"Counting {len(owner):,} states in {rows:,} rows", "Merge rare categories.")
-    flags = np.zeros((-(-len(owner) // 32), rows, 32), np.bool_)
-    for block, start in zip(flags, range(0, len(owner), 32), strict=True):
-        part = slice(start, start + 32)
-        block[:, : len(owner[part])] = (codes.values[owner[part]] == state[part, None]).T
+    flags = np.zeros((rows + 1, -(-len(owner) // 32) * 32), np.bool_)
+    for start in range(0, rows, 512):  # in pieces, so that the transposition stays in the cache
+        piece = codes.values[owner, start : start + 512] == state[:, None]
+        flags[start : start + piece.shape[1], : len(owner)] = piece.T
     return Indicators(flags.view(np.uint64), np.concatenate([owner, np.arange(size)]))
+
+
+@inline
+def add_rows(words: Array, rows: Array, sums: Array) -> None:
+    """Four rows at a time, since the loop is bound by loads and stores."""
+    for i in range(0, len(rows), 4):
+        left, empty = len(rows) - i, np.uint32(len(words) - 1)
+        a, b = words[rows[i]], words[rows[i + 1] if left > 1 else empty]
+        c, d = words[rows[i + 2] if left > 2 else empty], words[rows[i + 3] if left > 3 else empty]
+        for j in range(len(sums)):
+            sums[j] += a[j] + b[j] + c[j] + d[j]
 
 
 @inner
@@ -42,15 +53,10 @@ def tally(table: Indicators, variables: int, rows: Array, sums: Array, counts: A
     marked, as_bytes = len(counts) - variables, sums.view(np.uint8)
     for j in range(marked):
         counts[j] = 0
-    for start in range(0, len(rows), BYTE_FULL):
-        batch = rows[start : start + BYTE_FULL]
-        for block in range(len(table.words)):
-            words = table.words[block]
-            a = b = c = d = np.uint64(0)
-            for i in range(len(batch)):
-                row = batch[i]
-                a, b, c, d = a + words[row, 0], b + words[row, 1], c + words[row, 2], d + words[row, 3]
-            sums[4 * block], sums[4 * block + 1], sums[4 * block + 2], sums[4 * block + 3] = a, b, c, d
+    for start in range(0, len(rows), BATCH):
+        for j in range(len(sums)):
+            sums[j] = 0
+        add_rows(table.words, rows[start : start + BATCH], sums)
         for j in range(marked):
             counts[j] += as_bytes[j]
     last = counts[marked:]

@@ -31,7 +31,7 @@ def ges(
     max_parents: int | None = None,
     seconds: float | None = None,
 ) -> Result:
-    """Greedy equivalence search (Chickering 2002). On data with targets it is GIES (Hauser and Bühlmann 2012).
+    """Greedy equivalence search (Chickering 2002), or with targets GIES (Hauser and Bühlmann 2012).
 
     Forward, backward and turning phases repeat until none finds a better class.
 

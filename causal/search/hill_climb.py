@@ -9,8 +9,9 @@ import numpy as np
 from causal.checks import InputError, require_count, require_known, suggests_options
 from causal.graph.graphs import DAG, PDAG
 from causal.graph.paths import topological_order
-from causal.kernels.jit import Array
+from causal.kernels.jit import Array, kernel
 from causal.scores.catalogue import ScoreChoice
+from causal.scores.families import Families, family
 from causal.scores.priors import PriorChoice
 from causal.search.operators import DELETE, INSERT, TURN
 from causal.search.problem import KnowledgeChoice
@@ -51,6 +52,11 @@ def hill_climb(
     walk = Walk(problem, start_arrows(problem, start), np.ones_like(problem.allowed))
 
     def search() -> Array:
+        # A first arrow scores the same either way, and a wrong one is costly. Effects tend to depend on
+        # more variables than their causes do, so they win such ties.
+        partners, strength = np.zeros((2, problem.size))
+        weigh_dependence(walk.families, partners, strength, walk.stop)
+        walk.children = np.lexsort((-np.round(strength / (1e4 * problem.tolerance)), -partners))
         best = tabu_search(walk, tabu)
         best_score = problem.score_of(best) if restarts else 0
         for _ in itertools.takewhile(lambda _: not walk.stop[0], range(restarts)):
@@ -62,6 +68,17 @@ def hill_climb(
         return best
 
     return problem.result("hill_climb", problem.crew.run(search), tabu=tabu, restarts=restarts, seed=seed)
+
+
+@kernel
+def weigh_dependence(families: Families, partners: Array, strength: Array, stop: Array) -> None:
+    """For each node, how many others would help it as its only parent, and by how much in all."""
+    for node in range(len(partners)):
+        if not stop[0]:
+            for gain in families.gains[family(families, node, families.sorted_parents[:0])]:
+                if gain > 0:
+                    partners[node] += 1
+                    strength[node] += gain
 
 
 def tabu_search(walk: Walk, length: int) -> Array:

@@ -61,13 +61,19 @@ def learn(
     default = BDmix() if data.kind == "categorical" else BIC()
     result = search(default if score is None else score, "sparse" if prior is None else prior)
     out_of_time = seconds is not None and time.monotonic() > started + seconds
-    if score is not None or prior is not None or not data.has_rows or out_of_time:
+    if (
+        score is not None
+        or prior is not None
+        or data.kind == "categorical"
+        or not data.has_rows
+        or out_of_time
+    ):
         return result
-    curvature, spread = misfit(data, result.graph)
-    if curvature > 2 + 4 * spread:
+    curvature, other = misfit(data, result.graph)
+    if curvature > 2 + 4 * other:
         better = search(BIC(degree=3), "sparse")
         note = "The residuals of a linear model were curved, so each parent acts through a curve."
-    elif (extra := round(min(curvature + spread, MOST_MISFIT_PER_ROW * data.rows), 1)) > 2:
+    elif (extra := round(min(curvature + other, MOST_MISFIT_PER_ROW * data.rows), 1)) > 2:
         better = search(BIC(), EdgePenalty(round(math.log(len(data.variables) - 1) + extra, 1)))
         note = (
             f"A linear model with constant noise misses about {extra} of log-likelihood per edge, so edges "
@@ -83,6 +89,6 @@ def learn(
 
 
 def affordable_restarts(data: Data) -> int:
-    """The usual number, or fewer where each one is costly. It never depends on the clock, so results repeat."""
+    """The usual number, or fewer where each one is costly. The clock plays no part, so results repeat."""
     work = len(data.variables) ** 2 * (data.rows / 50 if data.kind == "categorical" else 1)
     return int(min(usual_restarts(len(data.variables)), 1e7 / work))

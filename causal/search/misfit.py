@@ -17,31 +17,39 @@ class Misfit(NamedTuple):
     """The log-likelihood that the model leaves unclaimed, per edge looked at."""
 
     curvature: float  # by a curve in the residuals' mean along the fitted values, as in Ramsey's RESET
-    spread: float  # by a trend in their size, as in Glejser's test
+    other: float  # by a trend in their size, as in Glejser's test, or by taking categories for numbers
 
 
 def misfit(data: Data, graph: PDAG) -> Misfit:
-    """Measured at the continuous nodes whose parents the graph settles, on the rows that don't target them.
+    """Measured at the nodes whose parents the graph settles, on the rows that don't target them.
 
     Noise that is merely not Gaussian shows in neither figure, unless a regression runs against the arrow.
     """
     unsettled = {end for a, mark, b in graph.edges if mark == LINE for end in (a, b)}
-    curvature = spread = edges = 0.0
+    curvature = other = edges = 0.0
     for node, groups in zip(data.variables, data.groups, strict=True):
         parents = sorted(graph.parents(node))
-        if data.types[node] != "continuous" or node in unsettled or not parents:
+        if node in unsettled or not parents:
             continue
         rows = np.isin(data.conditions.of_row, groups[0]) if len(data.sizes) > 1 else slice(None)
-        y, *others = (values[rows] for values in data.values([node, *parents]))
-        coded = (data.types[parent] == "categorical" for parent in parents)
-        columns = [column for pair in zip(others, coded, strict=True) for column in expand(*pair, degree=1)]
-        with blas_for(len(y) * (len(columns) + 3) ** 2):
-            if columns and (fitted := regress(y, columns)).any():
+        own, *others = (
+            expand(values[rows], data.types[name] == "categorical", degree=1)
+            for name, values in zip([node, *parents], data.values([node, *parents]), strict=True)
+        )
+        columns = [column for block in others for column in block]
+        with blas_for(data.rows * (len(columns) + 3) ** 2):
+            for y in own if columns else ():
+                if not (fitted := regress(y, columns)).any():
+                    continue
                 residual, level = y - fitted, np.tanh(fitted / fitted.std() / 2)  # bounded, against outliers
-                curvature += evidence(residual, [fitted, level, level**2])
-                spread += evidence(np.abs(residual - residual.mean()), [level, level**2])
+                bend = evidence(residual, [fitted, level, level**2])
+                if data.types[node] == "categorical":  # an indicator is never linear, and no curve mends that
+                    other += bend
+                else:
+                    curvature += bend
+                    other += evidence(np.abs(residual - residual.mean()), [level, level**2])
         edges += len(parents)
-    return Misfit(curvature / max(edges, 1), spread / max(edges, 1))
+    return Misfit(curvature / max(edges, 1), other / max(edges, 1))
 
 
 def regress(y: Array, columns: list[Array]) -> Array:

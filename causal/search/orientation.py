@@ -12,7 +12,7 @@ from causal.search.skeleton import Neighbours, Tester
 
 
 class Weighed(NamedTuple):
-    """For triples x - middle - y: the log p of x against y given their best set, without and with the middle."""
+    """For triples x - m - y: the log p of x against y given their best set, without m and with it."""
 
     without: Array
     within: Array
@@ -108,7 +108,7 @@ def ranked(claims: Array, without: Array, within: Array) -> Array:
 
 @kernel
 def grant(graph: WorkingGraph, claims: Array, binding: int, granted: Array, arrows: Array) -> int:
-    """Direct a → b ← c for each claim (a, b, c) in turn, unless it opposes or closes a cycle with earlier ones.
+    """Direct a → b ← c for each claim (a, b, c) in turn, unless that opposes an arrow or closes a cycle.
 
     The first claims are binding: their opposite is forbidden, so if one fails its edge goes. Lists the
     new arrows, and returns their number.

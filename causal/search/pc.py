@@ -61,7 +61,7 @@ def pc(
 
     learned = problem.pdag(*arrows_and_lines(graph))
     doubted = named_edges(problem.names, (), edges[log_p > tester.log_alpha])
-    findings = {
+    findings: dict[str, Sequence[object]] = {
         "The tests separate these pairs, but the knowledge requires an edge": doubted,
         "Overruled by knowledge or by stronger evidence": describe(claims[~granted], problem.names),
         "Meek's rules direct these edges both ways, and the stronger evidence won": named_edges(

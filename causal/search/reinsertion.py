@@ -4,6 +4,7 @@ This is the neighbourhood of BOSS (Andrews et al. 2023) with the warm starts of 
 Weichwald 2025): when two nodes swap, each keeps its parents and only adapts them.
 """
 
+import copy
 from typing import NamedTuple
 
 import numpy as np
@@ -36,7 +37,7 @@ class Ordering(NamedTuple):
     tolerance: float
 
     def copy(self) -> "Ordering":
-        return self._make(part.copy() if isinstance(part, np.ndarray) else part for part in self)
+        return copy.deepcopy(self)
 
     @property
     def total(self) -> float:

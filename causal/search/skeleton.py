@@ -132,7 +132,8 @@ class Tester:
         The answer comes by size, as the positions of the pairs, their log p-values and their sets.
         """
         room, best = neighbours.degree[pairs].max(axis=1), np.full(len(pairs), -np.inf)
-        best_size, levels = np.zeros(len(pairs), np.int64), []
+        best_size = np.zeros(len(pairs), np.int64)
+        levels: list[tuple[Array, Array, Array]] = []
         while (unsettled := np.flatnonzero(self.can_grow(room, len(levels)))).size:
             log_p, sets = self.try_size(pairs[unsettled], neighbours, len(levels), math.inf)
             best_size[unsettled[log_p > best[unsettled]]] = len(levels)

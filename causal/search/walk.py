@@ -4,7 +4,6 @@ With every edge pinned, each class is a single DAG, and the three operators add,
 """
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 import numpy as np
 
@@ -76,6 +75,7 @@ def advance(
     state: EquivalenceClass,
     moves: Moves,
     bounds: Array,
+    children: Array,
     kinds: Array,
     by_priority: bool,
     floor: float,
@@ -84,15 +84,15 @@ def advance(
 ) -> tuple[float, int, int]:
     """Make the best move that gains more than the floor, up to `steps` times.
 
-    With `by_priority`, a kind is tried only if those before it have no move. Returns the total gain, and
-    the x and y of the last move, or -1.
+    With `by_priority`, a kind is tried only if those before it have no move. Ties go to the earlier of the
+    children. Returns the total gain, and the x and y of the last move, or -1.
     """
     total, last_x, last_y = 0.0, -1, -1
     while steps and not stop[0]:
         expire_bounds(state, moves.blocked, bounds)
         bar, best_kind, best_y = floor, -1, -1
         for kind in kinds:
-            for y in range(bounds.shape[1]):
+            for y in children:
                 if bounds[kind, y] > bar:
                     if bounds[kind, y] == STALE and not stop[0]:
                         bounds[kind, y] = best_move(families, state, moves, kind, y, floor)[0]
@@ -178,7 +178,7 @@ class Walk:
         self.families, self.state = problem.memory(), equivalence_class(start, pinned)
         self.moves = moves_for(problem.size, problem.tolerance)
         self.bounds = np.full((3, problem.size), STALE)
-        self.floor = problem.tolerance
+        self.floor, self.children = problem.tolerance, np.arange(problem.size)
         self.scratch = np.zeros(pinned.shape, np.bool_)
 
     def arrows(self) -> Array:
@@ -229,5 +229,5 @@ class Walk:
         if floor < self.floor:  # the bounds so far say nothing of moves below the old floor
             self.bounds[self.bounds == -np.inf] = STALE
         self.floor = floor
-        position = (self.families, self.state, self.moves, self.bounds)
+        position = (self.families, self.state, self.moves, self.bounds, self.children)
         return advance(*position, np.array(kinds), by_priority, floor, steps, self.stop)

@@ -37,7 +37,8 @@ def main(
     peer_run = joblib.Memory(cache, verbose=0).cache(run_peer)
     totals: dict[str, collections.Counter[str]] = collections.defaultdict(collections.Counter)
     print(
-        "| Search | Workload | Peer | Ours, s | Peer, s | Ratio | Target | Our SHD | Peer's SHD | SHD less peer's | Score less peer's |"
+        "| Search | Workload | Peer | Ours, s | Peer, s | Ratio | Target | Our SHD | Peer's SHD "
+        "| SHD less peer's | Score less peer's |"
     )
     print("|---" * 11 + "|")
     for row in TABLES[table]:

@@ -35,7 +35,7 @@ def test_types_are_inferred_and_can_be_overridden():
 
 @pytest.mark.parametrize("search", [causal.pc, causal.ges])
 def test_constant_column_is_an_isolated_node(search):
-    assert search(brute.chain().assign(k=3.0)).graph == causal.PDAG(["a --- b", "b --- c"], "a b c k".split())
+    assert search(brute.chain().assign(k=3.0)).graph == causal.PDAG(["a --- b", "b --- c"], list("abck"))
 
 
 @pytest.mark.parametrize(
