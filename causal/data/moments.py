@@ -40,9 +40,6 @@ def moments(columns: Sequence[Array], conditions: Conditions) -> Moments:
     values = np.stack(columns)
     if len(sizes) > 1:
         values = values.take(np.argsort(conditions.of_row, kind="stable"), axis=1)
-    # Powers of two bring any unit into range without rounding.
-    units = 2.0 ** np.frexp(np.maximum(values.max(axis=1), -values.min(axis=1)))[1]
-    values /= units[:, None]
     blocks = np.split(values, np.cumsum(sizes)[:-1], axis=1)
     means = np.stack([block.mean(axis=1) for block in blocks])
     factors = []
@@ -53,11 +50,13 @@ def moments(columns: Sequence[Array], conditions: Conditions) -> Moments:
     within = gram(values)
     means -= sizes @ means / rows
     scales = np.sqrt((within.diagonal() + sizes @ means**2) / (rows - 1))
+    if not ((scales > 1e-150) & (scales < 1e150)).all():
+        raise DataError("A column's spread is beyond 1e-150 to 1e150. Change its units.")
     within /= scales
     within /= scales[:, None]
     stacked = np.ascontiguousarray(np.concatenate(factors) / scales)
     offsets = np.cumsum([0, *map(len, factors)])
-    return Moments(within, means / scales, sizes, stacked, offsets, scales * units)
+    return Moments(within, means / scales, sizes, stacked, offsets, scales)
 
 
 def gram(values: Array) -> Array:

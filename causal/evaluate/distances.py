@@ -5,7 +5,7 @@ import statistics
 
 from causal.checks import require_known
 from causal.graph.edges import ARROW
-from causal.graph.graphs import DAG, PDAG, Graph
+from causal.graph.graphs import PDAG, Graph
 from causal.graph.matrices import to_matrix
 
 MOST_MEMBERS = 100

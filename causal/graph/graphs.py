@@ -26,7 +26,6 @@ if TYPE_CHECKING:
     from causal.graph.members import Members
 
 Names = str | Iterable[str]
-BY_ENDS = operator.itemgetter(0, 2)
 
 
 class Graph:
@@ -52,7 +51,7 @@ class Graph:
         given = [as_edge(edge) for edge in ([edges] if isinstance(edges, str) else edges)]
         named = dict.fromkeys(end for edge in given for end in (edge.source, edge.target))
         self._nodes = tuple(named) if nodes is None else as_names(nodes)
-        self._edges = tuple(sorted(set(given), key=BY_ENDS))
+        self._edges = tuple(sorted(set(given), key=operator.itemgetter(0, 2)))
         self._targets, self._knowledge = as_targets(targets), as_knowledge(knowledge)
         if len(set(self._nodes)) < len(self._nodes):
             raise InputError(f"A node is listed twice among {listing(self._nodes)}.")
@@ -80,7 +79,7 @@ class Graph:
     ) -> Self:
         """For a graph that is valid by construction: pairs of positions among sorted names, unchecked."""
         graph = cls.__new__(cls)
-        edges = sorted(named_edges(names, arrows, lines), key=BY_ENDS)
+        edges = named_edges(names, arrows, lines)
         graph._nodes, graph._edges, graph._targets, graph._knowledge = nodes, tuple(edges), targets, knowledge
         return graph
 
@@ -189,12 +188,11 @@ class Graph:
 
 
 def named_edges(names: Sequence[str], arrows: Any, lines: Any = ()) -> list[Edge]:
-    """Edges from pairs of positions in `names`."""
-    edges: list[Edge] = []
-    for mark, pairs in ((ARROW, arrows), (LINE, lines)):
-        tails, heads = np.array(names, object)[np.array(pairs, np.int64).reshape(-1, 2).T]
-        edges += map(Edge._make, zip(tails, itertools.repeat(mark), heads))
-    return edges
+    """Edges from pairs of positions in `names`, in the order of those positions."""
+    tails, heads = np.concatenate([np.array(pairs, np.int64).reshape(-1, 2) for pairs in (arrows, lines)]).T
+    order, labels = np.lexsort((heads, tails)), np.array(names, object)
+    marks = np.array([ARROW, LINE], object)[(order >= len(arrows)).astype(np.int64)]
+    return list(map(Edge._make, zip(labels[tails[order]], marks, labels[heads[order]], strict=True)))
 
 
 class DAG(Graph):

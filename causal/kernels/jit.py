@@ -8,6 +8,7 @@ import functools
 import hashlib
 import os
 import sys
+import time
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar
@@ -98,18 +99,30 @@ def implements(seam: Callable[..., Any], state: type, *, inline: bool = False) -
     return register
 
 
-class CompilationNotice(event.Listener):
-    """Says once why a first run is slow."""
+class Compilation(event.Listener):
+    """Says once why a first run is slow, and keeps a clock that stands still meanwhile."""
 
-    given = False
+    def __init__(self) -> None:
+        self.announced = False
+        self.depth, self.since, self.spent = 0, 0.0, 0.0
 
     def on_start(self, started: event.Event) -> None:
-        if not self.given and started.data["dispatcher"].py_func.__module__.startswith("causal."):
-            self.given = True
+        if not self.depth:
+            self.since = time.monotonic()
+        self.depth += 1
+        if not self.announced and str(started.data["dispatcher"].py_func.__module__).startswith("causal."):
+            self.announced = True
             print("causal: compiling for this machine; later runs skip this step.", file=sys.stderr)
 
     def on_end(self, ended: event.Event) -> None:
-        """The end needs no notice."""
+        if self.depth == 1:
+            self.spent += time.monotonic() - self.since
+        self.depth = max(self.depth - 1, 0)
+
+    def clock(self) -> float:
+        """Seconds, for time limits."""
+        return (self.since if self.depth else time.monotonic()) - self.spent
 
 
-event.register("numba:compile", CompilationNotice())
+compilation = Compilation()
+event.register("numba:compile", compilation)

@@ -2,9 +2,9 @@
 
 import contextlib
 import functools
+import math
 import os
 import threading
-import time
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_EXCEPTION, Future, ThreadPoolExecutor, wait
 from typing import TypeVar
@@ -13,6 +13,7 @@ import numpy as np
 import threadpoolctl
 
 from causal.checks import require_count, require_number
+from causal.kernels.jit import compilation
 
 Task = TypeVar("Task")
 T = TypeVar("T")
@@ -25,7 +26,7 @@ class Crew:
     """The threads of one search, and the flag that tells its kernels to stop.
 
     Compiled code can't see signals or the clock. So it runs on other threads and polls `stop[0]`,
-    which the calling thread sets on Ctrl-C, on an error, or when time is up.
+    which the calling thread sets on Ctrl-C, on an error, or when time is up. Compiling doesn't count.
     """
 
     def __init__(self, n_jobs: int | None = None, seconds: float | None = None) -> None:
@@ -36,7 +37,7 @@ class Crew:
             require_number("seconds", seconds, strict=True)
         self.size = min(n_jobs, available_cores())
         self.seconds = seconds
-        self.deadline = None if seconds is None else time.monotonic() + seconds
+        self.deadline = math.inf if seconds is None else compilation.clock() + seconds
         self.stop = np.zeros(1, np.bool_)
         self.error: BaseException | None = None
         self.callbacks: list[object] = []  # kept alive for as long as kernels may call them
@@ -60,8 +61,11 @@ class Crew:
         futures: list[Future[T]] = []
         try:
             futures += (self.pool.submit(work, task) for task in tasks)
-            left = None if self.deadline is None else max(self.deadline - time.monotonic(), 0)
-            if wait(futures, left, FIRST_EXCEPTION).not_done:
+            while not self.stop[0] and (left := self.deadline - compilation.clock()) > 0:
+                done, unfinished = wait(futures, min(max(left, 0.005), 1), FIRST_EXCEPTION)
+                if not unfinished or any(future.exception() for future in done):
+                    break
+            if not all(future.done() for future in futures):
                 self.stop[0] = True
             results = [future.result() for future in futures]
         except BaseException as error:

@@ -26,7 +26,7 @@ def hill_climb(
     *,
     score: ScoreChoice | None = None,
     prior: PriorChoice = "uniform",
-    tabu: int = 0,
+    tabu: int | None = None,
     restarts: int = 0,
     start: DAG | PDAG | None = None,
     knowledge: KnowledgeChoice = None,
@@ -38,16 +38,18 @@ def hill_climb(
 
     Args:
         tabu: At a local optimum, go on for up to this many moves without a new best, leaving the pairs of
-            the last that many moves alone. 0 is plain hill climbing.
+            the last that many moves alone. 0 is plain hill climbing. By default 10, or 0 past 100
+            variables, where each such move takes longer.
         restarts: How often to strip the edges off a few random nodes of the best graph, and climb again.
         start: The graph to start from, less what the knowledge forbids. By default, the empty one.
         seed: For the restarts.
 
     The other options are those of `ges`, and the score need not be score-equivalent.
     """
-    require_count("tabu", tabu)
     require_count("restarts", restarts)
     problem = ScoredProblem(data, score, prior, knowledge, max_parents, seconds)
+    tabu = (10 if problem.size <= 100 else 0) if tabu is None else tabu
+    require_count("tabu", tabu)
     generator = problem.generator(seed)
     walk = Walk(problem, start_arrows(problem, start), np.ones_like(problem.allowed))
 

@@ -1,12 +1,12 @@
-"""The default: the method, score and penalty that suit the table. docs/methods.md has the evidence."""
+"""The default: the method, score and penalty that suit the table. docs/speed.md has the evidence."""
 
 import dataclasses
 import math
-import time
 from typing import Any
 
 from causal.checks import suggests_options
 from causal.data.table import Data, as_data
+from causal.kernels.jit import compilation
 from causal.kernels.threads import Crew
 from causal.scores.catalogue import ScoreChoice
 from causal.scores.named import BIC, BDeu, BDmix
@@ -39,12 +39,11 @@ def learn(
     The result's `options` and `notes` say what was chosen. The options are those of `order_search`; a
     score or a prior that you give is used as it is.
     """
-    data, started = as_data(data), time.monotonic()
-    Crew(n_jobs, seconds)  # checks both before any work
+    deadline, data = Crew(n_jobs, seconds).deadline, as_data(data)
 
     def prepare(score: ScoreChoice, prior: PriorChoice) -> ScoredProblem:
         problem = ScoredProblem(data, score, prior, knowledge, max_parents, seconds, n_jobs)
-        problem.crew.deadline = None if seconds is None else started + seconds
+        problem.crew.deadline = deadline
         return problem
 
     def search(score: ScoreChoice, prior: PriorChoice) -> Result:
@@ -60,14 +59,8 @@ def learn(
 
     default = BDmix() if data.kind == "categorical" else BIC()
     result = search(default if score is None else score, "sparse" if prior is None else prior)
-    out_of_time = seconds is not None and time.monotonic() > started + seconds
-    if (
-        score is not None
-        or prior is not None
-        or data.kind == "categorical"
-        or not data.has_rows
-        or out_of_time
-    ):
+    is_ours_to_check = score is None and prior is None and data.kind != "categorical" and data.has_rows
+    if not is_ours_to_check or compilation.clock() > deadline:
         return result
     curvature, other = misfit(data, result.graph)
     if curvature > 2 + 4 * other:
@@ -81,7 +74,7 @@ def learn(
         )
     else:
         return result
-    if seconds is not None and time.monotonic() > started + seconds:  # a finished search beats half of one
+    if compilation.clock() > deadline:  # a finished search beats half of one
         return result
     return dataclasses.replace(
         better, notes=(*better.notes, note), evaluations=result.evaluations + better.evaluations

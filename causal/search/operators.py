@@ -44,9 +44,10 @@ class Moves(NamedTuple):
     blocked: Array  # by y, as bits: the nodes to which a path ruled out a good move; a last row is scratch
     frozen: Array  # frozen[y, x]: no move may make or remove x → y
     tolerance: float
+    stop: Array  # polled between cliques, of which there can be exponentially many
 
 
-def moves_for(size: int, tolerance: float) -> Moves:
+def moves_for(size: int, tolerance: float, stop: Array) -> Moves:
     return Moves(
         parents=np.empty(size, np.int64),
         stack=np.empty(size, np.int64),
@@ -59,6 +60,7 @@ def moves_for(size: int, tolerance: float) -> Moves:
         blocked=np.zeros((size + 1, size // 64 + 1), np.int64),
         frozen=np.zeros((size, size), np.bool_),
         tolerance=tolerance,
+        stop=stop,
     )
 
 
@@ -111,7 +113,7 @@ def can_point_at(graph: WorkingGraph, y: int, clique: Array) -> bool:
     return True
 
 
-@inline
+@inner
 def reach_around(graph: WorkingGraph, y: int, clique: Array) -> int:
     """`reach` by semi-directed paths that avoid the clique."""
     for node in clique:
@@ -177,7 +179,7 @@ def turning_gain(
     return families.gains[family(families, x, parents[:count]), y]
 
 
-@inline
+@inner
 def can_turn(state: EquivalenceClass, moves: Moves, x: int, y: int, clique: Array) -> bool:
     """Whether the edge from y to x turns with no cycle: y must reach no other parent of x."""
     graph, possible = state.graph, True
@@ -231,7 +233,7 @@ def best_move(
             for i in range(size):
                 moves.best_clique[i] = clique[i]
         size = next_clique(graph, y, parents[base:], moves.stack, size)
-        if size == 0:
+        if size == 0 or moves.stop[0]:
             return best_gain, best_x, best_size
 
 

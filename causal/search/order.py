@@ -11,8 +11,9 @@ from causal.kernels.jit import Array
 from causal.scores.catalogue import ScoreChoice
 from causal.scores.families import Families
 from causal.scores.priors import PriorChoice
+from causal.search.ordering import Ordering, build_order, ordering_of
 from causal.search.problem import KnowledgeChoice
-from causal.search.reinsertion import Ordering, build_order, ordering_of, settle
+from causal.search.reinsertion import settle
 from causal.search.result import Result
 from causal.search.scored import ScoredProblem
 

@@ -51,7 +51,7 @@ def weigh(tester: Tester, triples: Array, neighbours: Neighbours) -> Weighed:
         tester.crew.run(toggle_middle, state, tester.targeted, triples[chosen], sets[rows], toggled, *scratch)
         tester.tests += len(chosen)
         holds_middle = (sets[rows] == triples[chosen, 1:2]).any(axis=1)
-        if size > tester.most_given:  # too few rows to add the middle: the set that was found decides
+        if size > tester.most_given:  # there is no room for the middle: the set that was found decides
             toggled[~holds_middle] = log_p[rows][~holds_middle] - 1
         weighed.without[chosen] = np.where(holds_middle, toggled, log_p[rows])
         weighed.within[chosen] = np.where(holds_middle, log_p[rows], toggled)

@@ -5,7 +5,14 @@ from typing import Any
 
 import numpy as np
 
-from causal.checks import OptionError, listing, require_memory, require_number, suggests_options
+from causal.checks import (
+    OptionError,
+    listing,
+    require_count,
+    require_memory,
+    require_number,
+    suggests_options,
+)
 from causal.data.table import Data, as_data
 from causal.graph.graphs import named_edges
 from causal.graph.meek import apply_meek_rules
@@ -26,6 +33,7 @@ def pc(
     *,
     alpha: float = 0.01,
     test: TestChoice | None = None,
+    max_depth: int | None = None,
     knowledge: KnowledgeChoice = None,
     n_jobs: int | None = None,
 ) -> Result:
@@ -35,10 +43,13 @@ def pc(
         data: A `Data`, a DataFrame, an array or an `Oracle`. Experiments in it direct edges too.
         alpha: The level of each test. A smaller one gives fewer edges.
         test: By default "fisher_z" for continuous columns and "matched_chi2" for categorical ones.
+        max_depth: The largest conditioning set. Without it, a node with k neighbours costs 2^k tests.
         knowledge: It overrules the tests; where they clash, the notes say so.
         n_jobs: The number of threads, by default one per core. The result doesn't depend on it.
     """
     require_number("alpha", alpha, 0, 1, strict=True)
+    if max_depth is not None:
+        require_count("max_depth", max_depth)
     if isinstance(data, Oracle) and test is not None:
         raise OptionError("An oracle answers by d-separation, so it takes no test.")
     data = data if isinstance(data, Oracle) else as_data(data)
@@ -46,7 +57,8 @@ def pc(
     size = len(data.variables)
     require_memory(40 * size**2, f"Testing all pairs of {size:,} columns", "Use fewer columns.")
     problem, crew = Problem(data, knowledge), Crew(n_jobs if chosen.threads else 1)
-    tester = Tester(chosen.prepare(data, crew), data.targeted, alpha, chosen.most_given(data), crew)
+    most_given = min(chosen.most_given(data), size if max_depth is None else max_depth)
+    tester = Tester(chosen.prepare(data, crew), data.targeted, alpha, most_given, crew)
 
     edges, log_p = stable_skeleton(tester, *(mask | mask.T for mask in (problem.allowed, problem.required)))
     graph, neighbours = working_graph(size, lines=edges), Neighbours.of(edges, log_p, tester.size)
@@ -69,11 +81,11 @@ def pc(
         ),
     }
     notes = [*problem.notes, *(f"{what}: {listing(items)}." for what, items in findings.items() if items)]
-    if tester.was_capped:
+    if tester.was_capped and most_given != max_depth:
         notes.append(f"There are too few rows to condition on more than {tester.most_given} columns.")
     if not learned.is_extendable:
         notes.append("The tests fit no DAG, so the graph is no equivalence class; see to_dag(repair=True).")
-    options = {"method": "pc", "alpha": alpha, "test": chosen}
+    options = {"method": "pc", "alpha": alpha, "test": chosen, "max_depth": max_depth}
     return Result(learned, options=options, notes=tuple(notes), evaluations=tester.tests)
 
 

@@ -46,7 +46,10 @@ def expire_bounds(state: EquivalenceClass, blocked: Array, bounds: Array) -> Non
     is looked at again. A way that closes can allow a move above it that a path to a node below it blocked.
     """
     graph, events, beyond = state.graph, state.events, blocked[-1]
+    any_closed = False
     for node in range(len(events)):
+        if not events[node]:
+            continue
         if events[node] & CHANGED:
             bounds[INSERT, node] = bounds[DELETE, node] = bounds[TURN, node] = STALE
             for other in adjacent(graph, node):
@@ -57,7 +60,9 @@ def expire_bounds(state: EquivalenceClass, blocked: Array, bounds: Array) -> Non
             for other in graph.found[:found]:
                 include(beyond, other)
             forget(graph, found)
-    for node in range(len(events)):
+            any_closed = True
+        events[node] &= EXIT_CLOSED
+    for node in range(len(events) if any_closed else 0):
         if events[node] & EXIT_CLOSED:
             found = reach(graph, node, UPSTREAM)
             for y in graph.found[:found]:
@@ -80,16 +85,16 @@ def advance(
     by_priority: bool,
     floor: float,
     steps: int,
-    stop: Array,
 ) -> tuple[float, int, int]:
     """Make the best move that gains more than the floor, up to `steps` times.
 
     With `by_priority`, a kind is tried only if those before it have no move. Ties go to the earlier of the
     children. Returns the total gain, and the x and y of the last move, or -1.
     """
-    total, last_x, last_y = 0.0, -1, -1
+    total, last_x, last_y, has_moved, stop = 0.0, -1, -1, True, moves.stop
     while steps and not stop[0]:
-        expire_bounds(state, moves.blocked, bounds)
+        if has_moved:
+            expire_bounds(state, moves.blocked, bounds)
         bar, best_kind, best_y = floor, -1, -1
         for kind in kinds:
             for y in children:
@@ -103,7 +108,8 @@ def advance(
         if best_y < 0 or stop[0]:
             break
         gain, x, size = best_move(families, state, moves, best_kind, best_y, floor)
-        if gain >= bounds[best_kind, best_y] - moves.tolerance:
+        has_moved = gain >= bounds[best_kind, best_y] - moves.tolerance
+        if has_moved:
             make_move(state, moves, best_kind, x, best_y, moves.best_clique[:size])
             total, last_x, last_y, steps = total + gain, x, best_y, steps - 1
         bounds[best_kind, best_y] = gain
@@ -139,7 +145,7 @@ def visit_deletions(
                         gains[count] = families.gains[slot, x]
                     count += 1
         size = next_clique(graph, y, parents[base:], moves.stack, size)
-        if size == 0:
+        if size == 0 or moves.stop[0]:
             return count
 
 
@@ -176,7 +182,7 @@ class Walk:
     def __init__(self, problem: ScoredProblem, start: Array, pinned: Array) -> None:
         self.problem, self.stop = problem, problem.crew.stop
         self.families, self.state = problem.memory(), equivalence_class(start, pinned)
-        self.moves = moves_for(problem.size, problem.tolerance)
+        self.moves = moves_for(problem.size, problem.tolerance, self.stop)
         self.bounds = np.full((3, problem.size), STALE)
         self.floor, self.children = problem.tolerance, np.arange(problem.size)
         self.scratch = np.zeros(pinned.shape, np.bool_)
@@ -230,4 +236,4 @@ class Walk:
             self.bounds[self.bounds == -np.inf] = STALE
         self.floor = floor
         position = (self.families, self.state, self.moves, self.bounds, self.children)
-        return advance(*position, np.array(kinds), by_priority, floor, steps, self.stop)
+        return advance(*position, np.array(kinds), by_priority, floor, steps)

@@ -10,12 +10,13 @@ from pathlib import Path
 import numba
 import numpy as np
 import pytest
+from numba.core import event
 from scipy import special as exact
 from scipy import stats
 
 import causal
 from causal.kernels import special
-from causal.kernels.jit import source_digest
+from causal.kernels.jit import compilation, source_digest
 from causal.kernels.threads import Crew
 
 PACKAGE = Path(causal.__file__).parent
@@ -98,3 +99,10 @@ def test_ctrl_c_stops_the_work():
         crew.run(interrupt, crew)
     signal.signal(signal.SIGINT, previous)
     assert crew.stop[0]
+
+
+def test_compiling_stops_the_clock():
+    started = event.Event("numba:compile", event.EventStatus.START, {"dispatcher": evaluate})
+    compilation.on_start(started)
+    assert compilation.clock() == compilation.clock()
+    compilation.on_end(started)

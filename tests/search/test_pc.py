@@ -102,6 +102,11 @@ def test_few_rows_cap_the_conditioning_sets():
     assert any("more than 1 " in note for note in result.notes)
 
 
+def test_depth_limit():
+    diamond = DAG(["a --> b", "a --> c", "b --> d", "c --> d"])
+    assert [len(pc(Oracle(diamond), max_depth=depth).graph.edges) for depth in range(3)] == [6, 5, 4]
+
+
 def test_experiments_are_not_pooled_as_observations():
     frame = brute.linear_rows(DAG([], list("abc")), 500, regimes=[[], ["a", "b"]], kind="shift")
     assert causal.independence_test(frame[["a", "b"]], "a", "b").p_value < 1e-9

@@ -106,7 +106,7 @@ def test_hill_climbing_takes_the_best_step_each_time(problem):
         return fit(dag) + np.log(odds / (1 - odds)).sum()
 
     expected = plain_climb(total, DAG(rules["knowledge"].required, data.columns))
-    assert causal.hill_climb(data, score="k2", prior=prior, **rules).dag == expected
+    assert causal.hill_climb(data, score="k2", prior=prior, tabu=0, **rules).dag == expected
 
 
 @pytest.mark.parametrize("score", ["gaussian", "bge", BIC(degree=2), "bic", "bdeu", "k2", "bds", "bdmix"])
@@ -160,7 +160,7 @@ def test_order_search_reaches_the_optimum(rows):
 @given(problems(most=7))
 def test_order_search_and_tabu_keep_the_rules(problem):
     data, rules = problem
-    total, plain_score = scorer(data, **rules), causal.hill_climb(data, **rules).score
+    total, plain_score = scorer(data, **rules), causal.hill_climb(data, tabu=0, **rules).score
     for result in (
         causal.order_search(data, **rules),
         tabu := causal.hill_climb(data, tabu=5, restarts=3, **rules),
@@ -174,7 +174,7 @@ def test_tabu_and_restarts_escape_local_optima():
     data = Data(brute.linear_rows(brute.some_dag(25, 0.2, np.random.default_rng(0)), 500))
     scores = [
         causal.hill_climb(data, **options).score
-        for options in ({}, {"tabu": 10}, {"tabu": 10, "restarts": 20})
+        for options in ({"tabu": 0}, {"tabu": 10}, {"tabu": 10, "restarts": 20})
     ]
     assert scores[0] < scores[1] < scores[2]
 

@@ -1,0 +1,68 @@
+import os
+import zipfile
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import causal
+from causal import BIC, learn
+
+
+def simulated(mechanism, rows, seed=0):
+    return causal.simulate_data(causal.random_dag(20, 3, seed=seed), rows, mechanism=mechanism, seed=seed)
+
+
+def errors(result, dataset):
+    return causal.compare(result.graph, dataset.truth)["shd"]
+
+
+@pytest.mark.parametrize("noise", ["gaussian", "uniform", "laplace"])
+def test_a_linear_table_keeps_the_extended_bic(noise):
+    dataset = simulated({"model": "linear", "noise": noise}, 5000)
+    result = learn(dataset.data)
+    assert (result.options["score"], result.notes) == (BIC(), ())
+    assert result.graph == causal.order_search(dataset.data, prior="sparse").graph
+    assert errors(result, dataset) <= 2
+
+
+def test_curved_effects_get_curves():
+    dataset = simulated("nonlinear", 5000)
+    result = learn(dataset.data)
+    assert result.options["score"] == BIC(degree=3)
+    assert errors(result, dataset) < errors(learn(dataset.data, score="bic"), dataset) / 2
+
+
+def test_misfit_raises_the_penalty_unless_a_prior_is_given():
+    datasets = [simulated("mixed", 100_000, seed) for seed in range(3)]
+    checked, plain = ([learn(d.data, **options) for d in datasets] for options in ({}, {"prior": "sparse"}))
+    assert any("left out" in note for result in checked for note in result.notes)
+    assert not any(result.notes for result in plain)
+    assert sum(map(errors, checked, datasets)) < sum(map(errors, plain, datasets))
+
+
+def test_a_categorical_network_is_recovered():
+    dataset = causal.simulate_data(causal.load_network("child"), 5000, seed=0)
+    result = learn(dataset.data)
+    assert result.options["score"] == causal.BDmix()
+    assert errors(result, dataset) <= 1
+
+
+def test_time_limit_holds_where_cliques_are_countless():
+    data = causal.Data.from_covariance(np.eye(40) + 1, rows=10**7)
+    result = causal.ges(data, seconds=0.5)
+    assert result.graph.edges
+    assert result.score == pytest.approx(causal.score_graph(data, result.dag))
+
+
+@pytest.mark.skipif("CAUSAL_DATA" not in os.environ, reason="needs the light tunnel's measurements")
+def test_light_tunnel():
+    folder = Path(os.environ["CAUSAL_DATA"]) / "chambers"
+    names = "red green blue current pol_1 pol_2 angle_1 angle_2 ir_1 ir_2 ir_3 vis_1 vis_2 vis_3"
+    names = [*names.split(), *(f"l_{i}{j}" for i in "123" for j in "12")]
+    with zipfile.ZipFile(folder / "lt_interventions_standard_v1.zip") as archive:
+        frame = pd.read_csv(archive.open("lt_interventions_standard_v1/uniform_reference.csv"))[names]
+    matrix = pd.read_csv(folder / "adjacency_lt_standard.csv", index_col=0)
+    truth = causal.DAG([(a, b) for a in names for b in names if matrix.loc[a, b]], names)
+    assert causal.compare(learn(frame).graph, truth)["shd"] <= 20
