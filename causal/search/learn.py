@@ -83,5 +83,7 @@ def learn(
 
 def affordable_restarts(data: Data) -> int:
     """The usual number, or fewer where each one is costly. The clock plays no part, so results repeat."""
-    work = len(data.variables) ** 2 * (data.rows / 50 if data.kind == "categorical" else 1)
-    return int(min(usual_restarts(len(data.variables)), 1e7 / work))
+    size = len(data.variables)
+    if data.kind == "categorical":  # on the standard networks, more raise the score but not the accuracy
+        return int(min(20, 1e8 / (float(data.codes.states.sum()) ** 2 * data.rows)))
+    return int(min(usual_restarts(size), 1e7 / size**2))

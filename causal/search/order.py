@@ -68,7 +68,7 @@ def search_orders(
     best.draws[0] = entropy
     if start is None:
         crew.run(build_order, memories[0], best, np.empty(problem.size), crew.stop)
-    crew.run(settle, memories[0], best, 0, crew.stop)
+    crew.run(settle, memories[0], best, 0, False, crew.stop)
     iteration = Iteration(best, restarts, entropy, crew.stop)
     crew.map(iteration.work, memories)
     best = iteration.best
@@ -105,8 +105,9 @@ class Iteration:
     def restart(self, families: Families, origin: Ordering, number: int) -> Ordering:
         state = origin.copy()
         state.draws[0] = self.entropy + (number + 1 << 32)
-        strength = 1 + number // 20 % 4  # later restarts reach further
-        settle(families, state, strength * math.ceil(math.log(len(state.order)) / 2), self.stop)
+        strength = 1 + number // 20 % 4  # later restarts reach further, and look harder
+        swaps = strength * math.ceil(math.log(len(state.order)) / 2)
+        settle(families, state, swaps, strength > 1, self.stop)
         return state
 
     def decide(self) -> None:

@@ -15,13 +15,15 @@ from causal.search.ordering import (
     adapt,
     adopt,
     copy_family,
+    draw,
+    pull_parents_forward,
     relate,
     shuffle,
     toggle,
 )
 
 COMMIT = np.inf
-LOOKAHEAD, DEPTH = 4, 4  # how many first changes to try, and how many changes in a row
+GUIDED_DETOURS, RANDOM_DETOURS, DETOUR_LENGTH = 3, 1, 5
 PATIENCE = 2  # a node rests once its family and its children's have been the same for this many sweeps
 
 
@@ -88,34 +90,63 @@ def best_below(gains: Array, state: Ordering, limit: int, ceiling: float) -> int
     return best
 
 
-@inner
-def look_ahead(families: Families, state: Ordering, node: int) -> float:
-    """Force each of the least harmful changes to a family, and a few more after it, until that pays.
+@inline
+def admit_non_descendants(state: Ordering, node: int) -> None:
+    """Make the later nodes that don't descend from this one available, by a negative position."""
+    size, limit = len(state.order), state.position[node]
+    for other in state.order[limit + 1 :]:
+        descends = False
+        for parent in state.parents[other, : state.counts[other]]:
+            descends |= state.position[parent] >= limit
+        state.position[other] -= 0 if descends else size
 
-    It finds parents that help only together, and a parent that a stand-in keeps out. Returns the gain.
+
+@inner
+def detour(families: Families, state: Ordering, node: int, first: int) -> int:
+    """Force a change to a scratch copy of the family, and then the least harmful others, until it is better.
+
+    Returns its slot then, and otherwise -1.
     """
-    row, limit, ceiling, forced = len(state.order), state.position[node], np.inf, state.scratch[1]
-    for _ in range(LOOKAHEAD):
-        copy_family(state, node, row)
-        slot, steps = family(families, node, state.parents[row, : state.counts[row]]), 0
-        while steps < DEPTH and families.scores[slot] <= state.scores[node] + state.tolerance:
-            change = best_below(families.gains[slot], state, limit, np.inf if steps else ceiling)
-            if change < 0:
+    row, limit, forced = len(state.order), state.position[node], state.scratch[1]
+    copy_family(state, node, row)
+    change, steps, slot, is_better = first, 0, -1, False
+    while change >= 0 and steps < DETOUR_LENGTH and not is_better:
+        forced[steps], steps = change, steps + 1
+        state.position[change] += row  # so that it can't be undone
+        state.counts[row] = toggle(state.parents[row], state.counts[row], change)
+        slot = family(families, node, state.parents[row, : state.counts[row]])
+        is_better = families.scores[slot] > state.scores[node] + state.tolerance
+        change = best_below(families.gains[slot], state, limit, np.inf)
+    for change in forced[:steps]:
+        state.position[change] -= row
+    return adapt(families, state, node, row, -1, limit) if is_better else -1
+
+
+@inner
+def look_ahead(families: Families, state: Ordering, node: int, in_order: bool) -> float:
+    """Try detours from a family's least harmful changes and from random ones. Returns the gain.
+
+    They find parents that help only together, and a parent that a stand-in keeps out.
+    """
+    size, limit, ceiling, slot = len(state.order), state.position[node], np.inf, -1
+    if not in_order:
+        admit_non_descendants(state, node)
+    for attempt in range(GUIDED_DETOURS + RANDOM_DETOURS):
+        gains = families.gains[family(families, node, state.parents[node, : state.counts[node]])]
+        first = best_below(gains, state, limit, ceiling) if attempt < GUIDED_DETOURS else draw(state, size)
+        if first >= 0 and state.position[first] < limit and gains[first] > -np.inf:
+            ceiling = gains[first] - state.tolerance
+            slot = detour(families, state, node, first)
+            if slot >= 0:
                 break
-            if steps == 0:
-                ceiling = families.gains[slot, change] - state.tolerance
-            forced[steps], steps = change, steps + 1
-            state.position[change] += row  # so that it can't be undone
-            state.counts[row] = toggle(state.parents[row], state.counts[row], change)
-            slot = family(families, node, state.parents[row, : state.counts[row]])
-        for change in forced[:steps]:
-            state.position[change] -= row
-        if families.scores[slot] > state.scores[node] + state.tolerance:
-            slot = adapt(families, state, node, row, -1, limit)
-            gain = state.scores[row] - state.scores[node]
-            adopt(state, node, row, families.gains[slot])
-            return gain
-    return 0.0
+    for i in range(size):
+        state.position[state.order[i]] = i
+    if slot < 0:
+        return 0.0
+    gain = state.scores[size] - state.scores[node]
+    adopt(state, node, size, families.gains[slot])
+    pull_parents_forward(state, families.rules.changeable, False)
+    return gain
 
 
 @inline
@@ -141,17 +172,20 @@ def reinsert(families: Families, state: Ordering, node: int, slack: float) -> fl
 
 
 @kernel
-def settle(families: Families, state: Ordering, swaps: int, stop: Array) -> None:
+def settle(families: Families, state: Ordering, swaps: int, thorough: bool, stop: Array) -> None:
     """Perturb the order by some swaps, and then reinsert every node in turn until a sweep gains nothing.
 
     Each sweep starts from a fresh order of the DAG, since which moves pay depends on what lies between.
-    A restart also looks ahead before it gives up.
+    A restart also looks ahead before it gives up. A thorough one does so first too, so that the perturbed
+    order is judged with its best families.
     """
     size, sweep, gained, is_restart = len(state.order), state.scratch[0], np.inf, swaps > 0
     for node in range(size):
         state.looks[node] = 1
     while gained > 0 and not stop[0]:
         shuffle(families, state, swaps)
+        for node in range(size if thorough and swaps else 0):
+            look_ahead(families, state, node, True)
         wake_changed(state)
         swaps, gained, edges = 0, 0.0, 0
         for i in range(size):
@@ -164,4 +198,4 @@ def settle(families: Families, state: Ordering, swaps: int, stop: Array) -> None
                 gained += reinsert(families, state, node, slack)
         if is_restart and gained == 0:
             for node in range(size):
-                gained += 0.0 if stop[0] else look_ahead(families, state, node)
+                gained += 0.0 if stop[0] else look_ahead(families, state, node, False)

@@ -10,13 +10,20 @@ import cyclopts
 import joblib
 import pandas as pd
 
-from experiments.benchmark import startup
+from experiments.benchmark import limits, startup, tunnel
 from experiments.benchmark.measure import distance, run_ours, run_peer, score_of
 from experiments.benchmark.rows import TABLES
 
+WITHOUT_PEERS = {
+    "startup": startup.report,
+    "scale": limits.report_scale,
+    "optimum": limits.report_optimum,
+    "tunnel": tunnel.report,
+}
+
 
 def main(
-    table: Literal["speed", "gaussian", "categorical", "startup"] = "speed",
+    table: Literal["speed", "gaussian", "categorical", "startup", "scale", "optimum", "tunnel"] = "speed",
     *,
     seeds: int = 5,
     only: str = "",
@@ -27,13 +34,14 @@ def main(
 
     Args:
         table: speed for each search against its peers; gaussian or categorical for the accuracy of `learn`.
+            The others need no peer, and take no options.
         seeds: The number of data sets for each row.
         only: Run just the rows whose method or workload has this text.
         timeout: The seconds after which a peer is stopped.
         cache: A folder that keeps the peers' runs, to use again. Times are then no longer side by side.
     """
-    if table == "startup":
-        return startup.report()
+    if table in WITHOUT_PEERS:
+        return WITHOUT_PEERS[table]()
     peer_run = joblib.Memory(cache, verbose=0).cache(run_peer)
     totals: dict[str, collections.Counter[str]] = collections.defaultdict(collections.Counter)
     print(

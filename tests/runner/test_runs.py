@@ -225,7 +225,10 @@ class TestSameResults:
         return [line.split(maxsplit=1) for line in Path("calls").read_text().splitlines()]
 
     def start(self, *options):
-        runner = psutil.Popen([sys.executable, "-m", "causal", "run", "c.yaml", "--out", "out", *options])
+        runner = psutil.Popen(
+            [sys.executable, "-m", "causal", "run", "c.yaml", "--out", "out", *options],
+            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # background jobs ignore it
+        )
         before = len(self.calls())
         wait_until(lambda: len(self.calls()) >= before + 5)
         return runner

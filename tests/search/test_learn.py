@@ -1,13 +1,11 @@
 import os
-import zipfile
-from pathlib import Path
 
 import numpy as np
-import pandas as pd
 import pytest
 
 import causal
 from causal import BIC, learn
+from experiments.benchmark import tunnel
 
 
 def simulated(mechanism, rows, seed=0):
@@ -58,11 +56,7 @@ def test_time_limit_holds_where_cliques_are_countless():
 
 @pytest.mark.skipif("CAUSAL_DATA" not in os.environ, reason="needs the light tunnel's measurements")
 def test_light_tunnel():
-    folder = Path(os.environ["CAUSAL_DATA"]) / "chambers"
-    names = "red green blue current pol_1 pol_2 angle_1 angle_2 ir_1 ir_2 ir_3 vis_1 vis_2 vis_3"
-    names = [*names.split(), *(f"l_{i}{j}" for i in "123" for j in "12")]
-    with zipfile.ZipFile(folder / "lt_interventions_standard_v1.zip") as archive:
-        frame = pd.read_csv(archive.open("lt_interventions_standard_v1/uniform_reference.csv"))[names]
-    matrix = pd.read_csv(folder / "adjacency_lt_standard.csv", index_col=0)
-    truth = causal.DAG([(a, b) for a in names for b in names if matrix.loc[a, b]], names)
-    assert causal.compare(learn(frame).graph, truth)["shd"] <= 20
+    frame = tunnel.measurements()
+    assert len(tunnel.TRUTH.edges) == 39
+    graph = learn(frame[frame.target == ""].drop(columns="target")).graph
+    assert causal.compare(graph, tunnel.TRUTH)["shd"] <= 20
