@@ -1,6 +1,7 @@
 """Deciding what each column of a table holds."""
 
 import re
+import unicodedata
 from collections.abc import Collection
 from typing import NamedTuple
 
@@ -13,7 +14,7 @@ from causal.kernels.jit import Array
 MOST_WHOLE_STATES = 10
 MOST_STATES = 1000
 
-NUMBER = re.compile(r"[-+−(]?[$€£]?\s?[-+]?[.,]?\d[\d.,' \xa0\u202f]*(e[-+]?\d+)?\s?[%$€£)]?", re.I)  # noqa: RUF001
+NUMBER = re.compile(r"[-+−(]?[$€£]?\s?[-+]?[.,]?\d[\d.,' \xa0\u202f]*(e[-+]?\d+)?\s?[-%$€£)]?", re.I)  # noqa: RUF001
 DATE = re.compile(
     r"(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{2,4}"
     r"|\d\d?[- ][a-z]{3,9}[- ]\d{2,4}|[a-z]{3,9} \d\d?, \d{4})([ T].*)?",
@@ -133,11 +134,11 @@ def infer(name: str, cells: pd.Series) -> Column | str:
         return "is an identifier, with a different text in every row"
     spellings: dict[str, list[object]] = {}
     for label, state in zip(labels, column.states, strict=True):
-        spellings.setdefault(label.casefold(), []).append(state)
+        spellings.setdefault(unicodedata.normalize("NFKC", label).casefold().rstrip("."), []).append(state)
     for alike in spellings.values():
         if len(alike) > 1:
             raise DataError(
-                f"Column {name!r} has categories that differ only in case or spacing: "
+                f"Column {name!r} has categories that differ only in case, spacing or the like: "
                 f"{listing(map(repr, alike))}. Spell them alike, or list the column under `categorical` "
                 "to keep them apart."
             )

@@ -21,6 +21,7 @@ LINES_INSPECTED = 200
 
 POINT_FRACTION = re.compile(r"[-+]?\d*\.\d+(e[-+]?\d+)?", re.I)
 COMMA_FRACTION = re.compile(r"[-+]?\d*,\d+(e[-+]?\d+)?", re.I)
+TOTAL = re.compile(r"((grand )?totals?|sum|mean|average):?", re.I)
 MAYBE_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}[,.]\d{3}")
 
 
@@ -92,6 +93,10 @@ def tidy(frame: pd.DataFrame, names: list[str]) -> pd.DataFrame:
             trimmed = frame[position].astype("string").str.strip()
             frame[position] = trimmed.mask(trimmed.isin(MISSING))
     frame = frame.dropna(how="all")
+    for position in frame.select_dtypes("string") if len(frame) else ():
+        last = frame[position].iloc[-1]
+        if TOTAL.fullmatch(str(last)) and (frame[position] == last).sum() == 1:
+            raise DataError(f"The last row, {last!r}, is a summary and not an observation. Remove it.")
     for position, name in enumerate(names):
         is_index = position == 0 and frame[position].is_unique
         if not name and not is_index and frame[position].notna().any():

@@ -39,6 +39,10 @@ def binder(function: Callable[..., Any], result: Any, *arguments: Any) -> tuple[
         def bound(buffer: Any, values: Any) -> Any:
             return function(load(buffer), *values)
 
+        # Its signature is the same for every state, so without this, kernels cached by different processes
+        # could give two of them one symbol.
+        bound.__qualname__ = f"{function.__name__}.{state.instance_class.__name__}"
+
         def generate(context: Any, builder: Any, _: Any, values: Any) -> Any:
             assert context.get_abi_sizeof(context.get_value_type(state)) < 8 * (BUFFER_WORDS - 1)
             compiled = context.compile_subroutine(builder, bound, signature, caching=False)

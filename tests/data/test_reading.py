@@ -47,6 +47,8 @@ def test_gzip_and_missing_marks(tmp_path):
         (FRAME.to_csv(index=False, header=False).encode(), "must name the columns"),
         (CLEAN.replace("a,b", "a,a", 1).encode(), "repeat"),
         (f"{CLEAN}1,2,3,x,5\n".encode(), "line 32"),
+        (f"{CLEAN}1,2,3,Total\n".encode(), "summary"),
+        (CLEAN.replace("-", "").replace(",", "-,").encode(), "read as numbers"),
         (b"a;b\n1,200;3\n2,500;4\n7,100;8\n", "decimals or thousands"),
     ],
 )

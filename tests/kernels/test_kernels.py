@@ -106,3 +106,14 @@ def test_compiling_stops_the_clock():
     compilation.on_start(started)
     assert compilation.clock() == compilation.clock()
     compilation.on_end(started)
+
+
+def test_scores_compiled_by_different_processes_work_together(tmp_path):
+    table = "import causal, numpy; x = numpy.random.default_rng(0).normal(size=(50, 2))\n"
+    calls = ["print(causal.local_score(x, 0, [1]))\n", "print(causal.local_score(x > 0, 0, [1]))\n"]
+    environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
+    first, second, both = (
+        subprocess.check_output([sys.executable, "-c", table + code], env=environment)
+        for code in (*calls, "".join(calls))
+    )
+    assert both == first + second
