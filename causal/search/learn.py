@@ -85,5 +85,5 @@ def affordable_restarts(data: Data) -> int:
     """The usual number, or fewer where each one is costly. The clock plays no part, so results repeat."""
     size = len(data.variables)
     if data.kind == "categorical":  # on the standard networks, more raise the score but not the accuracy
-        return int(min(20, 1e8 / (float(data.codes.states.sum()) ** 2 * data.rows)))
+        return int(min(20, 1e7 / (float(data.codes.states.sum()) ** 2 * data.rows)))
     return int(min(usual_restarts(size), 1e7 / size**2))
