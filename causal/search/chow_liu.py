@@ -22,7 +22,7 @@ def chow_liu(
     score: ScoreChoice | None = None,
     prior: PriorChoice = "uniform",
     knowledge: KnowledgeChoice = None,
-    max_parents: int = 1,
+    max_parents: int | None = None,
     seconds: float | None = None,
 ) -> Result:
     """The tree of the highest likelihood (Chow and Liu 1968), or with a score, the best forest.
@@ -30,6 +30,7 @@ def chow_liu(
     The options are those of `ges`. Targets and knowledge make the weights of a → b and b → a differ, so
     the tree is found as an optimal branching.
     """
+    max_parents = 1 if max_parents is None else max_parents
     require_count("max_parents", max_parents)
     chosen = BIC(penalty=0) if score is None else score
     problem = ScoredProblem(data, chosen, prior, knowledge, min(max_parents, 1), seconds)
