@@ -7,6 +7,7 @@ lets reference counting be switched off, which otherwise costs two atomic operat
 import functools
 import hashlib
 import os
+import re
 import sys
 import time
 from collections.abc import Callable
@@ -26,24 +27,48 @@ Array = NDArray[Any]
 OPTIONS = {"_nrt": False, "error_model": "numpy", "fastmath": {"contract"}, "no_cfunc_wrapper": True}
 
 
-def source_digest(package: Path) -> str:
-    """A digest of every file that holds compiled code, which is every file that names this module."""
-    digest = hashlib.sha256(f"{numba.__version__} {numba.config.BOUNDSCHECK}".encode())
-    for path in sorted(package.rglob("*.py")):
-        if b"causal.kernels.jit" in (source := path.read_bytes()):
-            digest.update(source)
-    return digest.hexdigest()[:16]
+@functools.cache
+def compiled_sources(package: Path) -> dict[str, tuple[bytes, set[str]]]:
+    """The modules with compiled code, which all name this one: their source, and the modules they reach.
+
+    A module reaches those that it imports, and those that implement a seam of its own.
+    """
+    sources = {
+        ".".join(path.relative_to(package.parent).with_suffix("").parts): source
+        for path in package.rglob("*.py")
+        if b"causal.kernels.jit" in (source := path.read_bytes())
+    }
+    reached = {
+        module: {name.decode() for name in re.findall(rb"\nfrom (\S+) import", source)} & sources.keys()
+        for module, source in sources.items()
+    }
+    for module, source in sources.items():
+        for seam in re.findall(rb"implements\((\w+),", source):
+            for owner in reached[module]:
+                if b"\ndef %s(" % seam in sources[owner]:
+                    reached[owner].add(module)
+    return {module: (source, reached[module]) for module, source in sources.items()}
+
+
+def source_digest(package: Path, module: str) -> str:
+    """A digest of all the source that a module's kernels can call."""
+    sources = compiled_sources(package)
+    modules = [module] if module in sources else sorted(sources)
+    for found in modules:
+        modules += sorted(sources[found][1].difference(modules))
+    versions = f"{numba.__version__} {numba.config.BOUNDSCHECK}".encode()
+    return hashlib.sha256(b"".join([versions, *(sources[name][0] for name in modules)])).hexdigest()[:16]
 
 
 @functools.cache
-def cache_folder() -> Path | None:
-    """Where compiled kernels are kept, or None if they can't be.
+def cache_folder(module: str) -> Path | None:
+    """Where a module's compiled kernels are kept, or None if they can't be.
 
     Numba notices changes only in a kernel's own file, not in those it calls. So each state of the
     source has a folder of its own, and no kernel can be stale.
     """
     root = Path(numba.config.CACHE_DIR or platformdirs.user_cache_dir("causal"))
-    folder = root / "kernels" / source_digest(Path(__file__).parents[1])
+    folder = root / "kernels" / source_digest(Path(__file__).parents[1], module)
     try:
         folder.mkdir(parents=True, exist_ok=True)
     except OSError:
@@ -53,7 +78,7 @@ def cache_folder() -> Path | None:
 
 def kernel(function: F) -> F:
     """Compile a function that Python calls. It is cached on disk, and runs without the GIL."""
-    folder, users_folder = cache_folder(), numba.config.CACHE_DIR
+    folder, users_folder = cache_folder(function.__module__), numba.config.CACHE_DIR
     numba.config.CACHE_DIR = str(folder)  # read once, as the function is decorated
     try:
         return numba.njit(cache=folder is not None, nogil=True, **OPTIONS)(function)

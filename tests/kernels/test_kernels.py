@@ -16,7 +16,7 @@ from scipy import stats
 
 import causal
 from causal.kernels import special
-from causal.kernels.jit import compilation, source_digest
+from causal.kernels.jit import compilation, compiled_sources, source_digest
 from causal.kernels.threads import Crew
 
 PACKAGE = Path(causal.__file__).parent
@@ -44,11 +44,42 @@ def test_chi_square_with_very_many_degrees_of_freedom(excess):
     assert math.exp(evaluate(x, 1e9)[3]) == pytest.approx(stats.chi2.sf(x, 1e9), rel=1e-4)
 
 
-def test_any_change_to_compiled_source_changes_the_cache(tmp_path):
-    (helper := tmp_path / "helper.py").write_text("from causal.kernels.jit import inner\nX = 1\n")
-    before = source_digest(tmp_path)
-    helper.write_text("from causal.kernels.jit import inner\nX = 2\n")
-    assert source_digest(tmp_path) != before
+@pytest.mark.parametrize(
+    "edited, stale", [("search", True), ("seam", True), ("score", True), ("algebra", True), ("other", False)]
+)
+def test_the_cache_changes_with_all_that_a_kernel_can_call(tmp_path, edited, stale):
+    modules = {
+        "search": "from own.seam import gains",
+        "seam": "def gains(state): ...",
+        "score": "from own.seam import gains\nfrom own.algebra import solve\n@implements(gains, State)",
+        "algebra": "",
+        "other": "from own.seam import gains",
+    }
+    (package := tmp_path / "own").mkdir()
+    digests = set()
+    for edit in ("", "# edited"):
+        for name, source in modules.items():
+            ending = edit if name == edited else ""
+            (package / f"{name}.py").write_text(f"from causal.kernels.jit import inner\n{source}\n{ending}")
+        compiled_sources.cache_clear()
+        digests.add(source_digest(package, "own.search"))
+    assert len(digests) == 1 + stale
+
+
+def test_compiled_modules_import_each_other_in_the_one_form_that_the_cache_follows():
+    sources = compiled_sources(PACKAGE)
+    for module, (source, reached) in sources.items():
+        tree = ast.parse(source)
+        if not any(
+            ast.unparse(mark).startswith(("kernel", "inner", "inline"))
+            for node in tree.body
+            for mark in getattr(node, "decorator_list", ())
+        ):
+            continue
+        for node in tree.body:
+            if isinstance(node, ast.ImportFrom):
+                assert node.module not in sources or node.module in reached, module
+                assert not {f"{node.module}.{alias.name}" for alias in node.names} & sources.keys(), module
 
 
 def test_compiled_code_takes_constants_only_from_digested_files():
