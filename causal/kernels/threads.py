@@ -14,6 +14,7 @@ import threadpoolctl
 
 from causal.checks import require_count, require_number
 from causal.kernels.jit import compilation
+from causal.kernels.progress import Description, is_watched, progress_bar
 
 Task = TypeVar("Task")
 T = TypeVar("T")
@@ -29,14 +30,16 @@ class Crew:
     which the calling thread sets on Ctrl-C, on an error, or when time is up. Compiling doesn't count.
     """
 
-    def __init__(self, n_jobs: int | None = None, seconds: float | None = None) -> None:
+    def __init__(
+        self, n_jobs: int | None = None, seconds: float | None = None, progress: bool = False
+    ) -> None:
         if n_jobs is None or n_jobs == -1:
             n_jobs = available_cores()
         require_count("n_jobs", n_jobs, 1)
         if seconds is not None:
             require_number("seconds", seconds, strict=True)
         self.size = min(n_jobs, available_cores())
-        self.seconds = seconds
+        self.seconds, self.progress = seconds, progress
         self.deadline = math.inf if seconds is None else compilation.clock() + seconds
         self.stop = np.zeros(1, np.bool_)
         self.error: BaseException | None = None
@@ -55,6 +58,13 @@ class Crew:
         """Stop all kernels. `map` raises the error once they have returned."""
         self.error = self.error or error
         self.stop[0] = True
+
+    def track(
+        self, description: Description, total: float | None, done: Callable[[], float]
+    ) -> contextlib.AbstractContextManager[None]:
+        """A progress bar, if one is wanted and someone is there to see it. `total` is None if unknown."""
+        shown = self.progress and is_watched()
+        return progress_bar(description, total, done) if shown else contextlib.nullcontext()
 
     def map(self, work: Callable[[Task], T], tasks: Iterable[Task]) -> list[T]:
         """Do the tasks on the crew's threads, and return the results in order."""

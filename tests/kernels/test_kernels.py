@@ -148,3 +148,16 @@ def test_scores_compiled_by_different_processes_work_together(tmp_path):
         for code in (*calls, "".join(calls))
     )
     assert both == first + second
+
+
+@pytest.mark.parametrize("watched, wanted", [(True, True), (True, False), (False, True)])
+def test_progress_shows_only_if_wanted_and_on_a_terminal(monkeypatch, capsys, watched, wanted):
+    monkeypatch.setattr("causal.kernels.progress.PATIENCE", 0)
+    monkeypatch.setattr("causal.kernels.threads.is_watched", lambda: watched)
+    monkeypatch.setenv("TTY_COMPATIBLE", "1")
+    monkeypatch.setenv("TERM", "xterm")
+    asked = threading.Event()
+    with Crew(progress=wanted).track("[red] counting", 4, lambda: asked.set() or 1):
+        asked.wait(30 if watched and wanted else 0.05)
+    shown = capsys.readouterr().err
+    assert ("[red] counting" in shown and "25%" in shown) == (watched and wanted)
