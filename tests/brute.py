@@ -16,6 +16,8 @@ REFERENCE = Path(__file__).parent / "reference"
 
 def reference(name):
     path = REFERENCE / name
+    if name.endswith(".jsonl"):
+        return [json.loads(line) for line in path.read_text().splitlines()]
     return json.loads(path.read_text()) if name.endswith(".json") else pd.read_csv(path)
 
 

@@ -4,8 +4,9 @@ import math
 from typing import Any
 
 from causal.checks import InputError, listing, require_known, suggests_options
-from causal.graph.edges import ARROW
+from causal.graph.edges import BIDIRECTED, HEAD, TAIL
 from causal.graph.graphs import DAG, Graph
+from causal.graph.pag import PAG
 
 
 @suggests_options
@@ -13,13 +14,16 @@ def compare(estimate: Graph, truth: Graph, against: str = "class") -> dict[str, 
     """The structural Hamming distance, and precision, recall and F1 of adjacencies and arrowheads.
 
     `shd` counts the pairs of nodes whose edge differs in any way, so a reversal counts once; it is the
-    sum of `missing`, `extra` and `misoriented`. A rate with nothing to count is NaN.
+    sum of `missing`, `extra` and `misoriented`. A rate with nothing to count is NaN. If either graph is
+    a PAG, there are also the rates of tails and of bidirected edges, and `wrong_marks`, which counts the
+    ends of edges that differ, two for a missing or extra edge.
 
     Args:
         estimate: The learned graph.
         truth: The true graph. One of the two may lack nodes of the other, as isolated nodes.
         against: With "class", a DAG on either side is reduced to its equivalence class under the
-            targets and knowledge of the estimate. With "dag", both are taken as they are.
+            targets and knowledge of the estimate. Beside a PAG, that class is a PAG, and the nodes that
+            only the DAG has are hidden. With "dag", both are taken as they are.
     """
     require_known("value of against", [against], ("class", "dag"))
     for graph in (estimate, truth):
@@ -32,24 +36,45 @@ def compare(estimate: Graph, truth: Graph, against: str = "class") -> dict[str, 
             f"only the truth has {listing(sorted(theirs - ours))}."
         )
     if against == "class":
-        estimate, truth = as_class(estimate, estimate), as_class(truth, estimate)
+        estimate = as_class(estimate, truth if isinstance(truth, PAG) else estimate)
+        truth = as_class(truth, estimate)
     found, true = ({frozenset((e.source, e.target)): e for e in graph.edges} for graph in (estimate, truth))
     errors = {
         "missing": len(true.keys() - found.keys()),
         "extra": len(found.keys() - true.keys()),
         "misoriented": sum(found[pair] != true[pair] for pair in found.keys() & true.keys()),
     }
-    arrows = ({edge for edge in graph.edges if edge.mark == ARROW} for graph in (estimate, truth))
-    adjacency = rates("adjacency", set(found), set(true))
-    return {"shd": sum(errors.values()), **errors, **adjacency, **rates("arrowhead", *arrows)}
+    found_ends, true_ends = ends(estimate), ends(truth)
+
+    def marked(mark: str) -> list[set[tuple[str, str]]]:
+        return [{end for end, own in marks.items() if own == mark} for marks in (found_ends, true_ends)]
+
+    measures = {"shd": sum(errors.values()), **errors, **rates("adjacency", set(found), set(true))}
+    measures |= rates("arrowhead", *marked(HEAD))
+    if isinstance(estimate, PAG) or isinstance(truth, PAG):
+        confounded = ({e for e in graph.edges if e.mark == BIDIRECTED} for graph in (estimate, truth))
+        measures |= rates("tail", *marked(TAIL)) | rates("bidirected", *confounded)
+        measures["wrong_marks"] = len({end for end, _ in found_ends.items() ^ true_ends.items()})
+    return measures
+
+
+def ends(graph: Graph) -> dict[tuple[str, str], str]:
+    """The mark at the first node of each adjacent pair."""
+    return {
+        pair: mark
+        for edge in graph.edges
+        for pair, mark in zip((edge[::2], edge[::-2]), edge.ends, strict=True)
+    }
 
 
 def as_class(graph: Graph, like: Graph) -> Graph:
-    """A DAG's class under the targets and knowledge of another graph. A PDAG is a class already."""
+    """A DAG's class, of the kind of another graph and under its targets and knowledge."""
     if not isinstance(graph, DAG):
         return graph
-    nodes = dict.fromkeys([*graph.nodes, *like.nodes])
-    return DAG(graph.edges, nodes).essential_graph(like.targets, like.knowledge)
+    dag = DAG(graph.edges, dict.fromkeys([*graph.nodes, *like.nodes]))
+    if isinstance(like, PAG):
+        return dag.pag(set(graph.nodes).difference(like.nodes), knowledge=like.knowledge)
+    return dag.essential_graph(like.targets, like.knowledge)
 
 
 def rates(name: str, found: set[Any], true: set[Any]) -> dict[str, float]:

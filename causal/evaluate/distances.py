@@ -7,6 +7,7 @@ from causal.checks import require_known
 from causal.graph.edges import ARROW
 from causal.graph.graphs import PDAG, Graph
 from causal.graph.matrices import to_matrix
+from causal.graph.pag import PAG
 
 MOST_MEMBERS = 100
 STRATEGIES = ("parent", "ancestor", "oset")
@@ -18,7 +19,7 @@ def sid(estimate: Graph, truth: Graph) -> float:
     For a class it is the mean over the members, or over 100 drawn uniformly if there are more. It is NaN
     if no DAG fits the estimate, or the truth is not a DAG.
     """
-    members: list[Graph] = [estimate]
+    members: list[Graph] = [] if isinstance(estimate, PAG) else [estimate]
     if isinstance(estimate, PDAG):
         few = estimate.count_dags() <= MOST_MEMBERS
         members = list(estimate.dags() if few else estimate.sample_dags(MOST_MEMBERS, seed=0))
@@ -49,4 +50,4 @@ def mistakes(distance: str, estimate: Graph, truth: Graph) -> int:
 
 
 def is_directed(graph: Graph) -> bool:
-    return all(edge.mark == ARROW for edge in graph.edges)
+    return not isinstance(graph, PAG) and all(edge.mark == ARROW for edge in graph.edges)

@@ -4,11 +4,12 @@ from pathlib import Path
 from typing import Any
 
 from causal.checks import require_known
-from causal.graph.edges import ARROW, Edge
+from causal.graph.edges import CIRCLE, HEAD, TAIL, Edge
 from causal.graph.graphs import Graph
 
 FORMATS = (".svg", ".pdf", ".png", ".dot")
 MOST_LAYERED_EDGES = 300  # past this, a layered layout takes minutes
+SHAPES = {TAIL: "none", HEAD: "normal", CIRCLE: "odot"}
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart.
 STYLES = {
@@ -40,9 +41,10 @@ def draw(graph: Graph, path: str | Path | None = None, *, truth: Graph | None = 
     for node, i in number.items():
         picture.add_node(i, label=as_label(node))
     verdicts = judge(graph, truth or graph)
-    for (a, mark, b), verdict in verdicts.items():
-        style: dict[str, Any] = {"dir": "forward" if mark == ARROW else "none", **STYLES[verdict]}
-        picture.add_edge(number[a], number[b], **style)
+    for edge, verdict in verdicts.items():
+        tail, head = (SHAPES[end] for end in edge.ends)
+        style: dict[str, Any] = {"dir": "both", "arrowtail": tail, "arrowhead": head, **STYLES[verdict]}
+        picture.add_edge(number[edge.source], number[edge.target], **style)
     layered = len(verdicts) <= MOST_LAYERED_EDGES
     picture.graph_attr.update({} if layered else {"overlap": "scale"})
     content = bytes(picture.draw(format=suffix[1:], prog="dot" if layered else "sfdp"))

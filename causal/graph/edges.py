@@ -6,7 +6,11 @@ from typing import NamedTuple
 
 from causal.checks import InputError
 
-ARROW, LINE = "-->", "---"
+ARROW, LINE, BIDIRECTED = "-->", "---", "<->"
+MARKS = (ARROW, LINE, BIDIRECTED, "o->", "o-o", "o--")
+MIRRORED = {"<--": ARROW, "<-o": "o->", "--o": "o--"}
+SYMMETRIC = (LINE, BIDIRECTED, "o-o")
+TAIL, HEAD, CIRCLE = "-", ">", "o"  # the marks at one end
 
 QUOTED = r'"(?:[^"\\]|\\.)*"'
 MARK = r"[<o-]-[>o-]"
@@ -22,6 +26,11 @@ class Edge(NamedTuple):
 
     def __str__(self) -> str:
         return f"{spell(self.source)} {self.mark} {spell(self.target)}"
+
+    @property
+    def ends(self) -> tuple[str, str]:
+        """The marks at the source and at the target, each "-", ">" or "o"."""
+        return self.mark[0].replace("<", HEAD), self.mark[2]
 
 
 def quote(name: str) -> str:
@@ -46,7 +55,7 @@ def unquote(text: str) -> str:
 def as_edge(edge: object) -> Edge:
     """An edge from text, a (source, target) pair or a (source, mark, target) triple.
 
-    Arrows come out pointing right, and lines with their ends in alphabetical order.
+    Arrows come out pointing right, and symmetric edges with their ends in alphabetical order.
     """
     if isinstance(edge, Edge) and edge.mark == ARROW and edge.source != edge.target:
         return edge
@@ -58,6 +67,11 @@ def as_edge(edge: object) -> Edge:
         raise InputError(f"Can't read {edge!r} as an edge. Write 'a --> b' or 'a --- b'.")
     if source == target:
         raise InputError(f"An edge can't join {source!r} to itself.")
-    if mark == "<--" or (mark == LINE and target < source):
-        return Edge(target, ARROW if mark == "<--" else LINE, source)
+    mark = str(mark)
+    if mark in MIRRORED or (mark in SYMMETRIC and target < source):
+        return Edge(target, MIRRORED.get(mark, mark), source)
     return Edge(source, mark, target)
+
+
+def edge_with_ends(a: str, at_a: str, at_b: str, b: str) -> Edge:
+    return as_edge((a, f"{at_a.replace(HEAD, '<')}-{at_b}", b))

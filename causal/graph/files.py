@@ -8,12 +8,13 @@ from pathlib import Path
 from typing import Any
 
 from causal.checks import InputError, require_known
-from causal.graph.edges import ARROW, QUOTED, as_edge, quote, unquote
+from causal.graph.edges import QUOTED, as_edge, quote, unquote
 from causal.graph.graphs import DAG, PDAG, Graph
 from causal.graph.knowledge import as_knowledge
+from causal.graph.pag import PAG, simplest_graph
 
 FORMAT, VERSION = "causal-graph", 1
-TYPES: dict[str, type[Graph]] = {"DAG": DAG, "PDAG": PDAG}
+TYPES: dict[str, type[Graph]] = {"DAG": DAG, "PDAG": PDAG, "PAG": PAG}
 LONE_NODE = re.compile(rf"{QUOTED}|\w+")
 
 
@@ -25,7 +26,7 @@ def to_text(graph: Graph) -> str:
 
 
 def from_text(lines: Iterable[str]) -> Graph:
-    """A DAG if all edges are arrows, else a PDAG. Empty lines and lines that start with # are skipped."""
+    """Empty lines and lines that start with # are skipped."""
     edges, nodes = [], []
     for number, line in enumerate(map(str.strip, lines), 1):
         try:
@@ -36,8 +37,7 @@ def from_text(lines: Iterable[str]) -> Graph:
                 nodes += [edge.source, edge.target]
         except InputError as error:
             raise InputError(f"line {number}: {error}") from None
-    kind = DAG if all(edge.mark == ARROW for edge in edges) else PDAG
-    return kind(edges, dict.fromkeys(nodes))
+    return simplest_graph(edges, dict.fromkeys(nodes))
 
 
 def to_record(graph: Graph) -> dict[str, Any]:

@@ -24,12 +24,13 @@ if TYPE_CHECKING:
     import networkx as nx
 
     from causal.graph.members import Members
+    from causal.graph.pag import PAG
 
 Names = str | Iterable[str]
 
 
 class Graph:
-    """What `DAG` and `PDAG` share. Two graphs are equal if they have the same nodes and edges.
+    """What `DAG`, `PDAG` and `PAG` share. Two graphs are equal if they have the same nodes and edges.
 
     Args:
         edges: Each as text ("a --> b"), a (source, target) pair or a (source, mark, target) triple.
@@ -63,7 +64,7 @@ class Graph:
             if edge.mark not in self.MARKS:
                 raise InputError(f"A {type(self).__name__} can't hold the edge '{edge}'.")
             if (other := joined.setdefault(frozenset((edge.source, edge.target)), edge)) != edge:
-                kind = "a directed cycle" if edge.mark == other.mark else "two edges on one pair"
+                kind = "a directed cycle" if edge.mark == other.mark == ARROW else "two edges on one pair"
                 raise InputError(f"The graph has {kind}: {other} and {edge}.")
         topological_order(self._parents)
 
@@ -227,6 +228,18 @@ class DAG(Graph):
         state = equivalence_class(self._pairs(ARROW), cut_edges(self._names, family) | ~allowed.T)
         edges = named_edges(self._names, *arrows_and_lines(state.graph))
         return PDAG(edges, self.nodes, targets=family, knowledge=knowledge)
+
+    def mag(self, hidden: Names = (), selected: Names = ()) -> "PAG":
+        """The maximal ancestral graph of the other nodes, if these are unseen and those chose the rows."""
+        from causal.graph.pag import maximal_ancestral_graph
+
+        return maximal_ancestral_graph(self, self._known(hidden), self._known(selected))
+
+    def pag(self, hidden: Names = (), selected: Names = (), knowledge: Knowledge | None = None) -> "PAG":
+        """The class of that ancestral graph, which is what `fci` finds with perfect tests."""
+        from causal.graph.pag import partial_ancestral_graph
+
+        return partial_ancestral_graph(self.mag(hidden, selected), as_knowledge(knowledge))
 
     def is_markov_equivalent(self, other: "DAG", targets: Iterable[Any] = ()) -> bool:
         """Whether observation, and experiments on these target sets, can't tell the two DAGs apart."""

@@ -1,11 +1,11 @@
 """Paths in graphs given as lists of parents and children: orders, ancestors and Bayes ball."""
 
 import graphlib
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping
 
 from causal.checks import InputError
 
-Links = Mapping[str, Sequence[str]]
+Links = Mapping[str, Collection[str]]
 
 
 def topological_order(parents: Links, subject: str = "The graph") -> tuple[str, ...]:

@@ -17,6 +17,7 @@ from causal.evaluate.sortability import sortability
 from causal.graph.drawing import draw
 from causal.graph.graphs import DAG, PDAG, Graph
 from causal.graph.matrices import to_matrix
+from causal.graph.pag import PAG
 from causal.runner import methods, plugins
 from causal.runner.config import Metric, at
 from causal.runner.estimates import Estimate
@@ -43,7 +44,10 @@ class Case:
     @functools.cached_property
     def pair(self) -> tuple[Graph, Graph]:
         """The estimate and the truth, as they are compared."""
-        graph = self.estimate.graph
+        graph, whole = self.estimate.graph, self.sample.whole_truth
+        if isinstance(graph, PAG) and isinstance(whole, DAG):
+            hidden = set(whole.nodes).difference(graph.nodes)
+            return graph, whole.mag(hidden) if self.against == "dag" else as_class(whole, graph)
         if self.against == "dag":
             return graph, self.truth
         return as_class(graph, graph), as_class(self.truth, graph)
@@ -60,7 +64,7 @@ class Definition(NamedTuple):
 
 
 def compared(name: str, convention: str) -> tuple[str, Definition]:
-    return name, Definition(lambda case: case.comparison[name], convention)
+    return name, Definition(lambda case: case.comparison.get(name), convention)
 
 
 def adjustment(strategy: str, adjusting: str) -> tuple[str, Definition]:
@@ -115,9 +119,15 @@ METRICS = dict(
         compared("misoriented", "Pairs joined in both graphs, with different marks."),
         *(
             compared(f"{kind}_{rate}", f"{convention.format(things)} Blank with nothing to count.")
-            for kind, things in (("adjacency", "joined pairs"), ("arrowhead", "arrows"))
+            for kind, things in (("adjacency", "joined pairs"), ("arrowhead", "arrowheads"))
             for rate, convention in RATES.items()
         ),
+        *(
+            compared(f"{kind}_{rate}", f"{convention.format(things)} For PAGs.")
+            for kind, things in (("tail", "tails"), ("bidirected", "bidirected edges"))
+            for rate, convention in RATES.items()
+        ),
+        compared("wrong_marks", "Ends of edges that differ, two for a missing or extra edge. For PAGs."),
         adjustment("parent", "the cause's parents"),
         adjustment("ancestor", "the cause's ancestors"),
         adjustment("oset", "the optimal set"),

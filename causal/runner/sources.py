@@ -34,6 +34,7 @@ class Sample:
     data: Data
     truth: Graph | None
     digest: str
+    whole_truth: Graph | None = None  # with the hidden variables
 
 
 def make_sample(source: Source, seed: int) -> Sample:
@@ -45,7 +46,8 @@ def make_sample(source: Source, seed: int) -> Sample:
     digest = hashlib.sha256(repr((data.columns, data.conditions.targets)).encode())
     for values in (*data.values(data.columns), data.conditions.of_row):
         digest.update(values.tobytes())
-    return Sample(data, dataset.truth and project(dataset.truth, data.columns), digest.hexdigest()[:12])
+    truth = dataset.truth and project(dataset.truth, data.columns)
+    return Sample(data, truth, digest.hexdigest()[:12], dataset.truth)
 
 
 def make_dataset(source: Source, seed: int) -> Dataset:

@@ -30,7 +30,7 @@ def test_matrices_round_trip(dag, convention):
 
 
 @pytest.mark.parametrize(
-    "matrix", [[[0, 1], [1, 0]], [[1, 0], [0, 0]], [[0, 1]], [[0, float("nan")], [0, 0]]]
+    "matrix", [[[0, 1], [0, 0]], [[1, 0], [0, 0]], [[0, 1]], [[0, float("nan")], [0, 0]]]
 )
 def test_other_entries_are_refused(matrix):
     with pytest.raises(causal.InputError):

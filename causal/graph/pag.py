@@ -1,0 +1,197 @@
+"""Partial ancestral graphs: what can be known of a DAG when some of its nodes are hidden."""
+
+import itertools
+from collections.abc import Collection
+from functools import cached_property
+from typing import TYPE_CHECKING, Self
+
+from causal.checks import InputError
+from causal.graph.edges import ARROW, BIDIRECTED, HEAD, LINE, MARKS, TAIL, Edge, as_edge, edge_with_ends
+from causal.graph.graphs import DAG, PDAG, Graph, Names
+from causal.graph.knowledge import Knowledge
+from causal.graph.paths import reachable
+from causal.graph.zhang import Orientation
+
+if TYPE_CHECKING:
+    import networkx as nx
+
+
+class PAG(Graph):
+    """A partial ancestral graph. A head at b says that b is no ancestor of the other end, a tail that it
+    is one, and a circle that either may hold. One without circles is a maximal ancestral graph (MAG).
+
+    So `a --> b` is a cause, perhaps an indirect one, `a <-> b` a hidden common cause, `a o-> b` either or
+    both, and `a o-o b` any link. `---` and `o--` arise only where rows were selected by their values.
+    """
+
+    MARKS = MARKS
+
+    def mark_at(self, node: str, other: str) -> str | None:
+        """The mark at `node` on its edge with `other`: ">", "-" or "o", or None if there is no edge."""
+        node, other = self._known([node, other])
+        return self._end[other].get(node)
+
+    def possible_ancestors(self, nodes: Names) -> set[str]:
+        """The nodes with a path to any of these on which no head points back."""
+        links = {b: [a for a, mark in ends.items() if mark != HEAD] for b, ends in self._end.items()}
+        return reachable(links, starts := self._known(nodes)).difference(starts)
+
+    def possible_descendants(self, nodes: Names) -> set[str]:
+        """The nodes with a path from any of these on which no head points back."""
+        links = {a: [b for b in ends if self._end[b][a] != HEAD] for a, ends in self._end.items()}
+        return reachable(links, starts := self._known(nodes)).difference(starts)
+
+    def v_structures(self) -> set[tuple[str, str, str]]:
+        """The triples (a, collider, b) with a *→ collider ←* b, a and b not adjacent, and a before b."""
+        return {
+            (a, collider, b)
+            for collider in self.nodes
+            for a, b in itertools.combinations(sorted(self._into(collider)), 2)
+            if b not in self._end[a]
+        }
+
+    def markov_blanket(self, node: str) -> set[str]:
+        """The adjacent nodes, and those that a path of colliders leads to."""
+        mag, (node,) = self.to_mag(), self._known(node)
+        siblings = {b: [a for a in mag._into(b) if mag._end[b][a] == HEAD] for b in self.nodes}
+        first = [b for b, mark in mag._end[node].items() if mark == HEAD]
+        colliders = reachable(siblings, first).union(first)
+        return set(self._end[node]).union(*map(mag._into, colliders)) - {node}
+
+    def to_mag(self) -> "PAG":
+        """One member of the class (Zhang 2008, Theorem 2). Its marks for the circles are no finding."""
+        fixed = [edge for edge in self.edges if edge.mark in (BIDIRECTED, LINE)]
+        read = {ARROW: ARROW, "o->": ARROW, "o--": "<--", "o-o": LINE}
+        try:
+            rest = PDAG([(a, read[mark], b) for a, mark, b in self.edges if mark in read], self.nodes)
+        except InputError:
+            raise InputError("No MAG fits this graph: its heads point round a cycle.") from None
+        return PAG([*fixed, *rest.to_dag(repair=True).edges], self.nodes)
+
+    def m_separated(self, x: Names, y: Names, given: Names = ()) -> bool:
+        """Whether the graph implies that x is independent of y given these."""
+        dag, _, selected = self._canonical
+        return dag.d_separated(self._known(x), self._known(y), [*self._known(given), *selected])
+
+    @cached_property
+    def is_valid(self) -> bool:
+        """Whether some DAG, with hidden nodes and selection, has this skeleton, marks and v-structures."""
+        try:
+            dag, hidden, selected = self._canonical
+        except InputError:
+            return False
+        mag = maximal_ancestral_graph(dag, hidden, selected)
+        return mag == self.to_mag() and mag.v_structures() == self.v_structures()
+
+    def to_networkx(self) -> "nx.DiGraph":
+        """A directed graph with one arc per edge, whose attribute `mark` tells its kind."""
+        import networkx as nx
+
+        graph = nx.DiGraph()
+        graph.add_nodes_from(self.nodes)
+        graph.add_edges_from((a, b, {"mark": mark}) for a, mark, b in self.edges)
+        return graph
+
+    @classmethod
+    def from_networkx(cls, graph: "nx.Graph") -> Self:
+        """The inverse of `to_networkx`."""
+        return cls([(a, mark, b) for a, b, mark in graph.edges(data="mark", default=ARROW)], graph.nodes)
+
+    def _into(self, node: str) -> list[str]:
+        return [other for other in self._end[node] if self._end[other][node] == HEAD]
+
+    @cached_property
+    def _end(self) -> dict[str, dict[str, str]]:
+        """_end[a][b] is the mark at b."""
+        end: dict[str, dict[str, str]] = {node: {} for node in self.nodes}
+        for edge in self.edges:
+            end[edge.target][edge.source], end[edge.source][edge.target] = edge.ends
+        return end
+
+    @cached_property
+    def _canonical(self) -> tuple[DAG, list[str], list[str]]:
+        """A DAG behind one member: a hidden parent for each ↔, and a selected child for each line."""
+        unused = "_" * (1 + max(map(len, self.nodes), default=0))
+        arrows, added = [], {BIDIRECTED: list[str](), LINE: list[str]()}
+        for i, (a, mark, b) in enumerate(self.to_mag().edges):
+            if mark == ARROW:
+                arrows.append((a, b))
+            else:
+                added[mark].append(new := f"{unused}{i}")
+                arrows += [(new, end) if mark == BIDIRECTED else (end, new) for end in (a, b)]
+        return DAG(arrows, [*self.nodes, *added[BIDIRECTED], *added[LINE]]), added[BIDIRECTED], added[LINE]
+
+
+def maximal_ancestral_graph(dag: DAG, hidden: Collection[str], selected: Collection[str]) -> PAG:
+    """Observed nodes are adjacent if an inducing path joins them (Richardson and Spirtes 2002).
+
+    In the latent projection, that is a path of colliders among the ancestors of its ends and the selection.
+    """
+    unseen, observed = set(hidden), [node for node in dag.nodes if node not in {*hidden, *selected}]
+    if both := unseen.intersection(selected):
+        raise InputError(f"A node can't be both hidden and selected, as {min(both)!r} is.")
+    onward = {node: dag._children[node] if node in unseen else () for node in dag.nodes}
+    children = {a: (reachable(onward, own) | set(own)) - unseen for a, own in dag._children.items()}
+    parents, siblings = ({node: set[str]() for node in dag.nodes} for _ in range(2))
+    for node, own in children.items():
+        for child in own:
+            siblings[child].update(own if node in unseen else ())
+            parents[child].update(() if node in unseen else [node])
+    always = dag.ancestors(selected).union(selected)
+    above = {node: dag.ancestors(node) | {node} for node in observed}
+
+    def is_induced(a: str, b: str) -> bool:
+        seen, stack = {a}, [children[a] | siblings[a]]
+        while stack:
+            for node in stack.pop() - seen:
+                if node in above[a] or node in above[b] or node in always:
+                    if node == b or b in parents[node]:
+                        return True
+                    seen.add(node)
+                    stack.append(siblings[node])
+        return b in parents[a]
+
+    def mark(node: str, other: str) -> str:
+        return TAIL if node in above[other] or node in always else HEAD
+
+    pairs, left = set[tuple[str, str]](), set(dag.nodes) - unseen
+    while left:  # such a path stays within one district and its parents
+        district = reachable(siblings, [start := left.pop()]) | {start}
+        left -= district
+        pairs.update(itertools.combinations(sorted(district.union(*map(parents.__getitem__, district))), 2))
+    adjacent = ((a, b) for a, b in pairs if a in above and b in above and is_induced(a, b))
+    return PAG([edge_with_ends(a, mark(a, b), mark(b, a), b) for a, b in adjacent], observed)
+
+
+def partial_ancestral_graph(mag: PAG, knowledge: Knowledge) -> PAG:
+    """The marks that a MAG shares with all that are equivalent to it, and those that knowledge adds."""
+    orientation = Orientation((a, b) for a, _, b in mag.edges)
+    for a, collider, b in mag.v_structures():
+        for end in (a, b):
+            orientation.put(collider, end, HEAD, None, "a collider")
+    for edge in known_marks(orientation, knowledge):  # what is not so in the MAG is not learned from it
+        if mag._end[edge.source][edge.target] == HEAD:
+            is_arrow = edge.mark == ARROW and mag._end[edge.target][edge.source] == TAIL
+            orientation.put(edge.target, edge.source, HEAD, TAIL if is_arrow else None, "knowledge")
+    orientation.complete(lambda path: set(mag._into(path[-2])) >= {path[-3], path[-1]})
+    return PAG(without_forbidden(orientation.edges(), knowledge), mag.nodes, knowledge=knowledge)
+
+
+def known_marks(orientation: Orientation, knowledge: Knowledge) -> list[Edge]:
+    """A required edge is an arrow. A later node is no ancestor of an earlier one, but may be confounded."""
+    tier = {node: rank for rank, group in enumerate(knowledge.tiers) for node in group}
+    required = [Edge(a, ARROW, b) for a, b in knowledge.required if b in orientation.end.get(a, ())]
+    across = [(a, b) for a, b in orientation.pairs if a in tier and b in tier and tier[a] != tier[b]]
+    return required + [as_edge((a, "o->" if tier[a] < tier[b] else "<-o", b)) for a, b in across]
+
+
+def without_forbidden(edges: list[Edge], knowledge: Knowledge) -> list[Edge]:
+    """A forbidden cause may still be an indirect one. So the ban gives no head, and only withholds a tail."""
+    banned = {Edge(a, ARROW, b) for a, b in knowledge.forbidden}
+    return [edge._replace(mark="o->") if edge in banned else edge for edge in edges]
+
+
+def simplest_graph(edges: Collection[Edge], nodes: Names | None = None) -> Graph:
+    """A DAG if all edges are arrows, a PDAG if the rest are lines, and else a PAG."""
+    marks = {edge.mark for edge in edges}
+    return next(kind for kind in (DAG, PDAG, PAG) if kind is PAG or marks <= set(kind.MARKS))(edges, nodes)
