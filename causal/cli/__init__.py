@@ -2,13 +2,13 @@
 
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from importlib import metadata
 
 from cyclopts import App, CycloptsError
 
 from causal.checks import InputError
-from causal.cli import experiments, learn
+from causal.cli import design, experiments, learn
 
 app = App(
     name="causal",
@@ -16,7 +16,8 @@ app = App(
     version=lambda: metadata.version("causal-workbench"),
     result_action="return_value",
 )
-for command in (learn.learn, *experiments.COMMANDS):
+COMMANDS: tuple[Callable[..., int | None], ...] = (learn.learn, design.design, *experiments.COMMANDS)
+for command in COMMANDS:
     app.command(command)
 
 

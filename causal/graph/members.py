@@ -37,25 +37,31 @@ class Members:
         return self.buckets[arrows, lines]
 
 
+def into_buckets(arrows: list[Pair], lines: list[Pair]) -> tuple[list[Pair], list[tuple[Pairs, Pairs]]]:
+    """After Meek's rules: the arrows between buckets, and the arrows and lines inside each bucket."""
+    nodes, local = np.unique(np.array(arrows + lines, np.int64), return_inverse=True)
+    local = local.reshape(-1, 2)
+    graph = working_graph(len(nodes), local[: len(arrows)], local[len(arrows) :])
+    apply_meek_rules(graph, local[: len(arrows)])
+    arrows, lines = ([(a, b) for a, b in nodes[pairs].tolist()] for pairs in arrows_and_lines(graph))
+    parts = list(nx.connected_components(nx.Graph(lines)))
+    part_of = {node: i for i, part in enumerate(parts) for node in part}
+    inside: list[tuple[list[Pair], list[Pair]]] = [([], []) for _ in parts]
+    between: list[Pair] = []
+    for a, b in arrows:
+        shared = a in part_of and part_of[a] == part_of.get(b)
+        (inside[part_of[a]][0] if shared else between).append((a, b))
+    for a, b in lines:
+        inside[part_of[a]][1].append((a, b))
+    return between, [(tuple(arrows), tuple(lines)) for arrows, lines in inside]
+
+
 class Completion:
     """A graph after Meek's rules: the arrows between its buckets, and the buckets."""
 
     def __init__(self, members: Members, arrows: list[Pair], lines: list[Pair]) -> None:
-        nodes, local = np.unique(np.array(arrows + lines, np.int64), return_inverse=True)
-        local = local.reshape(-1, 2)
-        graph = working_graph(len(nodes), local[: len(arrows)], local[len(arrows) :])
-        apply_meek_rules(graph, local[: len(arrows)])
-        arrows, lines = ([(a, b) for a, b in nodes[pairs].tolist()] for pairs in arrows_and_lines(graph))
-        parts = list(nx.connected_components(nx.Graph(lines)))
-        part_of = {node: i for i, part in enumerate(parts) for node in part}
-        inside: list[tuple[list[Pair], list[Pair]]] = [([], []) for _ in parts]
-        self.arrows: list[Pair] = []
-        for a, b in arrows:
-            shared = a in part_of and part_of[a] == part_of.get(b)
-            (inside[part_of[a]][0] if shared else self.arrows).append((a, b))
-        for a, b in lines:
-            inside[part_of[a]][1].append((a, b))
-        self.buckets = [members.bucket(tuple(arrows), tuple(lines)) for arrows, lines in inside]
+        self.arrows, inside = into_buckets(arrows, lines)
+        self.buckets = [members.bucket(*edges) for edges in inside]
         self.count = math.prod(bucket.count for bucket in self.buckets)
 
     def member(self, number: int) -> list[Pair]:

@@ -15,6 +15,8 @@ from causal.checks import InputError, listing, require_known, unknown
 MOST_VALUES = 200_000  # in a config, once its aliases are written out
 SOURCES = ("file", "dataset", "network", "graph", "generator")
 OF_SIMULATION = ("rows", "mechanism", "rows_per_target", "shift", "spread", "hidden", "missing_rate")
+OF_LAB = ("rows", "mechanism", "rows_per_target", "intervention", "shift", "spread")
+ACTIVE = "active_learning"  # the method that gets a lab, and not a table
 
 Count = Annotated[int, Field(strict=True, ge=0)]
 Number = Annotated[float, Field(strict=True, allow_inf_nan=False)]

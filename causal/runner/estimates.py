@@ -1,5 +1,8 @@
 """Whatever a method returns, as one form that can be stored."""
 
+import math
+import numbers
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -9,6 +12,7 @@ from numpy.typing import NDArray
 
 from causal.checks import InputError, listing, require_known
 from causal.data.table import Data
+from causal.effects.active import History
 from causal.evaluate.probabilities import consensus
 from causal.graph.edges import ARROW
 from causal.graph.files import from_record, to_record
@@ -45,16 +49,39 @@ class Estimate:
         return cls(from_record(record["graph"]), probabilities, record["evaluations"])
 
 
+def apart(returned: Any) -> tuple[Any, dict[str, Any]]:
+    """What stands for a graph, if anything does, and the numbers and curves that the method reports."""
+    if isinstance(returned, History):
+        returned = {"graph": returned, **returned.reported}
+    if not isinstance(returned, Mapping):
+        return returned, {}
+    reported = {
+        str(name): [as_number(name, item) for item in value] if np.ndim(value) else as_number(name, value)
+        for name, value in returned.items()
+        if name != "graph"
+    }
+    return returned.get("graph"), reported
+
+
+def as_number(name: object, value: Any) -> float | None:
+    if not isinstance(value, numbers.Real | np.bool_ | None):
+        raise InputError(f"A method may report numbers and lists of them, but {name!r} holds {value!r:.60}.")
+    return None if value is None or math.isnan(value) else float(value)
+
+
 def as_estimate(returned: Any, data: Data, method: Method) -> Estimate:
     probabilities = evaluations = None
-    if isinstance(returned, Result):
+    targets = data.targets
+    if isinstance(returned, History):
+        returned, targets = returned.graph, returned.graph.targets
+    elif isinstance(returned, Result):
         returned, evaluations = returned.graph, int(returned.evaluations)
     elif hasattr(returned, "edge_probabilities"):
         probabilities = as_probabilities(returned.edge_probabilities(), data)
         returned = consensus(probabilities, data.columns)
     graph = as_graph(returned, data, method)
     require_known("node in the method's graph", graph.nodes, data.columns, InputError)
-    graph = type(graph)(graph.edges, data.columns, targets=data.targets, knowledge=graph.knowledge)
+    graph = type(graph)(graph.edges, data.columns, targets=targets, knowledge=graph.knowledge)
     return Estimate(graph, probabilities, evaluations)
 
 

@@ -12,7 +12,7 @@ import pandas as pd
 
 from causal.checks import InputError, require_count, suggests_options
 from causal.graph.files import from_record
-from causal.graph.graphs import Graph
+from causal.graph.graphs import DAG, Graph
 from causal.kernels.threads import available_cores
 from causal.runner import summary
 from causal.runner.execute import Backlog, execute
@@ -117,7 +117,8 @@ def run_in_foreground(config: ConfigLike, name: str) -> tuple[Graph, dict[str, A
         wanted = {metric.label: metric.spec for metric in plan.computed}
         measures = worker.measure(*data, outcome["estimate"], plan.config.against, wanted)
     values = {label: measure.get("error", measure["value"]) for label, measure in measures.items()}
-    return from_record(outcome["estimate"]["graph"]), values | {"elapsed": outcome["elapsed"]}
+    graph = from_record(outcome["estimate"]["graph"]) if outcome["estimate"] else DAG()
+    return graph, outcome["reported"] | values | {"elapsed": outcome["elapsed"]}
 
 
 def folder_of(plan: Plan, out: str | Path | None) -> Path:

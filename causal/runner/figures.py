@@ -45,9 +45,9 @@ class Chart(NamedTuple):
     files: dict[str, bytes]  # by suffix
 
 
-def charts(plan: Plan, summary: pd.DataFrame) -> Iterator[Chart]:
+def charts(plan: Plan, summary: pd.DataFrame, columns: list[str]) -> Iterator[Chart]:
     for metric, rows in summary.groupby("metric", sort=False):
-        for column in [*plan.data_columns, *plan.method_columns] or ["method"]:
+        for column in columns:
             if rows["n"].any():
                 with matplotlib.rc_context(STYLE), warnings.catch_warnings():
                     warnings.filterwarnings("ignore", "Glyph .* missing")

@@ -9,16 +9,16 @@ from typing import Any
 
 import causal
 from causal.checks import require_known
-from causal.data.table import Data
+from causal.effects.active import as_learner, as_strategy
 from causal.evaluate.baselines import BASELINES
 from causal.graph.knowledge import as_knowledge, read_knowledge
 from causal.graph.matrices import CONVENTIONS, CYCLES
 from causal.runner import external, plugins
-from causal.runner.config import Method, at
+from causal.runner.config import ACTIVE, Method, at
 from causal.search import METHODS
 
-BUILT_IN = (*METHODS, *BASELINES)
-SEAMS = ("score", "test", "prior")  # options of our methods that may name a user's function
+BUILT_IN = (*METHODS, ACTIVE, *BASELINES)
+SEAMS = ("score", "test", "prior", "strategy", "learner")  # options that may name a user's function
 
 
 def function_of(use: str) -> Callable[..., Any]:
@@ -45,6 +45,7 @@ def check_values(options: Mapping[str, Any], path: str, *, ours: bool) -> None:
     from causal.scores.priors import as_prior
 
     checks: dict[str, Callable[[Any], Any]] = {"score": as_score, "test": as_test, "prior": as_prior}
+    checks |= {"strategy": as_strategy, "learner": as_learner}
     for key, value in options.items():
         with at(f"{path}.{key}"):
             value = resolved({key: value})[key]
@@ -68,9 +69,9 @@ def check_method(method: Method, path: str) -> None:
     check_values(method.options, path, ours=method.use in BUILT_IN)
 
 
-def prepared(method: Method, data: Data, seed: int) -> contextlib.AbstractContextManager[Callable[[], Any]]:
+def prepared(method: Method, data: Any, seed: int) -> contextlib.AbstractContextManager[Callable[[], Any]]:
     """The call to time, on a copy of the data that it is free to spoil."""
-    data = copy.deepcopy(data)
+    data = data if method.use == ACTIVE else copy.deepcopy(data)
     if method.command:
         return external.prepared(method, data, seed)
     function = function_of(method.use)

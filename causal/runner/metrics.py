@@ -163,6 +163,7 @@ COSTS = {
     "elapsed": "Seconds of wall time in the method, without compilation or making the data.",
     "peak_memory": "The most that the worker's resident memory grew during the run, in MB.",
 }
+REPORTED = "reported"  # as in reported:NAME, a number that the method returned beside its graph
 
 
 def measure(metric: Metric, case: Case, seed: int) -> float | None:

@@ -8,10 +8,10 @@ from typing import Any, NamedTuple
 
 from causal.checks import InputError, listing, require_known
 from causal.runner import sweeps
-from causal.runner.config import Call, Method, Metric, Source, at, parse, read_config
+from causal.runner.config import ACTIVE, OF_LAB, Call, Method, Metric, Source, at, parse, read_config
 from causal.runner.fingerprints import digest, seed_from
 from causal.runner.methods import BUILT_IN, SEAMS
-from causal.runner.metrics import COSTS, METRICS
+from causal.runner.metrics import COSTS, METRICS, REPORTED
 from causal.runner.plugins import is_plugin
 from causal.runner.snapshot import Snapshot, Stamps
 from causal.runner.sources import is_network_file
@@ -100,7 +100,12 @@ class Plan:
     @property
     def computed(self) -> list[Variant]:
         """The metrics that are worked out from an estimate."""
-        return [metric for metric in self.metrics if metric.spec["use"] not in COSTS]
+        return [metric for metric in self.metrics if metric.spec["use"] not in (*COSTS, REPORTED)]
+
+    @property
+    def reported(self) -> list[Variant]:
+        """The metrics that methods give themselves."""
+        return [metric for metric in self.metrics if metric.spec["use"] == REPORTED]
 
     def measures(self, run: Run) -> dict[str, dict[str, Any]]:
         """What is to be worked out from a run's estimate, by the key that it is stored under."""
@@ -145,6 +150,8 @@ class Plan:
         if not method.command and not is_plugin(use := method.use or label):
             with at(f"{path}.use" if method.use else path):
                 require_known("method", [use], [*BUILT_IN, "file.py:function"])
+        if (method.use or label) == ACTIVE and not method.command:
+            self._require_lab(path)
         method.use = "" if method.command else method.use or label
         origin = digest(method.use, method.command, method.options)
         with at(f"{path}.command"):
@@ -152,6 +159,14 @@ class Plan:
         stamps |= self._gather(method, path)
         spec = method.model_dump(exclude_defaults=True)
         return Variant(label, spec, digest(spec, stamps, origin), origin, swept=swept)
+
+    def _require_lab(self, path: str) -> None:
+        keys = ("graph", "network", *OF_LAB)
+        if others := sorted({key for source in self.sources for key in source.spec} - set(keys)):
+            raise InputError(
+                f"{path}: It simulates its own experiments, so `data` takes only {listing(keys)}, and not "
+                f"{listing(others)}."
+            )
 
     def _metrics(self) -> list[Variant]:
         judged = all(source.spec.keys() & {"truth", "dataset", "graph", "network"} for source in self.sources)
@@ -161,13 +176,19 @@ class Plan:
             metric = Metric(use=given) if isinstance(given, str) else given.model_copy(deep=True)
             metric.use = metric.use or metric.name
             name = metric.name or metric.use.rpartition(":")[2]
+            kind, _, key = metric.use.partition(":")
             with at(f"metrics.{i}"):
-                if not is_plugin(metric.use):
+                if kind == REPORTED and (not key or metric.options):
+                    raise InputError("Write a number that methods report as reported:NAME, with no options.")
+                if kind != REPORTED and not is_plugin(metric.use):
                     require_known("metric", [metric.use], [*METRICS, *COSTS])
                 if name in metrics or (name in FIXED_COLUMNS and name != metric.use):
                     raise InputError(f"There is a column {name!r} already. Give the metric another `name`.")
                 if metric.use in COSTS and (name != metric.use or metric.options):
                     raise InputError(f"{listing(COSTS)} take no name or options.")
+            if kind == REPORTED:
+                metrics[name] = Variant(name, {"use": REPORTED, "key": key}, "")
+                continue
             stamps = self._gather(metric, f"metrics.{i}")
             spec = metric.model_dump(exclude_defaults=True, exclude={"name"})
             metrics[name] = Variant(name, spec, digest(spec, stamps))

@@ -11,9 +11,10 @@ import pandas as pd
 
 from causal.graph.files import from_record, to_text
 from causal.runner import tables
+from causal.runner.curves import step_column, summarise_curves
 from causal.runner.fingerprints import digest
 from causal.runner.folder import Content, publish, read_manifest
-from causal.runner.metrics import COSTS, METRICS
+from causal.runner.metrics import COSTS, METRICS, REPORTED
 from causal.runner.plan import PICTURES, Plan
 from causal.runner.store import Store
 
@@ -50,7 +51,10 @@ def write_outputs(
 
     for name, table in (("summary", summary), ("differences", differences)):
         files |= {f"{name}.csv": tables.to_csv(table), f"{name}.tex": tables.to_latex(tables.display(table))}
-    figures = list(charts(plan, summary))
+    figures = list(charts(plan, summary, [*plan.data_columns, *plan.method_columns] or ["method"]))
+    if len(curves := summarise_curves(plan, store)):
+        files["curves.csv"] = tables.to_csv(curves)
+        figures[:0] = charts(plan, curves, [step_column(plan)])
     for chart in figures:
         name = f"{tables.file_name(chart.metric)}.by.{tables.file_name(chart.column)}"
         files |= {f"figures/{name}.{suffix}": content for suffix, content in chart.files.items()}
@@ -132,4 +136,6 @@ def saw_same_data(plan: Plan, runs: pd.DataFrame) -> bool:
 
 def convention(spec: dict[str, Any]) -> str:
     use = spec["use"]
+    if use == REPORTED:
+        return "Reported by the method."
     return COSTS.get(use) or (METRICS[use].convention if use in METRICS else f"Computed by {use}.")

@@ -20,9 +20,10 @@ from causal.graph.projection import project
 from causal.network.files import read_network
 from causal.network.network import Network
 from causal.runner import plugins
-from causal.runner.config import OF_SIMULATION, Call, RandomGraph, Source, at
+from causal.runner.config import OF_LAB, OF_SIMULATION, Call, RandomGraph, Source, at
 from causal.runner.preprocess import preprocess
 from causal.simulate.graphs import random_dag
+from causal.simulate.lab import Lab
 from causal.simulate.mechanisms import as_mechanism
 from causal.simulate.sampling import simulate_data
 
@@ -86,6 +87,10 @@ def simulate(source: Source, seed: int) -> Dataset:
         if source.log:  # it must see the raw values; they are standardised after it
             options["standardize"] = False
         return simulate_data(model, **options, seed=seed)
+
+
+def make_lab(source: Source, seed: int) -> Lab:
+    return Lab(model_of(source, seed), **source.given(*OF_LAB), seed=seed)
 
 
 def model_of(source: Source, seed: int) -> DAG | Network:

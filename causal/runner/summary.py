@@ -34,6 +34,7 @@ def collect(plan: Plan, store: Store) -> pd.DataFrame:
             "elapsed": outcome.get("elapsed", math.nan),
             "peak_memory": outcome.get("peak_memory", math.nan) / 1e6,
             **{name: math.nan if m.get("value") is None else m["value"] for name, m in taken.items()},
+            **{m.label: last(outcome.get("reported", {}).get(m.spec["key"])) for m in plan.reported},
             "data_seed": run.data_seed,
             "seed": run.seed,
             "data_digest": outcome.get("data_digest", ""),
@@ -44,6 +45,12 @@ def collect(plan: Plan, store: Store) -> pd.DataFrame:
 
     columns = list(row(next(iter(plan))))
     return pd.DataFrame.from_records((tuple(row(run).values()) for run in plan), columns=columns)
+
+
+def last(reported: Any) -> float:
+    """A reported number, or the end of a reported curve."""
+    value = (reported or [None])[-1] if isinstance(reported, list) else reported
+    return math.nan if value is None else value
 
 
 def grid(plan: Plan, values: Any) -> NDArray[Any]:
@@ -80,13 +87,17 @@ def tabulate(plan: Plan, labels: list[dict[str, Any]], completed: Any, values: A
     return table.assign(metric=names * len(labels), **figures)
 
 
-def summarise(plan: Plan, runs: pd.DataFrame) -> pd.DataFrame:
+def settings(plan: Plan) -> list[dict[str, Any]]:
+    """The labels of each pair of data and method."""
     blank = dict.fromkeys([*plan.data_columns, *plan.method_columns])
-    labels = [
+    return [
         {"method": method.label} | blank | data.swept | method.swept
         for data, method in itertools.product(plan.sources, plan.methods)
     ]
-    return tabulate(plan, labels, *completed_values(plan, runs))
+
+
+def summarise(plan: Plan, runs: pd.DataFrame) -> pd.DataFrame:
+    return tabulate(plan, settings(plan), *completed_values(plan, runs))
 
 
 def differences(plan: Plan, runs: pd.DataFrame) -> pd.DataFrame:

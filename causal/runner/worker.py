@@ -17,12 +17,12 @@ import psutil
 from causal.checks import InputError
 from causal.kernels.threads import available_cores
 from causal.runner import methods, metrics
-from causal.runner.config import Method, Metric, Source
-from causal.runner.estimates import Estimate, as_estimate
+from causal.runner.config import ACTIVE, Method, Metric, Source
+from causal.runner.estimates import Estimate, apart, as_estimate
 from causal.runner.fingerprints import module_versions, own_versions
 from causal.runner.meter import Meter, hardware
 from causal.runner.plan import PICTURES
-from causal.runner.sources import Sample, check_source, make_sample, seed_globally
+from causal.runner.sources import Sample, check_source, make_lab, make_sample, seed_globally
 from causal.runner.store import Record
 
 NEGLIGIBLE_COMPILATION = 0.1  # as a share of the method's time
@@ -55,16 +55,21 @@ class Worker:
 
     def learn(self, source: Record, data_seed: int, method: Record, seed: int) -> Record:
         sample, call = sample_of(json.dumps(source), data_seed), Method(**method)
+        subject = make_lab(Source(**source), data_seed) if call.use == ACTIVE else sample.data
         # Compiling also eats into a method's own time budget and its memory, so such a run is made again.
         for _ in range(2):
-            with methods.prepared(call, sample.data, seed) as prepared:
+            with methods.prepared(call, subject, seed) as prepared:
                 seed_globally(seed)
                 reading = self._meter.measure(prepared)
             if reading.compiling <= NEGLIGIBLE_COMPILATION * reading.elapsed:
                 break
-        notes = (*sample.data.notes, *getattr(reading.returned, "notes", ()))
+        found, reported = apart(reading.returned)
+        notes = (*sample.data.notes, *getattr(found, "notes", ()))
         return {
-            "estimate": as_estimate(reading.returned, sample.data, call).to_record(),
+            "estimate": {}
+            if reported and found is None
+            else as_estimate(found, sample.data, call).to_record(),
+            "reported": reported,
             "elapsed": reading.elapsed,
             "peak_memory": reading.memory,
             "notes": list(dict.fromkeys(map(str, notes))),
@@ -75,6 +80,8 @@ class Worker:
     def measure(
         self, source: Record, data_seed: int, estimate: Record, against: str, wanted: Record
     ) -> Record:
+        if not estimate:
+            return {key: {"value": None} for key in wanted}
         case = metrics.Case(Estimate.from_record(estimate), sample_of(json.dumps(source), data_seed), against)
         measures: Record = {}
         for key, spec in wanted.items():

@@ -1,0 +1,80 @@
+"""`causal design`: which experiments to make."""
+
+import sys
+from decimal import Decimal
+from pathlib import Path
+from typing import Annotated, Any
+
+from cyclopts import Parameter
+
+import causal
+from causal.checks import OptionError, require_count
+from causal.cli.experiments import Flag
+
+Repeated = Annotated[tuple[str, ...], Parameter(negative=(), show_default=False)]
+
+
+def design(
+    graph: Path,
+    /,
+    *,
+    by: str = "entropy",
+    max_targets: int = 1,
+    exclude: Repeated = (),
+    cost: Repeated = (),
+    top: int = 20,
+    whole: Flag = False,
+    essential: Flag = False,
+) -> None:
+    """List the best targets for the next experiment, or plan all experiments at once.
+
+    Args:
+        graph: A graph file, as `causal learn -o` writes it.
+        by: entropy (the expected information) or worst_case (the share of DAGs that may remain).
+        max_targets: The most variables that one experiment may set.
+        exclude: A variable that can't be set. Repeat it for more.
+        cost: NAME=COST of setting a variable, by default 1. Repeat it for more.
+        top: How many candidates to list.
+        whole: Print a smallest set of experiments that identifies the DAG, one a line.
+        essential: The file holds a DAG: start from what observation alone would show of it.
+    """
+    from causal.runner.tables import Display, to_text
+
+    require_count("--top", top, 1)
+    known: Any = causal.read_graph(graph)
+    if essential:
+        known = causal.DAG(known.edges, known.nodes).essential_graph()
+    options: dict[str, Any] = {"max_targets": max_targets, "exclude": exclude, "costs": parse_costs(cost)}
+    if whole:
+        plan = causal.design_experiments(known, **options, partial=True)
+        sys.stdout.writelines(f"{'+'.join(targets)}\n" for targets in plan)
+        notes = [*plan.notes, f"Experiments: {len(plan):,}. Total cost: {plan.cost:g}."]
+    else:
+        ranking = causal.rank_targets(known, by=by, **options)
+        useful = ranking[ranking["entropy"] > 0]
+        rows = [["+".join(targets), *map(figure, rest)] for targets, *rest in useful[:top].to_numpy()]
+        notes = [f"DAGs in the class: {figure(known.count_dags())}."] if rows else []
+        if rows:
+            print(to_text(Display(list(ranking.columns), rows, 1, [])), flush=True)
+        else:
+            notes.append("No experiment on the variables that can be set would direct an edge.")
+        if len(useful) > top:
+            notes.append(f"These are the best {top:,} of {len(useful):,} candidates; --top shows more.")
+        if not ranking.attrs["exhaustive"]:
+            notes.append("Not all sets of several targets could be tried, so a better one may exist.")
+    if isinstance(known, causal.DAG):
+        notes.append("The graph is a DAG already. To plan for its equivalence class, add --essential.")
+    print(*notes, sep="\n", file=sys.stderr)
+
+
+def figure(value: float) -> str:
+    if isinstance(value, float):
+        return f"{value:.5g}"
+    return f"{value:,}" if value < 10**12 else f"{Decimal(value):.3g}"  # a count may be too large for a float
+
+
+def parse_costs(texts: tuple[str, ...]) -> dict[str, float]:
+    try:
+        return {name: float(cost) for name, cost in (text.rsplit("=", 1) for text in texts)}
+    except ValueError:
+        raise OptionError(f"--cost takes NAME=NUMBER, not {' '.join(texts)!r}.") from None

@@ -1,0 +1,26 @@
+"""Memoised recursion that may go thousands of calls deep, as it does along a path of lines."""
+
+from collections.abc import Callable, Generator
+from typing import TypeVar
+
+Problem = TypeVar("Problem")
+Answer = TypeVar("Answer")
+
+
+def solve(
+    steps: Callable[[Problem], Generator[Problem, Answer, Answer]],
+    root: Problem,
+    known: dict[Problem, Answer],
+) -> Answer:
+    """`steps` yields a subproblem to get its answer. `known` lists each problem after its subproblems."""
+    stack = [] if root in known else [(root, steps(root))]
+    answer = None
+    while stack:
+        try:
+            problem = next(stack[-1][1]) if answer is None else stack[-1][1].send(answer)
+        except StopIteration as finished:
+            answer = known[stack.pop()[0]] = finished.value
+        else:
+            if (answer := known.get(problem)) is None:
+                stack.append((problem, steps(problem)))
+    return known[root]

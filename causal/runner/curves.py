@@ -1,0 +1,49 @@
+"""Lists of numbers that methods report, such as what remains unoriented after each experiment."""
+
+import itertools
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from causal.runner.plan import Plan
+from causal.runner.store import Store
+from causal.runner.summary import grid, intervals, settings
+
+
+def summarise_curves(plan: Plan, store: Store) -> pd.DataFrame:
+    """A row per setting, curve and step. A run that ended early keeps its last value."""
+    outcomes = np.empty(len(plan), object)
+    for i, run in enumerate(plan):
+        outcome = store.get(run.key)[0] or {}
+        outcomes[i] = outcome.get("reported", {}) if outcome.get("status") == "ok" else None
+    curves = [
+        (name, len(value))
+        for own in outcomes
+        if own
+        for name, value in own.items()
+        if isinstance(value, list)
+    ]
+    steps = dict(sorted(curves))  # the longest of each name
+    tables = []
+    for labels, reports in zip(
+        settings(plan), grid(plan, outcomes).reshape(-1, plan.config.replicates), strict=True
+    ):
+        completed = [own for own in reports if own is not None]
+        for name, length in steps.items():
+            if lists := [own[name] for own in completed if isinstance(own.get(name), list) and own[name]]:
+                values = np.array([padded(numbers, length) for numbers in lists], np.float64)
+                counts = {"completed": len(completed), "attempted": plan.config.replicates}
+                columns = labels | {step_column(plan): range(length)} | counts | {"metric": name}
+                tables.append(pd.DataFrame(columns | intervals(values.T)))
+    return pd.concat(tables, ignore_index=True) if tables else pd.DataFrame()
+
+
+def padded(numbers: list[Any], length: int) -> list[Any]:
+    return [*numbers, *itertools.repeat(numbers[-1], length - len(numbers))]
+
+
+def step_column(plan: Plan) -> str:
+    active = all(method.spec.get("use") == "active_learning" for method in plan.methods)
+    name = "experiments_made" if active else "step"
+    return f"curve.{name}" if name in (*plan.data_columns, *plan.method_columns) else name
