@@ -4,9 +4,9 @@ description: >-
   strategy draws among the variables that still have an undirected edge, so it wastes no experiment. The
   oracle knows the true class after each experiment; the others learn it from 2,000 observed rows and 2,000
   more per experiment.
-replicates: 100
+replicates: 50
 data:
-  graph: {model: scale_free, nodes: 20, degree: 2}
+  graph: {model: {sweep: [scale_free, erdos_renyi]}, nodes: 20, degree: 2}
   mechanism: {model: linear_gaussian, weights: [0.5, 1]}
   rows: 2000
 methods:

@@ -47,7 +47,7 @@ def design(
     options: dict[str, Any] = {"max_targets": max_targets, "exclude": exclude, "costs": parse_costs(cost)}
     if whole:
         plan = causal.design_experiments(known, **options, partial=True)
-        sys.stdout.writelines(f"{'+'.join(targets)}\n" for targets in plan)
+        print("".join(f"{'+'.join(targets)}\n" for targets in plan), end="", flush=True)
         notes = [*plan.notes, f"Experiments: {len(plan):,}. Total cost: {plan.cost:g}."]
     else:
         ranking = causal.rank_targets(known, by=by, **options)
