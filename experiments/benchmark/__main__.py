@@ -10,7 +10,7 @@ import cyclopts
 import joblib
 import pandas as pd
 
-from experiments.benchmark import limits, startup, tunnel
+from experiments.benchmark import design, limits, startup, tunnel
 from experiments.benchmark.measure import distance, run_ours, run_peer, score_of
 from experiments.benchmark.rows import TABLES
 
@@ -19,11 +19,14 @@ WITHOUT_PEERS = {
     "scale": limits.report_scale,
     "optimum": limits.report_optimum,
     "tunnel": tunnel.report,
+    "design": design.report,
 }
 
 
 def main(
-    table: Literal["speed", "gaussian", "categorical", "startup", "scale", "optimum", "tunnel"] = "speed",
+    table: Literal[
+        "speed", "gaussian", "categorical", "startup", "scale", "optimum", "tunnel", "design"
+    ] = "speed",
     *,
     seeds: int = 5,
     only: str = "",
