@@ -131,7 +131,7 @@ def rank_targets(
     sets: Iterable[Group] = (group for count in counts for group in itertools.combinations(useful, count))
     if not exhaustive:
         sets = grow(useful, limits.cap, information)
-    ranks = {(node,): rank((node,)) for node in limits.costs}
+    ranks: dict[Group, Any] = {(node,): rank((node,)) for node in limits.costs}
     try:
         for group in sets:
             ranks[group] = rank(group)
