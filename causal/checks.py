@@ -68,13 +68,18 @@ def require_count(name: str, value: object, low: int = 0) -> None:
         raise OptionError(f"{name} must be a whole number of at least {low}, not {value!r}.")
 
 
-def require_memory(size: float, work: str, alternative: str) -> None:
-    """Refuse work that needs more bytes than the machine has free."""
-    if size < 2**28:
-        return
+def free_memory(wanted: float) -> float:
+    """In bytes. For small amounts, the machine isn't asked."""
+    if wanted < 2**28:
+        return math.inf
     import psutil
 
-    if size > (free := psutil.virtual_memory().available):
+    return psutil.virtual_memory().available
+
+
+def require_memory(size: float, work: str, alternative: str) -> None:
+    """Refuse work that needs more bytes than the machine has free."""
+    if size > (free := free_memory(size)):
         raise InputError(
             f"{work} needs about {size / 1e9:,.1f} GB of memory, and {free / 1e9:.1f} GB is free. "
             + alternative

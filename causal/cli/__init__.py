@@ -8,7 +8,7 @@ from importlib import metadata
 from cyclopts import App, CycloptsError
 
 from causal.checks import InputError
-from causal.cli import design, experiments, learn
+from causal.cli import design, experiments, learn, sample
 
 app = App(
     name="causal",
@@ -16,7 +16,12 @@ app = App(
     version=lambda: metadata.version("causal-workbench"),
     result_action="return_value",
 )
-COMMANDS: tuple[Callable[..., int | None], ...] = (learn.learn, design.design, *experiments.COMMANDS)
+COMMANDS: tuple[Callable[..., int | None], ...] = (
+    learn.learn,
+    sample.sample,
+    design.design,
+    *experiments.COMMANDS,
+)
 for command in COMMANDS:
     app.command(command)
 

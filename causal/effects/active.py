@@ -14,15 +14,15 @@ from causal.checks import InputError, OptionError, as_names, require_count, requ
 from causal.effects.constraints import Constraints
 from causal.effects.ranking import rank_targets
 from causal.evaluate.compare import compare
-from causal.evaluate.probabilities import consensus
+from causal.graph.consensus import consensus
 from causal.graph.edges import LINE
 from causal.graph.graphs import DAG, PDAG, Graph
 from causal.network.network import generator
+from causal.posterior import SAMPLERS
 from causal.search import METHODS
 from causal.simulate.lab import Lab
 
 STRATEGIES = ("entropy", "worst_case", "direction", "random")
-POSTERIORS = ("sample_posterior", "exact_posterior")
 Choice = str | Mapping[str, Any] | Callable[..., Any]
 
 
@@ -128,7 +128,7 @@ def as_learner(choice: Choice) -> Callable[..., Any] | None:
         return choice
     options = dict(choice) if isinstance(choice, Mapping) else {"name": choice}
     name: Any = options.pop("name", None)
-    require_known("learner", [name], dict.fromkeys([*METHODS, *POSTERIORS, "oracle"]))
+    require_known("learner", [name], dict.fromkeys([*METHODS, *SAMPLERS, "oracle"]))
     if name == "oracle":
         require_known("option of the oracle", options, ())
         return None
@@ -139,7 +139,7 @@ def as_learner(choice: Choice) -> Callable[..., Any] | None:
 def class_of(learned: Any, targets: Iterable[Any]) -> PDAG:
     """A posterior stands as the class of its consensus, and a graph that fits no DAG is repaired."""
     if hasattr(learned, "edge_probabilities"):
-        return consensus(learned.edge_probabilities().to_numpy(), learned.nodes).essential_graph(targets)
+        return consensus(learned.edge_probabilities()).essential_graph(targets)
     graph = learned if isinstance(learned, Graph) else getattr(learned, "graph", learned)
     if not isinstance(graph, DAG | PDAG):
         raise OptionError(f"A learner must give a DAG, a PDAG or a posterior, not a {type(graph).__name__}.")

@@ -1,13 +1,10 @@
 """Judging edge probabilities. Each measure takes p[parent, child] and the true DAG's matrix alike."""
 
 import math
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-
-from causal.graph.graphs import DAG
 
 Matrix = NDArray[Any]
 BINS = 10
@@ -53,15 +50,3 @@ def counts_by_rank(probabilities: Matrix, truth: Matrix) -> tuple[Matrix, Matrix
     _, rank = np.unique(-off_diagonal(probabilities), return_inverse=True)
     true = np.bincount(rank, off_diagonal(truth))
     return true, np.bincount(rank) - true
-
-
-def consensus(probabilities: Matrix, nodes: Sequence[str]) -> DAG:
-    """The pairs more likely joined than not, each in its likelier direction unless that closes a cycle."""
-    likely = np.argwhere(probabilities + probabilities.T > 0.5).tolist()
-    reaches = np.eye(len(nodes), dtype=np.bool_)
-    edges = set()
-    for a, b in sorted(likely, key=lambda ab: (-probabilities[ab[0], ab[1]], nodes[ab[0]], nodes[ab[1]])):
-        parent, child = (b, a) if reaches[b, a] else (a, b)
-        reaches[reaches[:, parent]] |= reaches[child]
-        edges.add((nodes[parent], nodes[child]))
-    return DAG(edges, nodes)

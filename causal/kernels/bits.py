@@ -22,6 +22,12 @@ def population(context: Any, word: Any) -> Any:
 
 
 @inline
+def lowest(word: int) -> int:
+    """The position of the lowest bit that is set."""
+    return population((word & -word) - 1)
+
+
+@inline
 def contains(bits: Array, item: int) -> bool:
     return bits[item >> 6] >> (item & 63) & 1 == 1
 
@@ -32,9 +38,27 @@ def include(bits: Array, item: int) -> None:
 
 
 @inline
+def flip(bits: Array, item: int) -> None:
+    bits[item >> 6] ^= 1 << (item & 63)
+
+
+@inline
 def clear(bits: Array) -> None:
     for i in range(len(bits)):
         bits[i] = 0
+
+
+@inline
+def list_bits(bits: Array, out: Array) -> int:
+    """Write the items in ascending order, and return how many there are."""
+    count = 0
+    for i in range(len(bits)):
+        word = bits[i]
+        while word:
+            out[count] = 64 * i + lowest(word)
+            word &= word - 1
+            count += 1
+    return count
 
 
 @inline

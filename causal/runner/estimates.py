@@ -13,11 +13,12 @@ from numpy.typing import NDArray
 from causal.checks import InputError, listing, require_known
 from causal.data.table import Data
 from causal.effects.active import History
-from causal.evaluate.probabilities import consensus
+from causal.graph.consensus import consensus
 from causal.graph.edges import ARROW
 from causal.graph.files import from_record, to_record
 from causal.graph.graphs import DAG, PDAG, Graph
 from causal.graph.matrices import CONVENTIONS, from_matrix
+from causal.posterior.posterior import Posterior
 from causal.runner.config import Method
 from causal.search.result import Result
 
@@ -53,6 +54,8 @@ def apart(returned: Any) -> tuple[Any, dict[str, Any]]:
     """What stands for a graph, if anything does, and the numbers and curves that the method reports."""
     if isinstance(returned, History):
         returned = {"graph": returned, **returned.reported}
+    if isinstance(returned, Posterior):
+        returned = {"graph": returned, "converged": returned.converged}
     if not isinstance(returned, Mapping):
         return returned, {}
     reported = {
@@ -78,7 +81,7 @@ def as_estimate(returned: Any, data: Data, method: Method) -> Estimate:
         returned, evaluations = returned.graph, int(returned.evaluations)
     elif hasattr(returned, "edge_probabilities"):
         probabilities = as_probabilities(returned.edge_probabilities(), data)
-        returned = consensus(probabilities, data.columns)
+        returned = consensus(pd.DataFrame(probabilities, data.columns, data.columns))
     graph = as_graph(returned, data, method)
     require_known("node in the method's graph", graph.nodes, data.columns, InputError)
     graph = type(graph)(graph.edges, data.columns, targets=targets, knowledge=graph.knowledge)

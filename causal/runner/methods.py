@@ -13,11 +13,12 @@ from causal.effects.active import as_learner, as_strategy
 from causal.evaluate.baselines import BASELINES
 from causal.graph.knowledge import as_knowledge, read_knowledge
 from causal.graph.matrices import CONVENTIONS, CYCLES
+from causal.posterior import SAMPLERS
 from causal.runner import external, plugins
 from causal.runner.config import ACTIVE, Method, at
 from causal.search import METHODS
 
-BUILT_IN = (*METHODS, ACTIVE, *BASELINES)
+BUILT_IN = (*METHODS, *SAMPLERS, ACTIVE, *BASELINES)
 SEAMS = ("score", "test", "prior", "strategy", "learner")  # options that may name a user's function
 
 

@@ -65,7 +65,9 @@ def block_scorer(data: Data, cost: float, degree: int) -> Scorer:
     modelled, room = np.where(categorical, widths, 1), most_regressors(data.sizes, data.groups)
     shared = (*grouped, first, modelled, room, float(cost), np.log(expanded.scales))
     shapes = ((size, size), (modelled.max(), size), (2 * widths.max(),) * 2)
-    return Scorer(lambda: BlockScore(*shared, np.empty(size, np.int64), *map(np.empty, shapes)), room)
+    return Scorer(
+        lambda: BlockScore(*shared, np.empty(size, np.int64), *map(np.empty, shapes)), room, cost=2e-6 * size
+    )
 
 
 @inner

@@ -66,7 +66,8 @@ def cell_scorer(data: Data, wrap: Callable[[Cells], Any]) -> Scorer:
             changed=np.empty(len(group)),
         )
 
-    return Scorer(lambda: wrap(make_cells()), np.where(group.max(axis=1) < 0, 0, MOST_CATEGORICAL_PARENTS))
+    capacity = np.where(group.max(axis=1) < 0, 0, MOST_CATEGORICAL_PARENTS)
+    return Scorer(lambda: wrap(make_cells()), capacity, cost=5e-9 * rows * len(table.owner))
 
 
 @inner

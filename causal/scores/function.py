@@ -68,9 +68,8 @@ class FunctionScore(Score):
             return of_family(node, tuple(sorted(set(message[:count].tolist()) ^ ({other} - {node}))))
 
         state = CallbackScore(expose(toggled, crew), message)
-        return Scorer(
-            lambda: state, np.array([MOST_PARENTS * bool(own) for own in data.groups]), threads=False
-        )
+        capacity = np.array([MOST_PARENTS * bool(own) for own in data.groups])
+        return Scorer(lambda: state, capacity, cost=2e-3, threads=False)
 
 
 @implements(add_gains, CallbackScore)

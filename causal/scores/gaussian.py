@@ -43,6 +43,7 @@ def gaussian_scorer(data: Data, *, cost: float | None = None, standardize: bool 
     return Scorer(
         lambda: GaussianScore(*shared, np.empty((min(size, MOST_PARENTS), size)), np.empty((3, size))),
         capacity,
+        cost=(1e-6 + 2e-8 * size) * max(1, *map(len, data.groups)),
     )
 
 

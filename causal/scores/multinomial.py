@@ -4,14 +4,15 @@ Each is a sum of one function over the cells of the family's table, less its sum
 configurations. Only cells that occur are visited; the prior and the penalty count them all.
 """
 
+import functools
 from typing import NamedTuple
 
 import numpy as np
 
 from causal.data.table import Data
 from causal.kernels.jit import Array, implements, inline, inner
-from causal.kernels.special import log, log_gamma
 from causal.scores.cells import Cells, cell_scorer, gains_from, list_configurations, list_joint, tally_cell
+from causal.scores.potentials import potential, term
 from causal.scores.seam import Scorer, add_gains
 
 BIC, BDEU, K2, BDS = range(4)
@@ -26,9 +27,12 @@ class CountScore(NamedTuple):
 
 
 def multinomial_scorer(data: Data, method: int, weight: float) -> Scorer:
-    return cell_scorer(
+    scorer = cell_scorer(
         data, lambda cells: CountScore(method, float(weight), cells, *np.empty((2, len(cells.in_cell))))
     )
+    if method in (BIC, BDEU):
+        return scorer._replace(potential=functools.partial(potential, data, method == BIC, float(weight)))
+    return scorer
 
 
 @inline
@@ -50,12 +54,6 @@ def count_configurations(states: Array, parents: Array, without: int) -> float:
     for parent in parents:
         product *= 1 if parent == without else states[parent]
     return product
-
-
-@inline
-def term(is_bic: bool, prior: float, count: float) -> float:
-    """What a cell or a configuration contributes, once its value at a count of zero is taken off."""
-    return count * log(count if count > 1 else 1.0) if is_bic else log_gamma(prior + count)
 
 
 @inner

@@ -8,7 +8,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from causal.data.table import Data
+from causal.data.table import Data, Group
 from causal.kernels.jit import Array
 from causal.kernels.threads import Crew
 
@@ -22,7 +22,9 @@ class Scorer(NamedTuple):
 
     make_state: Callable[[], ScoreState]  # one for each thread
     capacity: Array  # the most parents that each variable's rows can bear
+    cost: float  # roughly the seconds that a family of several parents takes, for planning
     threads: bool = True
+    potential: Callable[[Group, tuple[int, ...], int, Crew], Array] | None = None  # see potentials.py
 
 
 class Score(ABC):

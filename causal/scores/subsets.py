@@ -1,16 +1,105 @@
-"""A node's score for every set of parents, for the exact methods. A set is a bit for each other node."""
+"""A node's score for every set of parents among some candidates. A set is a bit for each candidate."""
 
+import collections
 import math
+from dataclasses import dataclass
 
-from causal.kernels.bits import population
+import numpy as np
+
+from causal.data.table import Data
+from causal.kernels.bits import lowest, population
 from causal.kernels.jit import Array, inline, kernel
-from causal.scores.families import Families, family
+from causal.kernels.threads import Crew
+from causal.scores.families import Families, Rules, family, remember
+from causal.scores.seam import Scorer
+
+
+@dataclass(frozen=True)
+class SubsetScores:
+    """Tables with a row for each node, and minus infinity for the sets that knowledge or the cap rules out.
+
+    candidates[v] lists v's candidates in ascending order. `required` is by [parent, child].
+    """
+
+    data: Data
+    scorer: Scorer
+    rules: Rules
+    required: Array
+    crew: Crew
+
+    def scores(self, candidates: Array) -> Array:
+        """Local scores, with the prior."""
+        tables = prior_tables(self.rules, self.required, candidates, self.crew)
+
+        def score(node: int) -> None:
+            families = remember(self.scorer.make_state(), self.rules, slots=1)
+            parents = np.empty(candidates.shape[1], np.int64)
+            score_subsets(families, node, candidates[node], tables[node], parents, self.crew.stop)
+
+        if self.scorer.potential is None:
+            self.crew.map(score, range(len(tables)))
+            return tables
+        sharing = collections.defaultdict(list)
+        for node, groups in enumerate(self.data.groups):
+            for group in groups:
+                sharing[group, tuple(sorted([node, *candidates[node].tolist()]))].append(node)
+        for (group, variables), nodes in sharing.items():
+            if not self.crew.stop[0]:
+                potential = self.scorer.potential(
+                    group, variables, 1 + self.rules.capacity[nodes].max(), self.crew
+                )
+                for node in nodes:
+                    halves = potential.reshape(-1, 2, 2 ** variables.index(node))
+                    tables[node] += (halves[:, 1] - halves[:, 0]).ravel()
+        return tables
+
+    def seconds(self, count: int) -> float:
+        """Roughly how long one core takes, if every node has this many candidates."""
+        size, most = len(self.rules.capacity), min(int(self.rules.capacity.max()), count)
+        sets = sum(math.comb(count, k) for k in range(most + 1))
+        if self.scorer.potential is None:
+            return size * (sets / 8 * self.scorer.cost + 2**count * 1e-8)
+        groups = [group for own in self.data.groups for group in own]
+        rows = sum(self.data.sizes[list(g)].sum() for g in (set(groups) if count == size - 1 else groups))
+        return float(rows * (2 * sets + math.comb(count, most + 1)) * 3e-9 + size * 2**count * 1e-8)
+
+
+def prior_tables(rules: Rules, required: Array, candidates: Array, crew: Crew) -> Array:
+    """The tables for a score of zero."""
+    tables = np.empty((len(candidates), 2 ** candidates.shape[1]))
+
+    def weigh(node: int) -> None:
+        needed = sum(1 << i for i, candidate in enumerate(candidates[node]) if required[candidate, node])
+        if not crew.stop[0]:
+            weigh_subsets(rules, node, candidates[node], needed, tables[node])
+
+    crew.map(weigh, range(len(tables)))
+    return tables
+
+
+def all_others(size: int) -> Array:
+    """The candidates for the exact methods."""
+    return np.arange(size - 1) + (np.arange(size - 1) >= np.arange(size)[:, None])
 
 
 @inline
 def without(nodes: int, node: int) -> int:
-    """A set of all nodes' bits, with this node's bit squeezed out."""
+    """A set of all nodes' bits as a set of this node's `all_others`."""
     return nodes & (1 << node) - 1 | nodes >> node + 1 << node
+
+
+@kernel
+def weigh_subsets(rules: Rules, node: int, candidates: Array, required: int, table: Array) -> None:
+    table[0] = 0
+    for i, candidate in enumerate(candidates):
+        edge = rules.edge_prior[node, candidate] if len(rules.edge_prior) else 0.0
+        allowed = rules.changeable[node, candidate] or required >> i & 1
+        for subset in range(1 << i):
+            table[subset | 1 << i] = table[subset] + edge if allowed else -math.inf
+    for subset in range(len(table)):
+        count = population(subset)
+        possible = subset & required == required and count <= rules.capacity[node]
+        table[subset] += rules.count_prior[count] if possible else -math.inf
 
 
 @inline
@@ -18,26 +107,24 @@ def nearest_codeword(subset: int) -> int:
     """A set within one change of this one, from a Hamming code that holds one set in sixteen."""
     syndrome, left = 0, subset
     while left:
-        syndrome ^= population((left & -left) - 1) % 15 + 1
+        syndrome ^= lowest(left) % 15 + 1
         left &= left - 1
     return subset ^ 1 << syndrome - 1 if syndrome else subset
 
 
 @kernel
 def score_subsets(
-    families: Families, node: int, required: int, table: Array, parents: Array, stop: Array
+    families: Families, node: int, candidates: Array, table: Array, parents: Array, stop: Array
 ) -> None:
-    """Fill the table, with minus infinity for the sets that knowledge or the cap rules out.
+    """Replace each entry that is above minus infinity by its set's score.
 
     One family gives the scores of all sets one change away, so it takes only a code that covers them all.
     """
-    rules = families.rules
-    others, capacity, free = len(rules.capacity) - 1, rules.capacity[node], 0
-    for i in range(others):
-        free |= rules.changeable[node, i + (i >= node)] << i
+    free = 0
+    for i, candidate in enumerate(candidates):
+        free |= families.rules.changeable[node, candidate] << i
     for subset in range(len(table)):
-        possible = subset & ~free == required and population(subset) <= capacity
-        table[subset] = math.nan if possible else -math.inf
+        table[subset] = math.nan if table[subset] > -math.inf else -math.inf
     for subset in range(len(table)):
         while math.isnan(table[subset]) and not stop[0]:
             centre = nearest_codeword(subset)
@@ -46,11 +133,23 @@ def score_subsets(
             if table[centre] == -math.inf:
                 centre = subset
             count = 0
-            for i in range(others):
+            for i, candidate in enumerate(candidates):
                 if centre >> i & 1:
-                    parents[count] = i + (i >= node)
+                    parents[count] = candidate
                     count += 1
             slot = family(families, node, parents[:count])
             table[centre] = families.scores[slot]
-            for i in range(others if table[centre] > -math.inf else 0):
-                table[centre ^ 1 << i] = table[centre] + families.gains[slot, i + (i >= node)]
+            for i in range(len(candidates) if table[centre] > -math.inf else 0):
+                table[centre ^ 1 << i] = table[centre] + families.gains[slot, candidates[i]]
+
+
+@kernel
+def maximise_over_subsets(table: Array, stop: Array) -> None:
+    """Replace each set's score by the best among its subsets."""
+    step = 1
+    while step < len(table) and not stop[0]:
+        for start in range(0, len(table), 2 * step):
+            lacking, holding = table[start : start + step], table[start + step : start + 2 * step]
+            for i in range(step):
+                holding[i] = max(holding[i], lacking[i])
+        step *= 2

@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 
 from causal.checks import InputError, require_memory, suggests_options
-from causal.kernels.bits import population
+from causal.kernels.bits import lowest
 from causal.kernels.jit import Array, kernel
 from causal.scores.catalogue import ScoreChoice
 from causal.scores.priors import PriorChoice
-from causal.scores.subsets import score_subsets, without
+from causal.scores.subsets import all_others, maximise_over_subsets, without
 from causal.search.order import search_orders
 from causal.search.problem import KnowledgeChoice
 from causal.search.result import Result
@@ -42,24 +42,10 @@ def exact_search(
         raise InputError(
             f"Exact search takes up to {MOST_VARIABLES} variables, not {size}. Use order_search."
         )
-    require_memory((4 * size + 9) * 2.0**size, f"Exact search over {size} variables", "Use order_search.")
+    require_memory((4 * size + 12) * 2.0**size, f"Exact search over {size} variables", "Use order_search.")
     so_far = None if seconds is None else search_orders(problem, restarts=10, seed=0)
-    best_within = np.empty((size, 2 ** (size - 1)))
-
-    def tabulate(node: int) -> None:
-        if not crew.stop[0]:
-            required = sum(1 << int(parent) for parent in np.flatnonzero(problem.required[:, node]))
-            score_subsets(
-                problem.families(slots=1),
-                node,
-                without(required, node),
-                best_within[node],
-                np.empty(size, np.int64),
-                crew.stop,
-            )
-            maximise_over_subsets(best_within[node], crew.stop)
-
-    crew.map(tabulate, range(size))
+    best_within = problem.subsets.scores(all_others(size))
+    crew.map(lambda table: maximise_over_subsets(table, crew.stop), best_within)
     totals, sinks = np.zeros(2**size), np.zeros(2**size, np.uint8)
     crew.run(choose_sinks, best_within, totals, sinks, problem.tolerance, crew.stop)
     if so_far is not None and crew.out_of_time:
@@ -78,18 +64,6 @@ def exact_search(
 
 
 @kernel
-def maximise_over_subsets(table: Array, stop: Array) -> None:
-    """Replace each set's score by the best among its subsets."""
-    step = 1
-    while step < len(table) and not stop[0]:
-        for start in range(0, len(table), 2 * step):
-            lacking, holding = table[start : start + step], table[start + step : start + 2 * step]
-            for i in range(step):
-                holding[i] = max(holding[i], lacking[i])
-        step *= 2
-
-
-@kernel
 def choose_sinks(best_within: Array, totals: Array, sinks: Array, tolerance: float, stop: Array) -> None:
     """The best DAG on a set has a sink, with its best parents among the rest, and the best DAG on those."""
     for nodes in range(1, len(totals)):
@@ -97,7 +71,7 @@ def choose_sinks(best_within: Array, totals: Array, sinks: Array, tolerance: flo
             return
         best, left = -math.inf, nodes
         while left:
-            node = population((left & -left) - 1)
+            node = lowest(left)
             left &= left - 1
             rest = nodes ^ 1 << node
             total = totals[rest] + best_within[node, without(rest, node)]

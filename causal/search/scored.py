@@ -16,6 +16,7 @@ from causal.kernels.threads import Crew
 from causal.scores.catalogue import ScoreChoice, choose_score, rules_for
 from causal.scores.families import Families, remember, total_score
 from causal.scores.priors import PriorChoice, as_prior
+from causal.scores.subsets import SubsetScores
 from causal.search.problem import KnowledgeChoice, Problem
 from causal.search.result import Result
 
@@ -32,8 +33,9 @@ class ScoredProblem(Problem):
         max_parents: int | None,
         seconds: float | None,
         n_jobs: int | None = 1,
+        progress: bool = False,
     ) -> None:
-        self.crew = Crew(n_jobs, seconds)
+        self.crew = Crew(n_jobs, seconds, progress)
         self.data = data = as_data(data)
         size = len(data.variables)
         require_memory(40 * size**2, f"A search over {size:,} columns", "Use fewer columns.")
@@ -51,6 +53,7 @@ class ScoredProblem(Problem):
         self.require_capacity(self.required_arrows, "The knowledge")
         changeable = (self.allowed & ~self.required).T if self.knowledge else self.allowed
         self.rules = rules_for(data, self.prior, changeable, capacity)
+        self.subsets = SubsetScores(data, self.scorer, self.rules, self.required, self.crew)
         # Gains closer than this are ties: rounding grows with the rows, and so depends on their order.
         self.tolerance = 1e-8 + 1e-10 * data.rows
         self.memories: list[Families] = []
@@ -94,15 +97,19 @@ class ScoredProblem(Problem):
         self.crew.raise_if_failed()
         return score
 
-    def result(self, method: str, arrows: Iterable[Any], **options: Any) -> Result:
-        """The result for the DAG that a search ended on."""
-        pairs = np.array(arrows, np.int64).reshape(-1, 2)
-        score, counts = self.score_of(pairs), np.bincount(pairs[:, 1], minlength=self.size)
+    def note_caps(self, counts: Array) -> None:
+        """Say where these numbers of parents reach a cap that the user didn't ask for."""
         most = self.scorer.capacity
         if full := self.names_where((counts == most) & (most < self.size - 1)):
             self.notes.append(
                 f"Parents were capped at what the rows can bear, {most.min()} or more, for {full}."
             )
+
+    def result(self, method: str, arrows: Iterable[Any], **options: Any) -> Result:
+        """The result for the DAG that a search ended on."""
+        pairs = np.array(arrows, np.int64).reshape(-1, 2)
+        score = self.score_of(pairs)
+        self.note_caps(np.bincount(pairs[:, 1], minlength=self.size))
         if self.crew.out_of_time:
             self.notes.append(f"Stopped after {self.crew.seconds} seconds, with the best graph so far.")
         pinned = cut_edges(self.names, self.targets) | ~self.allowed.T

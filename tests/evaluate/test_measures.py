@@ -2,12 +2,14 @@ import itertools
 import math
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 import causal
 from causal.evaluate import baselines, probabilities
+from causal.graph.consensus import consensus
 from tests.brute import all_dags
 
 CHAIN = causal.DAG(["a --> b", "b --> c"])
@@ -41,7 +43,7 @@ def test_posterior_measures_match_their_definitions(numbers):
         assert probabilities.auroc(chances, true) == pytest.approx(np.mean(wins))
         precisions = [sum(p >= hit for p in hits) / sum(p >= hit for p in hits + misses) for hit in hits]
         assert probabilities.average_precision(chances, true) == pytest.approx(np.mean(precisions))
-    joined = {frozenset(edge[::2]) for edge in probabilities.consensus(chances, nodes).edges}
+    joined = {frozenset(edge[::2]) for edge in consensus(pd.DataFrame(chances, nodes, nodes)).edges}
     assert joined == {
         frozenset((nodes[a], nodes[b])) for a, b in pairs if chances[a, b] + chances[b, a] > 0.5
     }

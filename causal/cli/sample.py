@@ -1,0 +1,94 @@
+"""`causal sample`: from a table to the probabilities of its edges."""
+
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from cyclopts import Parameter
+
+import causal
+from causal.checks import OptionError, require_known
+from causal.cli.learn import option_names, parse_settings, require_writable
+
+if TYPE_CHECKING:
+    from causal.posterior.posterior import Posterior
+
+PICTURES = (".png", ".svg", ".pdf")
+
+
+def sample(
+    table: Path,
+    /,
+    *,
+    method: str | None = None,
+    targets: str | None = None,
+    knowledge: Path | None = None,
+    seconds: float | None = None,
+    draws: int | None = None,
+    resume: Path | None = None,
+    above: float = 0.05,
+    settings: Annotated[tuple[str, ...], Parameter(name="--set", negative=(), show_default=False)] = (),
+    output: Annotated[
+        tuple[Path, ...], Parameter(name=["--output", "-o"], negative=(), show_default=False)
+    ] = (),
+) -> None:
+    """Sample the posterior over DAGs, and print each likely edge with its probability and standard error.
+
+    Args:
+        table: A table with a header.
+        method: auto (the default), exact or mcmc.
+        targets: The column that names each row's intervention targets, joined by + and empty for none.
+        knowledge: A file with any of required, forbidden and tiers.
+        seconds: A budget. Ctrl-C also ends MCMC, and keeps the draws so far.
+        draws: The number of DAGs to draw, or for MCMC a budget.
+        resume: A saved run on the same table, to continue.
+        above: Print the edges with at least this probability.
+        settings: KEY=VALUE, an option of sample_posterior or of the table, with its value in YAML. Repeat it
+            for more, as in --set prior=uniform --set max_parents=4.
+        output: Also write the whole posterior (.npz), the table of edge probabilities (.csv) or its heat map
+            (.png, .svg, .pdf). Repeat it for more.
+    """
+    sampler: Any = causal.sample_posterior if resume is None else causal.continue_sampling
+    of_table = {*option_names(causal.read_data), *option_names(causal.Data)}
+    flags = {"method": method, "targets": targets, "seconds": seconds, "draws": draws, "knowledge": knowledge}
+    options: dict[str, Any] = parse_settings(settings) | {
+        key: value for key, value in flags.items() if value is not None
+    }
+    kind = "option of a resumed run" if resume else "option of sample or the table"
+    require_known(kind, options, sorted({*of_table, *option_names(sampler)}))
+    if not 0 <= above <= 1:
+        raise OptionError(f"--above must be a probability, not {above}.")
+    for path in output:
+        require_known("kind of output file", [path.suffix.lower()], (".npz", ".csv", *PICTURES))
+        require_writable(path, [table, knowledge])
+    if knowledge is not None:
+        options["knowledge"] = causal.read_knowledge(knowledge)
+    earlier = [] if resume is None else [causal.read_posterior(resume)]
+    data = causal.read_data(table, **{key: options.pop(key) for key in of_table & options.keys()})
+    print(f"Read {data.rows:,} rows: {data.describe_types()}.", file=sys.stderr)
+    posterior = sampler(*earlier, data, **options)
+    used = ", ".join(
+        f"{key}={value}" for key, value in posterior.options.items() if value not in (None, False)
+    )
+    print(f"Drew {len(posterior):,} DAGs with {used}.", *posterior.notes, sep="\n", file=sys.stderr)
+    if posterior.diagnostics and posterior.converged:  # or else the notes have said it
+        print(posterior.diagnostics, file=sys.stderr)
+    for path in output:
+        write(posterior, path)
+    chances, errors = posterior.edge_probabilities().stack().round(9), posterior.errors()
+    likely = chances[(chances >= above) & (chances > 0)].to_dict()
+    for parent, child in sorted(likely, key=lambda edge: (-likely[edge], edge)):
+        edge = causal.Edge(parent, "-->", child)
+        print(f"{edge}\t{likely[parent, child]:.3f}\t{errors.at[parent, child]:.3f}")
+    sys.stdout.flush()
+
+
+def write(posterior: "Posterior", path: Path) -> None:
+    from causal.runner.tables import to_csv
+
+    if path.suffix.lower() in PICTURES:
+        posterior.plot("edges", path)
+    elif path.suffix.lower() == ".csv":
+        path.write_bytes(to_csv(posterior.edge_probabilities().reset_index(names="")))
+    else:
+        posterior.save(path)

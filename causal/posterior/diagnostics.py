@@ -1,0 +1,98 @@
+"""Whether the chains can be trusted."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from causal.graph.edges import ARROW, Edge
+from causal.posterior.draws import Draws
+from causal.posterior.features import Averages
+
+LARGEST_ERROR = 0.02
+LARGEST_R_HAT = 1.05
+LEAST_EFFECTIVE_SIZE = 400
+LEAST_LENGTH = 100  # draws in a chain
+WATCHED_EDGES = 5
+
+
+@dataclass(frozen=True)
+class Diagnostics:
+    """
+    Attributes:
+        largest_error: The largest Monte Carlo standard error of an edge's probability.
+        r_hat: The largest split R-hat of the score, the number of edges, and the edges with the largest
+            errors.
+        effective_size: The smallest effective sample size among the same.
+        disagreement: The largest gap between two chains' probabilities for an edge.
+        disputed_edge: That edge, as text.
+        acceptance: By move, the share of tries that changed the graph. Adding and dropping is never rejected,
+            so it has no entry.
+        draws_per_chain: After the warm-up.
+    """
+
+    largest_error: float
+    r_hat: float
+    effective_size: float
+    disagreement: float
+    disputed_edge: str
+    acceptance: Mapping[str, float]
+    draws_per_chain: int
+
+    @property
+    def failures(self) -> list[str]:
+        """The checks that the chains fail."""
+        if self.draws_per_chain < LEAST_LENGTH:
+            return [
+                f"each chain has only {self.draws_per_chain} of the {LEAST_LENGTH} draws that a check needs"
+            ]
+        checks = [
+            (self.largest_error <= LARGEST_ERROR, f"an edge's standard error is above {LARGEST_ERROR}"),
+            (self.r_hat <= LARGEST_R_HAT, f"R-hat is above {LARGEST_R_HAT}"),
+            (
+                self.effective_size >= LEAST_EFFECTIVE_SIZE,
+                f"the effective size is below {LEAST_EFFECTIVE_SIZE}",
+            ),
+        ]
+        return [failure for passed, failure in checks if not passed]
+
+    def __str__(self) -> str:
+        verdict = f"NOT converged: {'; '.join(self.failures)}." if self.failures else "Converged."
+        if self.draws_per_chain < LEAST_LENGTH:
+            return verdict
+        dispute = f" on {self.disputed_edge}" if self.disagreement else ""
+        return (
+            f"{verdict} Largest standard error {self.largest_error:.3f}, R-hat {self.r_hat:.3f}, "
+            f"effective size {self.effective_size:,.0f}; "
+            f"chains differ by up to {self.disagreement:.2f}{dispute}."
+        )
+
+
+def diagnose(
+    draws: Draws, edges: Averages, names: Sequence[str], acceptance: Mapping[str, float]
+) -> Diagnostics:
+    chains = len(edges.by_chain)
+    length, r_hats, sizes = len(draws.scores) // chains, [1.0], [float(len(draws.scores))]
+    if length >= LEAST_LENGTH:
+        from arviz_stats.base import array_stats
+
+        doubtful = np.argsort(-edges.error.T.ravel(), kind="stable")[:WATCHED_EDGES]
+        scores = (draws.scores - draws.scores.max()).round(3)  # equivalent DAGs differ by rounding
+        for trace in (scores, np.diff(draws.starts), *map(draws.trace, doubtful)):
+            by_chain = trace[: length * chains].reshape(length, chains).T.astype(np.float64)
+            if np.ptp(by_chain):
+                with np.errstate(divide="ignore"):
+                    r_hats.append(float(array_stats.rhat(by_chain, method="z_scale")))
+                sizes.append(float(array_stats.ess(by_chain)))
+    gaps = np.ptp(edges.by_chain, axis=0)
+    parent, child = np.unravel_index(gaps.argmax(), gaps.shape)
+    return Diagnostics(
+        largest_error=float(edges.error.max()),
+        r_hat=float(np.max(r_hats)) if length >= LEAST_LENGTH else math.nan,
+        effective_size=float(np.min(sizes)) if length >= LEAST_LENGTH else math.nan,
+        disagreement=float(gaps.max()),
+        disputed_edge=str(Edge(names[parent], ARROW, names[child])) if gaps.any() else "",
+        acceptance=acceptance,
+        draws_per_chain=length,
+    )

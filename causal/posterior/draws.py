@@ -1,0 +1,75 @@
+"""Many DAGs in little memory: four bytes an edge."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from causal.kernels.bits import list_bits
+from causal.kernels.jit import Array, kernel
+
+
+class Draws(NamedTuple):
+    """Draw i has the edges edges[starts[i] : starts[i + 1]], each as child x size + parent, ascending."""
+
+    size: int
+    edges: Array
+    starts: Array
+    scores: Array
+
+    def arrows(self, draw: int) -> Array:
+        """As rows (parent, child)."""
+        edges = self.edges[self.starts[draw] : self.starts[draw + 1]].astype(np.int64)
+        return np.stack([edges % self.size, edges // self.size], axis=1)
+
+    def take(self, chosen: Array) -> "Draws":
+        starts = np.concatenate([[0], np.diff(self.starts)[chosen].cumsum()])
+        copy_edges(self, chosen, edges := np.empty(starts[-1], np.uint32))
+        return Draws(self.size, edges, starts, self.scores[chosen])
+
+    def last(self, count: int) -> "Draws":
+        starts = self.starts[-1 - min(count, len(self.scores)) :]
+        return Draws(self.size, self.edges[starts[0] :], starts - starts[0], self.scores[-count:])
+
+    def trace(self, edge: int) -> Array:
+        """Whether each draw has this edge."""
+        holders = np.searchsorted(self.starts, np.flatnonzero(self.edges == edge), side="right") - 1
+        return np.bincount(holders, minlength=len(self.scores))
+
+
+def from_bits(parents: Array, scores: Array) -> Draws:
+    """From each node's set of parents in each draw."""
+    starts = np.concatenate([[0], np.bitwise_count(parents.view(np.uint64)).sum((1, 2), np.int64).cumsum()])
+    list_edges(parents, edges := np.empty(starts[-1], np.uint32))
+    return Draws(parents.shape[1], edges, starts, scores)
+
+
+def join(parts: Sequence[Draws]) -> Draws:
+    starts = np.concatenate([[0], *(np.diff(part.starts) for part in parts)]).cumsum()
+    edges, scores = np.concatenate([part.edges for part in parts]), np.concatenate([p.scores for p in parts])
+    return Draws(parts[0].size, edges, starts, scores)
+
+
+@kernel
+def list_edges(parents: Array, edges: Array) -> None:
+    count, size = 0, parents.shape[1]
+    for draw in range(len(parents)):
+        for child in range(size):
+            for _ in range(list_bits(parents[draw, child], edges[count:])):
+                edges[count] += child * size
+                count += 1
+
+
+@kernel
+def copy_edges(draws: Draws, chosen: Array, out: Array) -> None:
+    count = 0
+    for draw in chosen:
+        for edge in draws.edges[draws.starts[draw] : draws.starts[draw + 1]]:
+            out[count] = edge
+            count += 1
+
+
+def most_parents(draws: Draws) -> Array:
+    """The most that each node has, in up to a hundred draws from all through the run."""
+    chosen = range(0, len(draws.scores), -(-len(draws.scores) // 100))
+    return np.max([np.bincount(draws.arrows(i)[:, 1], minlength=draws.size) for i in chosen], axis=0)

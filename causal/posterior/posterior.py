@@ -1,0 +1,221 @@
+"""`Posterior`: DAGs drawn from p(G | D), and what can be read from them."""
+
+import collections
+import numbers
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from causal.checks import InputError, require_count, require_known
+from causal.graph.consensus import consensus
+from causal.graph.graphs import DAG, PDAG
+from causal.graph.knowledge import Knowledge
+from causal.graph.targets import Targets, cut_edges
+from causal.kernels.jit import Array
+from causal.posterior.diagnostics import Diagnostics
+from causal.posterior.draws import Draws
+from causal.posterior.features import FEATURES, Averages, Batches, compelled_flags, feature_averages
+from causal.posterior.state import CHAINS, State
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+
+class Mean(NamedTuple):
+    value: float
+    error: float  # the Monte Carlo standard error
+
+
+class Ranked(NamedTuple):
+    graph: DAG | PDAG
+    probability: float
+
+
+@dataclass(frozen=True)
+class Exact:
+    """What the sums over all DAGs gave."""
+
+    probabilities: Mapping[str, Array]  # by feature
+    log_total: float
+    log_prior_total: float | Callable[[], float]  # it takes a second sum, so it waits until it is wanted
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Posterior:
+    """A sequence of DAGs, drawn from the posterior. `posterior[i]` is a `DAG`.
+
+    Attributes:
+        nodes: The table's columns.
+        targets: The target sets of the data's experiments.
+        knowledge: What every DAG obeys.
+        options: The method, "exact" or "mcmc", and every option's value.
+        notes: What a reader of the results should know.
+        diagnostics: The checks on the chains, or None if the posterior is exact.
+    """
+
+    nodes: tuple[str, ...]
+    targets: Targets
+    knowledge: Knowledge
+    options: dict[str, Any]
+    notes: tuple[str, ...]
+    _names: tuple[str, ...]  # the nodes that vary, as the draws number them
+    _draws: Draws
+    diagnostics: Diagnostics | None = None
+    _state: State | None = None
+    _exact: Exact | None = None
+    _averages: dict[str, Averages] = field(default_factory=dict)
+
+    def __len__(self) -> int:
+        return len(self.scores)
+
+    def __getitem__(self, draw: int) -> DAG:
+        arrows = self._draws.arrows(range(len(self))[draw])
+        return DAG._from_pairs(self._names, arrows, (), self.nodes, self.targets, self.knowledge)
+
+    def __iter__(self) -> Iterator[DAG]:
+        return map(self.__getitem__, range(len(self)))
+
+    def __repr__(self) -> str:
+        kind = "exact" if self._exact else "MCMC, converged" if self.converged else "MCMC, NOT converged"
+        return f"<Posterior: {len(self):,} DAGs on {len(self.nodes):,} nodes; {kind}>"
+
+    def arrows(self, draw: int) -> Array:
+        """A draw's edges as rows (parent, child) of positions in `nodes`."""
+        return self._positions[self._draws.arrows(range(len(self))[draw])]
+
+    @property
+    def scores(self) -> Array:
+        """Each draw's score, its log prior weight included. With MCMC, draw i is from chain i % 8."""
+        return self._draws.scores
+
+    @property
+    def converged(self) -> bool:
+        """The verdict: the posterior is exact, or its chains pass every check."""
+        return self.diagnostics is None or not self.diagnostics.failures
+
+    @property
+    def log_total(self) -> float:
+        """The log of the sum over all DAGs of exp(score). Only an exact posterior has it."""
+        return self._require_exact().log_total
+
+    @cached_property
+    def log_evidence(self) -> float:
+        """log p(D): the same, with the prior's weights scaled to sum to one."""
+        prior = self._require_exact().log_prior_total
+        return self.log_total - (prior() if callable(prior) else prior)
+
+    def edge_probabilities(self) -> pd.DataFrame:
+        """The row is the parent, and the column the child."""
+        return self.probabilities("edge")
+
+    def probabilities(self, feature: str = "edge") -> pd.DataFrame:
+        """For each pair, the probability that the row is, to the column:
+
+        - "edge": a parent;
+        - "adjacency": a parent or a child;
+        - "ancestor": an ancestor;
+        - "markov_blanket": in its Markov blanket;
+        - "compelled": a parent in every DAG of the class, under the data's targets and the knowledge.
+        """
+        exact = self._exactly(feature)
+        return self._frame(self._averages_of(feature).mean if exact is None else exact)
+
+    def errors(self, feature: str = "edge") -> pd.DataFrame:
+        """The Monte Carlo standard errors of `probabilities`. They are zero where those are exact."""
+        exact = self._exactly(feature)
+        return self._frame(self._averages_of(feature).error if exact is None else 0 * exact)
+
+    def mean(self, function: Callable[[DAG], float]) -> Mean:
+        """The posterior mean of any function of a DAG. If it returns True or False, that is a probability."""
+        first, distinct = self._distinct(self._draws.edges)
+        values = [function(self[draw]) for draw in first]
+        for value in values:
+            if not isinstance(value, numbers.Real | np.bool_):
+                raise InputError(f"The function must return a number, True or False, not {value!r:.80}.")
+        averages = Batches(len(self), CHAINS).of_values(np.array(values, np.float64)[distinct])
+        return Mean(float(averages.mean), float(averages.error))
+
+    def top_dags(self, count: int = 10) -> list[Ranked]:
+        """The most probable DAGs among the draws. Their probabilities are exact if the posterior is exact
+        and its prior is over DAGs, and otherwise shares of the draws."""
+        require_count("count", count, 1)
+        first, distinct = self._distinct(self._draws.edges)
+        chances, merit = np.bincount(distinct) / len(self), self.scores[first].round(6)
+        if self.options.get("order_modular"):
+            merit = chances
+        elif self._exact:
+            chances = np.exp(self.scores[first] - self.log_total)
+        return [Ranked(self[first[i]], float(chances[i])) for i in np.lexsort((-chances, -merit))[:count]]
+
+    def top_classes(self, count: int = 10) -> list[Ranked]:
+        """The equivalence classes with the largest shares of the draws."""
+        require_count("count", count, 1)
+        size, edges = self._draws.size, self._draws.edges.astype(np.int64)
+        lines = -1 - np.minimum(edges, edges % size * size + edges // size)
+        first, distinct = self._distinct(np.where(compelled_flags(self._draws, self._pinned), edges, lines))
+        chances = np.bincount(distinct) / len(self)
+        return [
+            Ranked(self[first[i]].essential_graph(self.targets, self.knowledge), float(chances[i]))
+            for i in np.lexsort((-self.scores[first].round(6), -chances))[:count]
+        ]
+
+    def consensus(self, threshold: float = 0.5) -> DAG:
+        """The pairs that are joined with a probability above the threshold, each in its likelier direction
+        unless that closes a cycle. A direction may be a toss-up: `edge_probabilities` tells."""
+        edges = consensus(self.edge_probabilities(), threshold).edges
+        return DAG(edges, self.nodes, targets=self.targets, knowledge=self.knowledge)
+
+    def plot(self, kind: str = "edges", path: str | Path | None = None) -> "Figure":
+        """Draw "edges" (a heat map), "traces" or "chains" (one against another), and save it if given a
+        path."""
+        from causal.posterior.plots import plot
+
+        return plot(self, kind, path)
+
+    def save(self, path: str | Path) -> None:
+        """Write a file for `read_posterior`. It holds no pickle, and none of the table's rows."""
+        from causal.posterior.files import write_posterior
+
+        write_posterior(self, path)
+
+    def _require_exact(self) -> Exact:
+        if self._exact is None:
+            raise InputError("MCMC doesn't give the evidence. exact_posterior does.")
+        return self._exact
+
+    def _exactly(self, feature: str) -> Array | None:
+        require_known("feature", [feature], FEATURES)
+        known = self._exact.probabilities if self._exact else {}
+        if known and feature == "adjacency":
+            return np.minimum(known["edge"] + known["edge"].T, 1)
+        return known.get(feature)
+
+    def _averages_of(self, feature: str) -> Averages:
+        if feature not in self._averages:
+            self._averages[feature] = feature_averages(self._draws, CHAINS, feature, self._pinned)
+        return self._averages[feature]
+
+    def _distinct(self, labels: Array) -> tuple[Array, Array]:
+        """Number the draws by their sets of edge labels. Returns each number's first draw, and all
+        numbers."""
+        number: dict[bytes, int] = collections.defaultdict(lambda: len(number))
+        numbers = [number[np.sort(own).tobytes()] for own in np.split(labels, self._draws.starts[1:-1])]
+        return np.unique(numbers, return_index=True)[1], np.array(numbers)
+
+    def _frame(self, matrix: Array) -> pd.DataFrame:
+        whole = np.zeros((len(self.nodes),) * 2)
+        whole[np.ix_(self._positions, self._positions)] = matrix
+        return pd.DataFrame(whole, list(self.nodes), list(self.nodes))
+
+    @cached_property
+    def _positions(self) -> Array:
+        return pd.Index(self.nodes).get_indexer(self._names)
+
+    @cached_property
+    def _pinned(self) -> Array:
+        return cut_edges(self._names, self.targets) | ~self.knowledge.masks(self._names)[0].T
