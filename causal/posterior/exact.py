@@ -4,7 +4,6 @@ draws."""
 import functools
 import math
 from collections.abc import Callable, Iterable
-from typing import Any
 
 import numpy as np
 
@@ -124,8 +123,8 @@ class Sums:
         while len(unfinished := np.flatnonzero(states >> 32 != everything)):
             parts = np.array_split(unfinished[np.argsort(states[unfinished])], self.lanes)
             self.run(lambda lane, own: draw_layers(self.lattice, own, self.terms[lane], *shared), parts)
-        nodes: Any = np.arange(self.size)
-        scores = self.tables[nodes, without(parents, nodes)].sum(axis=1)  # type: ignore[arg-type]
+        nodes = np.arange(self.size)
+        scores = self.tables[nodes, without(parents, nodes)].sum(axis=1)  # type: ignore[arg-type, index]
         return from_bits(parents[:, :, None].copy(), scores)
 
 

@@ -93,13 +93,8 @@ def list_sets(tables: Array, candidates: Array, crew: Crew) -> dict[str, Array]:
 
     sets, scores, wants, lengths = zip(*crew.map(prune, range(size)), strict=True)
     first = np.cumsum([0, *map(len, sets)])[:-1]
-    return (
-        np.concatenate(sets),
-        np.concatenate(scores),
-        np.concatenate(wants),
-        first,
-        first[:, None] + lengths,
-    )
+    lists = {"sets": np.concatenate(sets), "scores": np.concatenate(scores), "wants": np.concatenate(wants)}
+    return lists | {"first": first, "ends": first[:, None] + lengths}
 
 
 @kernel

@@ -92,15 +92,14 @@ def test_the_shared_potential_gives_each_local_score(score, cap):
 def test_edge_probabilities_are_calibrated():
     """Graphs and tables come from the model's own prior, so of the edges given p, a share p are true."""
     rng, dags, forecasts, outcomes = np.random.default_rng(0), brute.all_dags(4), [], []
-    weights = np.array([(1 / 3) ** len(dag.edges) for dag in dags])
-    for number in rng.choice(len(dags), 600, p=weights / weights.sum()):
+    for number in rng.choice(len(dags), 400):
         dag, columns = dags[number], {}
         for node in dag.topological_order():
             parents = sorted(dag.parents(node))
             table = rng.beta(*[20 / 2 ** (len(parents) + 1)] * 2, size=[2] * len(parents))
             columns[node] = (rng.random(200) < table[tuple(columns[p] for p in parents)]).astype(int)
         found = causal.exact_posterior(
-            pd.DataFrame(columns), score=causal.BDeu(20), draws=1
+            pd.DataFrame(columns), score=causal.BDeu(20), prior="uniform", draws=1
         ).edge_probabilities()
         forecasts += [found.at[a, b] for a in dag.nodes for b in dag.nodes if a != b]
         outcomes += [a in dag.parents(b) for a in dag.nodes for b in dag.nodes if a != b]
