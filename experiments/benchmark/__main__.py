@@ -10,7 +10,7 @@ import cyclopts
 import joblib
 import pandas as pd
 
-from experiments.benchmark import design, limits, startup, tunnel
+from experiments.benchmark import design, limits, posteriors, samplers, startup, tunnel
 from experiments.benchmark.measure import distance, run_ours, run_peer, score_of
 from experiments.benchmark.rows import TABLES
 
@@ -20,18 +20,19 @@ WITHOUT_PEERS = {
     "optimum": limits.report_optimum,
     "tunnel": tunnel.report,
     "design": design.report,
+    "verdict": posteriors.report_verdict,
+    "posteriors": posteriors.report_scale,
 }
 
 
 def main(
-    table: Literal[
-        "speed", "gaussian", "categorical", "startup", "scale", "optimum", "tunnel", "design"
-    ] = "speed",
+    table: Literal[*TABLES, "mcmc", *WITHOUT_PEERS] = "speed",
     *,
     seeds: int = 5,
     only: str = "",
     timeout: float = 120,
     cache: Path | None = None,
+    gibby: Path | None = None,
 ) -> None:
     """Print one table of the benchmark.
 
@@ -42,9 +43,12 @@ def main(
         only: Run just the rows whose method or workload has this text.
         timeout: The seconds after which a peer is stopped.
         cache: A folder that keeps the peers' runs, to use again. Times are then no longer side by side.
+        gibby: The path of a Gibby binary, the peer of the table mcmc.
     """
     if table in WITHOUT_PEERS:
         return WITHOUT_PEERS[table]()
+    if table == "mcmc":
+        return samplers.report(gibby, seeds, only)
     peer_run = joblib.Memory(cache, verbose=0).cache(run_peer)
     totals: dict[str, collections.Counter[str]] = collections.defaultdict(collections.Counter)
     print(

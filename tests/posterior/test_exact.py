@@ -103,9 +103,11 @@ def test_edge_probabilities_are_calibrated():
         ).edge_probabilities()
         forecasts += [found.at[a, b] for a in dag.nodes for b in dag.nodes if a != b]
         outcomes += [a in dag.parents(b) for a in dag.nodes for b in dag.nodes if a != b]
-    forecasts, bins = np.array(forecasts), (np.array(forecasts) * 4.999).astype(int)
-    z = np.bincount(bins, outcomes - forecasts) / np.sqrt(np.bincount(bins, forecasts * (1 - forecasts)))
-    assert np.abs(z).max() < 3 and np.bincount(bins).min() > 20
+    forecasts, outcomes = np.reshape([forecasts, outcomes], (2, -1, 12))
+    in_bin = (forecasts * 4.999).astype(int) == np.arange(5)[:, None, None]
+    excess = (in_bin * (outcomes - forecasts)).sum(axis=2)  # by table, since one table's edges are dependent
+    assert np.abs(excess.sum(axis=1) / np.linalg.norm(excess, axis=1)).max() < 3
+    assert in_bin.sum(axis=(1, 2)).min() > 20
 
 
 def test_one_variable_and_constant_columns():
