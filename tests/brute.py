@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from hypothesis import strategies as st
 
-from causal import DAG, PDAG
+from causal import DAG, PDAG, Knowledge
 
 REFERENCE = Path(__file__).parent / "reference"
 
@@ -79,6 +79,17 @@ def dags(draw, least=2, most=6):
 
 def target_families(dag):
     return st.lists(st.lists(st.sampled_from(dag.nodes), min_size=1, max_size=2), max_size=2)
+
+
+def true_knowledge(dag, nodes, rng):
+    """Some of what is so among these nodes of the DAG."""
+    order, pairs = [v for v in dag.topological_order() if v in nodes], list(itertools.permutations(nodes, 2))
+    cut = rng.integers(3)
+    return Knowledge(
+        required=[pair for pair in pairs if pair in arrows(dag) and rng.random() < 0.2],
+        forbidden=[pair for pair in pairs if pair not in arrows(dag) and rng.random() < 0.4],
+        tiers=[order[:cut], order[cut + 1 : cut + 3]],
+    )
 
 
 def linear_rows(dag, rows, seed=0, regimes=((),), kind="perfect", weight=None):

@@ -37,6 +37,11 @@ class Column(NamedTuple):
         least = self.values.min()  # NaN, if there is any
         return bool(least == least if self.states is None else least >= 0)
 
+    @property
+    def varies(self) -> bool:
+        present = self.values if self.is_complete else self.values[~self.missing]
+        return len(present) > 0 and not is_constant(present)
+
     def to_pandas(self) -> Array | pd.Categorical:
         return self.values if self.states is None else pd.Categorical.from_codes(self.values, self.states)
 

@@ -48,6 +48,9 @@ def read_conditions(
         of_row, cells = pd.factorize(frame[targets], use_na_sentinel=False)
         sets = [target_set(as_label(cell), variables) for cell in cells]
         found = [("+".join(names), names) for names in sets]
+    elif targets is None:
+        of_row, cells = pd.factorize(frame[conditions], use_na_sentinel=False)
+        found = [(as_label(cell), ()) for cell in cells]
     elif isinstance(targets, Mapping) and conditions is not None:
         of_row, cells = pd.factorize(frame[conditions], use_na_sentinel=False)
         by_label = {as_label(label): names for label, names in targets.items()}
@@ -60,8 +63,8 @@ def read_conditions(
         found = [(label, target_set(by_label[label], variables)) for label in labels]
     else:
         raise DataError(
-            "Give `targets` as the name of a column, or give `conditions` as the name of a column and "
-            "`targets` as a mapping from each of its labels to that condition's targets."
+            "Give `targets` as the name of a column, or give `conditions` as the name of a column and, "
+            "if they are known, `targets` as a mapping from each of its labels to that condition's targets."
         )
     position = {condition: i for i, condition in enumerate(sorted(set(found)))}
     renumbered = np.array([position[condition] for condition in found], np.int64)[of_row]

@@ -8,7 +8,7 @@ from causal.checks import DataError, listing
 from causal.data.columns import Column
 from causal.kernels.jit import Array
 
-POLICIES = ("auto", "drop", "error")
+POLICIES = ("auto", "drop", "error", "testwise")
 LEAST_SHARE_KEPT = 0.8
 LEVEL = 0.01  # the chance of refusing a table whose cells are missing completely at random
 
@@ -21,6 +21,10 @@ def complete_rows(columns: Mapping[str, Column], policy: str) -> tuple[Array, st
     complete = ~np.logical_or.reduce(list(holes.values()))
     where = listing(f"{name} ({missing.sum():,})" for name, missing in holes.items())
     share = f"{(~complete).sum():,} of {len(complete):,} rows"
+    if policy == "testwise":
+        return np.ones_like(
+            complete
+        ), f"Each test uses the rows that have its columns. Cells are missing in {where}."
     objection = "missing='error' allows none" if policy == "error" else None
     if policy == "auto" and complete.mean() < LEAST_SHARE_KEPT:
         objection = f"dropping them would leave under {LEAST_SHARE_KEPT:.0%} of the table"

@@ -1,6 +1,7 @@
 """`Data`: a checked table, with its column types and experimental conditions."""
 
 import collections
+import copy
 from collections.abc import Iterable, Mapping
 from functools import cached_property
 from typing import Any, Self
@@ -10,7 +11,7 @@ import pandas as pd
 
 from causal.checks import DataError, as_names, listing, require_count, require_known, suggests_options
 from causal.data.columns import Column, is_constant, read_columns
-from causal.data.conditions import Conditions, read_conditions
+from causal.data.conditions import Conditions, read_conditions, target_set
 from causal.data.counts import Codes, encode
 from causal.data.missing import POLICIES, complete_rows
 from causal.data.moments import Moments, moments, moments_of_covariance, require_independent
@@ -31,11 +32,13 @@ class Data:
         frame: A DataFrame, or an array with a row per observation.
         targets: The name of a column whose cells name their row's targets, joined by "+" and empty for
             none. With `conditions`, a mapping from each label to its targets.
-        conditions: The name of a column of condition labels.
+        conditions: The name of a column of condition labels. Without `targets`, those are unknown, and
+            `find_targets` looks for them.
         intervention: "soft" if a target may still depend on its parents, "perfect" if it was set outright.
         categorical: Columns to read as categories, whatever they look like.
         continuous: Columns to read as numbers.
         missing: "auto" drops incomplete rows if that is safe, "drop" always, and "error" never.
+            With "testwise" they stay, and each independence test uses the rows that have its columns.
 
     Attributes:
         columns: The names of the columns that were kept, in their order. They are the graph's nodes.
@@ -44,6 +47,9 @@ class Data:
         conditions: Their labels, their targets and the condition of each row.
         notes: What was left out or assumed.
     """
+
+    has_unknown_targets = False
+    is_complete = True
 
     @suggests_options
     def __init__(
@@ -75,10 +81,12 @@ class Data:
             self._columns = {name: Column(c.values[rows], c.states) for name, c in self._columns.items()}
             self.conditions = self.conditions.restricted(rows)
             self.notes.append(note)
+            self.is_complete = all(column.is_complete for column in self._columns.values())
+        self.has_unknown_targets = targets is None and len(self.conditions.labels) > 1
         self.rows = len(self.conditions.of_row)
         require_rows(self.rows)
         self.columns = tuple(self._columns)
-        constant = dict.fromkeys(name for name, c in self._columns.items() if is_constant(c.values))
+        constant = dict.fromkeys(name for name, c in self._columns.items() if not c.varies)
         self.notes += [f"Column {name!r} is constant, so it stays an isolated node." for name in constant]
         self.variables = tuple(sorted(self._columns.keys() - constant.keys()))
         if not self.variables:
@@ -87,7 +95,10 @@ class Data:
             name: "constant" if name in constant else "continuous" if c.states is None else "categorical"
             for name, c in self._columns.items()
         }
-        if numeric := self.variables_of_type("continuous"):
+        if (numeric := self.variables_of_type("continuous")) and not self.is_complete:
+            if len(complete := self.frame[numeric].dropna()) > max(len(numeric), 10):
+                Data(complete, continuous=numeric)  # which checks that none is a function of the others
+        elif numeric:
             with blas_for(self.rows * len(numeric) ** 2):
                 require_independent(self.moments, numeric, self.values(numeric))
 
@@ -117,7 +128,7 @@ class Data:
         return data
 
     def __repr__(self) -> str:
-        conditions = f", {len(self.conditions.labels)} conditions" if any(self.conditions.targets) else ""
+        conditions = f", {len(self.conditions.labels)} conditions" if any(self.conditions.labels) else ""
         return f"<Data: {self.rows:,} rows{conditions}; {self.describe_types()}>"
 
     @cached_property
@@ -143,7 +154,7 @@ class Data:
         """Raise unless all variables are of the type that this test or score needs."""
         if self.kind != kind:
             name = next(name for name in self.variables if self.types[name] != kind)
-            distinct = f", with {len(np.unique(self.values([name])[0])):,} distinct values"
+            distinct = f", with {len(np.unique(self.cells([name])[0].values)):,} distinct values"
             raise DataError(
                 f"{user} needs {kind} columns, but {name!r} is {self.types[name]}{distinct}. The columns "
                 f"were read as {self.describe_types()}. The option `{kind}` overrides that."
@@ -160,8 +171,30 @@ class Data:
 
     def values(self, names: Iterable[str]) -> list[Array]:
         """Each column's numbers, or the positions of its cells among its states."""
+        if not self.is_complete:
+            raise DataError(
+                "This needs complete rows, and missing='testwise' serves only pc, fci and independence tests."
+            )
+        return [column.values for column in self.cells(names)]
+
+    def cells(self, names: Iterable[str]) -> list[Column]:
+        """The columns, with any missing cells."""
         self.require_rows_at_hand()
-        return [self._columns[name].values for name in names]
+        return [self._columns[name] for name in names]
+
+    @property
+    def targets_by_condition(self) -> dict[str, tuple[str, ...]]:
+        return dict(zip(self.conditions.labels, self.conditions.targets, strict=True))
+
+    def with_targets(self, targets: Mapping[str, Iterable[str]]) -> Self:
+        """The same rows, with these soft targets by label. Other conditions have none."""
+        data, labels = copy.copy(self), self.conditions.labels
+        for name in ("moments", "targeted", "set_outright", "groups", "targets"):
+            vars(data).pop(name, None)
+        sets = tuple(target_set(targets.get(label), self.columns) for label in labels)
+        data.conditions, data.notes = self.conditions._replace(targets=sets), list(self.notes)
+        data.intervention, data.has_unknown_targets = "soft", False
+        return data
 
     @cached_property
     def moments(self) -> Moments:
@@ -181,6 +214,11 @@ class Data:
     @cached_property
     def targeted(self) -> Array:
         """targeted[variable, condition]."""
+        if self.has_unknown_targets:
+            raise DataError(
+                "The targets of the conditions are unknown. Give `targets`, have find_targets look for them, "
+                "or use learn or pc, which do that first."
+            )
         index = {name: i for i, name in enumerate(self.variables)}
         targeted = np.zeros((len(index), len(self.sizes)), np.bool_)
         for condition, names in enumerate(self.conditions.targets):

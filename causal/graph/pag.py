@@ -74,6 +74,16 @@ class PAG(Graph):
         return dag.d_separated(self._known(x), self._known(y), [*self._known(given), *selected])
 
     @cached_property
+    def is_ancestral(self) -> bool:
+        """Whether no head points at an ancestor, or at a node of a line."""
+        lined = {end for a, mark, b in self.edges if mark == LINE for end in (a, b)}
+        uncaused = [edge for edge in self.edges if edge.mark in (BIDIRECTED, "o->")]
+        return not any(map(self._into, lined)) and not any(
+            b in self.ancestors(a) or (mark == BIDIRECTED and a in self.ancestors(b))
+            for a, mark, b in uncaused
+        )
+
+    @cached_property
     def is_valid(self) -> bool:
         """Whether some DAG, with hidden nodes and selection, has this skeleton, marks and v-structures."""
         try:

@@ -56,14 +56,17 @@ class Orientation:
                 self.end[other][node], self.reasons[other, node] = after, reason
         return True
 
-    def complete(self, discriminate: Discriminate) -> None:
-        """Apply the rules until none applies. Those that search for paths wait for the others."""
+    def complete(self, discriminate: Discriminate | None) -> None:
+        """Apply the rules until none applies: with None, the first three only. Searches for paths go last."""
         stages: list[dict[int, Callable[[str, str], Marks]]] = [
-            {1: self.rule_1, 2: self.rule_2, 3: self.rule_3},
-            {4: lambda b, c: self.rule_4(b, c, discriminate)},
-            {6: self.rule_6, 7: self.rule_7, 8: self.rule_8},
-            {5: self.rule_5, 9: self.rule_9, 10: self.rule_10},
+            {1: self.rule_1, 2: self.rule_2, 3: self.rule_3}
         ]
+        if discriminate is not None:
+            stages += [
+                {4: lambda b, c: self.rule_4(b, c, discriminate)},
+                {6: self.rule_6, 7: self.rule_7, 8: self.rule_8},
+                {5: self.rule_5, 9: self.rule_9, 10: self.rule_10},
+            ]
         circles, stage = [ends for pair in self.pairs for ends in (pair, pair[::-1])], 0
         while stage < len(stages):
             circles, before = [(b, c) for b, c in circles if self.end[c][b] == CIRCLE], len(self.reasons)

@@ -9,13 +9,26 @@ import numpy as np
 from causal.checks import InputError, OptionError, as_names, build_named, require_known, suggests_options
 from causal.data.table import Data, as_data
 from causal.independence.categorical import G2, Chi2, MatchedChi2
-from causal.independence.fisher_z import FisherZ
+from causal.independence.fisher_z import FisherZ, RankZ
 from causal.independence.function import FunctionTest
+from causal.independence.mixed import Mixed
+from causal.independence.nonlinear import Nonlinear
+from causal.independence.permutation import Permutation
 from causal.independence.seam import Test, TestState, log_p_value
 from causal.kernels.jit import Array, kernel
 from causal.kernels.threads import Crew
 
-TESTS: dict[str, type[Test]] = {"fisher_z": FisherZ, "g2": G2, "chi2": Chi2, "matched_chi2": MatchedChi2}
+TESTS: dict[str, type[Test]] = {
+    "fisher_z": FisherZ,
+    "rank_z": RankZ,
+    "g2": G2,
+    "chi2": Chi2,
+    "matched_chi2": MatchedChi2,
+    "permutation": Permutation,
+    "mixed": Mixed,
+    "nonlinear": Nonlinear,
+}
+DEFAULTS = {"continuous": "fisher_z", "categorical": "matched_chi2", "mixed": "mixed"}
 
 TestChoice = Test | str | Mapping[str, Any] | Callable[..., float]
 
@@ -31,14 +44,7 @@ def as_test(choice: TestChoice) -> Test:
 
 
 def choose_test(choice: TestChoice | None, data: Data) -> Test:
-    if choice is not None:
-        return as_test(choice)
-    if data.kind == "mixed":
-        raise InputError(
-            f"No built-in test takes a mixed table, and the columns were read as {data.describe_types()}. "
-            "Use a score-based method, or make them one type with the option `continuous` or `categorical`."
-        )
-    return MatchedChi2() if data.kind == "categorical" else FisherZ()
+    return as_test(DEFAULTS[data.kind] if choice is None else choice)
 
 
 class TestResult(NamedTuple):

@@ -6,7 +6,7 @@ from typing import ClassVar, NamedTuple
 import numpy as np
 
 from causal.checks import require_known
-from causal.data.counts import refine, renumbering_space, sort_by_label
+from causal.data.counts import encode, refine, renumbering_space, sort_by_label
 from causal.data.table import Data
 from causal.independence.seam import StateMaker, Test, independence, invariance
 from causal.independence.strata import (
@@ -44,6 +44,7 @@ class TableTest(NamedTuple):
     classical: bool
     columns: Columns
     in_condition: Array  # the rows of each condition, as bits
+    present: Array  # the rows in which each variable is known, or nothing if the table is complete
     masks: Array  # scratch: the rows that are kept, then those left after each conditioning variable
     digits: Array
     space: RowSpace
@@ -53,7 +54,12 @@ class TableTest(NamedTuple):
 
 def prepare_tables(data: Data, name: str, method: int, classical: bool) -> StateMaker:
     data.require_type("categorical", name)
-    (codes, states), rows = data.codes, data.rows
+    cells, rows = data.cells(data.variables), data.rows
+    if data.is_complete:
+        (codes, states), present = data.codes, np.empty((0, 0), np.int64)
+    else:  # a missing cell takes any state, and is masked
+        codes, states = encode([np.where(c.missing, c.values.max(), c.values) for c in cells])
+        present = pack(np.stack([*(~column.missing for column in cells), np.ones(rows, np.bool_)]))
     in_condition = np.concatenate([pack((data.conditions.of_row == c)[None]) for c in range(len(data.sizes))])
     bits = [
         pack(column == np.arange(n, dtype=np.uint16)[:, None])
@@ -76,6 +82,7 @@ def prepare_tables(data: Data, name: str, method: int, classical: bool) -> State
         classical=classical,
         columns=columns(),
         in_condition=in_condition,
+        present=present,
         masks=np.empty((given + 2, in_condition.shape[1]), np.int64),
         digits=np.empty(given + 1, np.int64),
         space=space(),
@@ -184,6 +191,10 @@ def table_test(test: TableTest, x: int, y: int, given: Array, left_out: Array) -
     for condition in left_out:
         for word in range(len(kept)):
             kept[word] &= ~test.in_condition[condition, word]
+    for i in range(len(given) + 2 if len(test.present) else 0):
+        known = test.present[x if i == 0 else y if i == 1 else given[i - 2]]
+        for word in range(len(kept)):
+            kept[word] &= known[word]
     height, width, strata = len(states_of(test.columns, x)), len(states_of(test.columns, y)), 1.0
     for z in given:
         strata *= len(states_of(test.columns, z))

@@ -6,11 +6,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from causal.data.moments import SINGULAR
+from causal.data.columns import Column
+from causal.data.moments import SINGULAR, Moments, moments
 from causal.data.table import Data
+from causal.independence.gaussian import bartlett, fisher_z, normal_scores
+from causal.independence.mixed import prepare_rows
 from causal.independence.seam import StateMaker, Test, independence, invariance
 from causal.kernels.jit import Array, implements, inline, inner, reduction
-from causal.kernels.special import log_chi2_tail, log_normal_tails
+from causal.kernels.special import log_chi2_tail
 from causal.kernels.threads import Crew
 
 
@@ -32,14 +35,31 @@ class FisherZ(Test):
 
     def prepare(self, data: Data, crew: Crew) -> StateMaker:
         data.require_type("continuous", "Fisher's z test")
-        within, means, sizes, factors, offsets, _ = data.moments
-        shared = (within, means, sizes, np.ascontiguousarray(factors.T), offsets, data.rows)
-        return lambda given: ScatterTest(
-            *shared, np.empty(given + 2, np.int64), np.empty((3, given + 2, given + 2)), np.empty(2)
-        )
+        if not data.is_complete:
+            return prepare_rows(data, data.cells(data.variables), is_fisher=True)
+        return prepare_scatter(data.moments, data.rows)
 
     def most_given(self, data: Data) -> int:
         return max(data.rows - len(data.sizes) - 3, 0)
+
+
+class RankZ(FisherZ):
+    """Fisher's z test on the normal scores of the ranks, which no monotone change of a column affects."""
+
+    def prepare(self, data: Data, crew: Crew) -> StateMaker:
+        data.require_type("continuous", "The rank test")
+        scores = [normal_scores(column.values) for column in data.cells(data.variables)]
+        if not data.is_complete:
+            return prepare_rows(data, list(map(Column, scores)), is_fisher=True)
+        return prepare_scatter(moments(scores, data.conditions), data.rows)
+
+
+def prepare_scatter(statistics: Moments, rows: int) -> StateMaker:
+    within, means, sizes, factors, offsets, _ = statistics
+    shared = (within, means, sizes, np.ascontiguousarray(factors.T), offsets, rows)
+    return lambda given: ScatterTest(
+        *shared, np.empty(given + 2, np.int64), np.empty((3, given + 2, given + 2)), np.empty(2)
+    )
 
 
 @reduction
@@ -88,9 +108,7 @@ def partial_correlation(test: ScatterTest, x: int, y: int, given: Array, left_ou
     if dof <= 0 or min(block[k, k], block[k + 1, k + 1]) <= negligible:
         test.last[0] = test.last[1] = 0
         return 0.0
-    r = min(max(block[k + 1, k] / math.sqrt(block[k, k] * block[k + 1, k + 1]), 1e-16 - 1), 1 - 1e-16)
-    test.last[0], test.last[1] = math.log((1 + r) / (1 - r)) / 2 * math.sqrt(dof), dof
-    return log_normal_tails(test.last[0])
+    return fisher_z(block[k + 1, k] / math.sqrt(block[k, k] * block[k + 1, k + 1]), dof, test.last)
 
 
 @inner
@@ -139,9 +157,7 @@ def same_regression(test: ScatterTest, condition: int, y: int, given: Array, lef
     constraints = both_dof - dof
     statistic = (dof + constraints / 2 - 1) * math.log(max(test.blocks[0, k, k] / (own + rest), 1))
     if own_dof > 0:
-        spread = dof * math.log((own + rest) / dof)
-        spread -= own_dof * math.log(own / own_dof) + rest_dof * math.log(rest / rest_dof)
-        statistic += spread / (1 + (1 / own_dof + 1 / rest_dof - 1 / dof) / 3)
+        statistic += bartlett(own, own_dof, rest, rest_dof)
         constraints += 1
     test.last[0], test.last[1] = statistic, constraints
     return log_chi2_tail(statistic, float(constraints))

@@ -1,8 +1,9 @@
-"""Tests that Python answers: a user's function, and the oracle."""
+"""Tests that Python answers: a user's function, the oracle, and those written in NumPy."""
 
 import functools
 import math
 import numbers
+from abc import abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -11,14 +12,26 @@ import numpy as np
 import pandas as pd
 
 from causal.checks import InputError
+from causal.data.columns import Column
 from causal.data.table import Data
 from causal.independence.seam import StateMaker, Test, independence, invariance
 from causal.kernels.callback import call_back, expose
 from causal.kernels.jit import Array, implements, inner
 from causal.kernels.threads import Crew
 
-# From (x, y, given, conditions left out) to a p-value. An x that is a number stands for that condition.
-Answer = Callable[[str | int, str, list[str], tuple[int, ...]], float]
+
+class Outcome(NamedTuple):
+    log_p: float
+    statistic: float = math.nan
+    dof: float = math.nan
+
+    @classmethod
+    def of(cls, p: float) -> "Outcome":
+        return cls(math.log(max(p, math.ulp(0))))
+
+
+# It gets x, y, given and the conditions left out. An x that is a number stands for that condition.
+Answer = Callable[[str | int, str, list[str], tuple[int, ...]], Outcome]
 
 
 class CallbackTest(NamedTuple):
@@ -28,15 +41,42 @@ class CallbackTest(NamedTuple):
 
 
 def callback_states(answer: Answer, names: Sequence[str], conditions: int, crew: Crew) -> StateMaker:
-    message = np.empty(1 + len(names) + conditions, np.int64)
+    message, last = np.empty(1 + len(names) + conditions, np.int64), np.empty(2)
 
     def log_p(x: int, y: int, length: int) -> float:
         size, *rest = message[:length].tolist()
-        p = answer(names[x] if x >= 0 else ~x, names[y], [names[z] for z in rest[:size]], tuple(rest[size:]))
-        return math.log(max(p, math.ulp(0)))
+        given, left_out = [names[z] for z in rest[:size]], tuple(rest[size:])
+        found, last[0], last[1] = answer(names[x] if x >= 0 else ~x, names[y], given, left_out)
+        return found
 
-    state = CallbackTest(expose(log_p, crew), message, np.full(2, np.nan))
+    state = CallbackTest(expose(log_p, crew), message, last)
     return lambda given: state
+
+
+class ArrayTest(Test):
+    """A test on the cells of its variables, in the rows that have them all."""
+
+    threads = False
+
+    @abstractmethod
+    def run(self, x: Column, y: Column, given: Sequence[Column]) -> Outcome: ...
+
+    def prepare(self, data: Data, crew: Crew) -> StateMaker:
+        columns, of_row = (
+            dict(zip(data.variables, data.cells(data.variables), strict=True)),
+            data.conditions.of_row,
+        )
+
+        def answer(x: str | int, y: str, given: list[str], left_out: tuple[int, ...]) -> Outcome:
+            first = (
+                columns[x] if isinstance(x, str) else Column((of_row == x).astype(np.int64), pd.RangeIndex(2))
+            )
+            chosen = [first, *(columns[name] for name in (y, *sorted(given)))]
+            kept = ~np.logical_or.reduce([np.isin(of_row, left_out), *(column.missing for column in chosen)])
+            first, second, *rest = (Column(values[kept], states) for values, states in chosen)
+            return self.run(first, second, rest) if kept.sum() > 1 else Outcome(0, 0, 0)
+
+        return callback_states(answer, data.variables, len(data.sizes), crew)
 
 
 @dataclass(frozen=True)
@@ -61,12 +101,15 @@ class FunctionTest(Test):
                 frame = frame.assign(**{indicator: (of_row == condition).astype(np.int64)})
             return frame[~np.isin(of_row, left_out)]
 
-        def answer(x: str | int, y: str, given: list[str], left_out: tuple[int, ...]) -> float:
+        def answer(x: str | int, y: str, given: list[str], left_out: tuple[int, ...]) -> Outcome:
             name, condition = (x, None) if isinstance(x, str) else (indicator, x)
-            p = self.function(rows(left_out, condition), name, y, given)
+            frame = rows(left_out, condition)
+            p = self.function(
+                frame if data.is_complete else frame.dropna(subset=[name, y, *given]), name, y, given
+            )
             if not isinstance(p, numbers.Real) or not 0 <= float(p) <= 1:
                 raise InputError(f"The test gave {p!r} for {name} and {y} given {given}, not a p-value.")
-            return float(p)
+            return Outcome.of(float(p))
 
         return callback_states(answer, data.variables, len(data.sizes), crew)
 

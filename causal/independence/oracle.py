@@ -10,7 +10,7 @@ import numpy as np
 from causal.checks import InputError, as_names, require_known, suggests_options
 from causal.graph.graphs import DAG
 from causal.graph.targets import as_targets
-from causal.independence.function import callback_states
+from causal.independence.function import Outcome, callback_states
 from causal.independence.seam import StateMaker, Test
 from causal.kernels.threads import Crew
 
@@ -21,18 +21,27 @@ class Oracle:
     Args:
         dag: The true graph.
         hidden: Its nodes that are not observed.
+        selected: Its nodes by whose values the rows were chosen. They are not observed either.
         targets: One set of targets per experiment. There is always an observational condition too.
     """
 
     notes: tuple[str, ...] = ()
 
     @suggests_options
-    def __init__(self, dag: DAG, hidden: str | Iterable[str] = (), targets: Iterable[Any] = ()) -> None:
+    def __init__(
+        self,
+        dag: DAG,
+        hidden: str | Iterable[str] = (),
+        targets: Iterable[Any] = (),
+        selected: str | Iterable[str] = (),
+    ) -> None:
         if not isinstance(dag, DAG):
             raise InputError(f"An oracle needs a DAG, not a {type(dag).__name__}.")
         self.dag, self.hidden, self.targets = dag, as_names(hidden), as_targets(targets)
-        self.columns = tuple(node for node in dag.nodes if node not in self.hidden)
+        self.selected = as_names(selected)
+        self.columns = tuple(node for node in dag.nodes if node not in self.hidden + self.selected)
         require_known("hidden node", self.hidden, dag.nodes)
+        require_known("selected node", self.selected, dag.nodes)
         require_known("target", itertools.chain(*self.targets), self.columns)
         self.variables = tuple(sorted(self.columns))
         self.targeted = np.array([[v in group for group in (*self.targets, ())] for v in self.variables])
@@ -53,8 +62,9 @@ class DSeparation(Test):
         ]
         dag = DAG([*data.dag.edges, *pointers], [*data.dag.nodes, *contexts])
 
-        def answer(x: str | int, y: str, given: list[str], left_out: tuple[int, ...]) -> float:
+        def answer(x: str | int, y: str, given: list[str], left_out: tuple[int, ...]) -> Outcome:
             source = x if isinstance(x, str) else contexts[x]
-            return float(dag.d_separated(source, y, [*given, *(c for c in contexts if c != source)]))
+            others = (context for context in contexts if context != source)
+            return Outcome.of(dag.d_separated(source, y, [*given, *data.selected, *others]))
 
         return callback_states(answer, data.variables, len(contexts) + 1, crew)

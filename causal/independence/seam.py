@@ -29,6 +29,10 @@ class Test(ABC):
         """The largest conditioning set that the rows can bear."""
         return len(data.variables)
 
+    def require_level(self, alpha: float) -> None:
+        """Raise if no p-value of this test could be as small as alpha."""
+        return
+
 
 def independence(test: TestState, x: int, y: int, given: Array, left_out: Array) -> float:
     """log p of "x is independent of y given these", on the rows of all conditions but those left out."""

@@ -45,7 +45,7 @@ def make_sample(source: Source, seed: int) -> Sample:
     # Checking the table left this behind. A method that needs it should be timed computing it.
     vars(data).pop("moments", None)
     digest = hashlib.sha256(repr((data.columns, data.conditions.targets)).encode())
-    for values in (*data.values(data.columns), data.conditions.of_row):
+    for values in (*(column.values for column in data.cells(data.columns)), data.conditions.of_row):
         digest.update(values.tobytes())
     truth = dataset.truth and project(dataset.truth, data.columns)
     return Sample(data, truth, digest.hexdigest()[:12], dataset.truth)

@@ -11,6 +11,7 @@ from causal.kernels.threads import Crew
 from causal.scores.catalogue import ScoreChoice
 from causal.scores.named import BIC, BDeu, BDmix
 from causal.scores.priors import EdgePenalty, PriorChoice
+from causal.search.changes import with_targets_found
 from causal.search.ges import DELETIONS_FIRST, walk_over_classes
 from causal.search.misfit import misfit
 from causal.search.order import search_orders, usual_restarts
@@ -39,7 +40,11 @@ def learn(
     The result's `options` and `notes` say what was chosen. The options are those of `order_search`; a
     score or a prior that you give is used as it is.
     """
-    deadline, data = Crew(n_jobs, seconds).deadline, as_data(data)
+    crew = Crew(n_jobs, seconds)
+    deadline, data = (
+        crew.deadline,
+        with_targets_found(as_data(data), crew, alpha=0.01, test=None, max_depth=3),
+    )
 
     def prepare(score: ScoreChoice, prior: PriorChoice) -> ScoredProblem:
         problem = ScoredProblem(data, score, prior, knowledge, max_parents, seconds, n_jobs)

@@ -1,109 +1,101 @@
 """From a skeleton to directions: what knowledge, experiments and colliders say, strongest first."""
 
-import math
-from typing import NamedTuple
+from collections.abc import Iterator
 
 import numpy as np
 
-from causal.graph.working import IN, LINE, NONE, OUT, WorkingGraph, has_directed_path, mark, separate
-from causal.independence.seam import TestState, log_p_value
+from causal.data.table import Data
+from causal.graph.graphs import named_edges
+from causal.graph.meek import apply_meek_rules
+from causal.graph.working import (
+    IN,
+    LINE,
+    NONE,
+    OUT,
+    WorkingGraph,
+    arrows_and_lines,
+    has_directed_path,
+    mark,
+    separate,
+    working_graph,
+)
+from causal.independence.oracle import Oracle
 from causal.kernels.jit import Array, kernel
-from causal.search.skeleton import Neighbours, Tester
+from causal.search.skeleton import Skeleton
+from causal.search.tested import TestedProblem
+from causal.search.tester import Questions
+from causal.search.triples import Verdicts, best_sets, contrast, ranked, with_neighbours
 
 
-class Weighed(NamedTuple):
-    """For triples x - m - y: the log p of x against y given their best set, without m and with it."""
+class Directions:
+    """A skeleton directed by knowledge, then experiments, then colliders, and then Meek's rules.
 
-    without: Array
-    within: Array
-
-
-@kernel
-def toggle_middle(
-    test: TestState, targeted: Array, triples: Array, sets: Array, log_p: Array, given: Array, left_out: Array
-) -> None:
-    """Test each triple's ends again, with the middle added to their set or taken out of it."""
-    for t in range(len(triples)):
-        size = 0
-        for node in sets[t]:
-            if node != triples[t, 1]:
-                given[size] = node
-                size += 1
-        if size == sets.shape[1]:
-            given[size] = triples[t, 1]
-            size += 1
-        log_p[t] = log_p_value(test, targeted, triples[t, 0], triples[t, 2], given[:size], left_out)
-
-
-def weigh(tester: Tester, triples: Array, neighbours: Neighbours) -> Weighed:
-    """A set that separates the ends of an unshielded triple holds the middle exactly if it is no collider.
-
-    So of the best set and its twin with the middle toggled, the likelier tells which it is.
+    Attributes:
+        arrows: The directed edges.
+        lines: The rest.
+        lost: The claims that opposed an earlier one or closed a cycle.
     """
-    keys, pair_of = np.unique(triples[:, 0] * tester.size + triples[:, 2], return_inverse=True)
-    weighed = Weighed(np.zeros(len(triples)), np.zeros(len(triples)))
-    for pairs, log_p, sets in tester.best_sets(np.stack(np.divmod(keys, tester.size), axis=1), neighbours):
-        chosen = np.flatnonzero(np.isin(pair_of, pairs))
-        rows, size = np.searchsorted(pairs, pair_of[chosen]), sets.shape[1] + 1
-        toggled = np.empty(len(chosen))
-        scratch = (np.empty(size, np.int64), np.empty(tester.size, np.int64))
-        state = tester.make_state(size)
-        tester.crew.run(toggle_middle, state, tester.targeted, triples[chosen], sets[rows], toggled, *scratch)
-        tester.tests += len(chosen)
-        holds_middle = (sets[rows] == triples[chosen, 1:2]).any(axis=1)
-        if size > tester.most_given:  # there is no room for the middle: the set that was found decides
-            toggled[~holds_middle] = log_p[rows][~holds_middle] - 1
-        weighed.without[chosen] = np.where(holds_middle, toggled, log_p[rows])
-        weighed.within[chosen] = np.where(holds_middle, log_p[rows], toggled)
-    return weighed
+
+    def __init__(self, problem: TestedProblem, edges: Array, shown: Array, verdicts: Verdicts) -> None:
+        self.names, graph = problem.names, working_graph(problem.size, lines=edges)
+        both_ways = np.concatenate([edges, edges[:, ::-1]])
+        known = both_ways[~problem.allowed[both_ways[:, 1], both_ways[:, 0]]]
+        known = known[np.argsort(~problem.required[known[:, 0], known[:, 1]], kind="stable")]
+        self.claims = np.concatenate([known[:, [0, 1, 0]], shown, verdicts.colliders])
+        self.known, self.granted = len(known), np.empty(len(self.claims), np.bool_)
+        arrows = np.empty_like(edges)
+        count = grant(graph, self.claims, len(known), self.granted, arrows)
+        # In an unfinished skeleton an arrow says only what is no cause, which the rules can't build on.
+        seeds = arrows[: count if problem.finished else 0]
+        self.derived, self.rules = apply_meek_rules(graph, seeds, verdicts.ambiguous)
+        self.arrows, self.lines = arrows_and_lines(graph)
+        disputed = named_edges(self.names, self.derived[self.rules < 0, ::-1])
+        self.lost = [*map(self.describe, self.claims[~self.granted].tolist()), *map(str, disputed)]
+
+    def describe(self, claim: list[int]) -> str:
+        a, b, c = (self.names[node] for node in claim)
+        return f"{a} --> {b}" + (f" <-- {c}" if c != a else "")
+
+    def reasons(self, a: str, b: str) -> Iterator[str]:
+        pair = {self.names.index(a), self.names.index(b)}
+        for i, claim in enumerate(self.claims.tolist()):
+            if self.granted[i] and pair in ({*claim[:2]}, {*claim[1:]}):
+                collider = f"the collider {self.describe(claim)}"
+                source = (
+                    "knowledge" if i < self.known else "an experiment" if claim[0] == claim[2] else collider
+                )
+                yield f"directed by {source}"
+                return
+        for arrow, rule in zip(self.derived.tolist(), self.rules.tolist(), strict=True):
+            if pair == {*arrow}:
+                yield f"directed by Meek's rule {abs(rule)}"
 
 
-def with_neighbours(nodes: Array, neighbours: Neighbours) -> tuple[Array, Array]:
-    """Pair each position in `nodes` with every neighbour of the node there."""
-    counts = neighbours.degree[nodes]
-    positions = np.repeat(np.arange(len(nodes)), counts)
-    offsets = np.arange(len(positions)) - (np.cumsum(counts) - counts)[positions]
-    return positions, neighbours.listed[neighbours.starts[nodes[positions]] + offsets]
-
-
-def colliders(tester: Tester, graph: WorkingGraph, neighbours: Neighbours) -> Array:
-    """The triples (a, b, c) that the tests make a → b ← c, strongest first."""
-    middles, firsts = with_neighbours(np.arange(len(graph.degree)), neighbours)
-    positions, lasts = with_neighbours(middles, neighbours)
-    triples = np.stack([firsts[positions], middles[positions], lasts], axis=1)
-    triples = triples[(triples[:, 0] < lasts) & (graph.edge[triples[:, 0], lasts] == NONE)]
-    without, within = weigh(tester, triples, neighbours)
-    found = without > within
-    return ranked(triples[found], without[found], within[found])
-
-
-def experiment_arrows(tester: Tester, neighbours: Neighbours, outright: Array, comparable: Array) -> Array:
+def experiment_arrows(skeleton: Skeleton, data: Data | Oracle) -> Array:
     """The arrows that conditions reveal, as triples (tail, head, tail), strongest first.
 
     A condition points at its target a. For a neighbour b that it doesn't target, condition → a - b is
     an unshielded triple like any other: a → b if b given a is invariant, and b → a if b alone is.
     """
-    size = len(tester.targeted)
+    tester, size, outright = skeleton.tester, skeleton.size, data.set_outright
+    if not tester.targeted.any():
+        return np.empty((0, 3), np.int64)
+    # An untouched b needs a second such condition to compare with, unless the targets were set outright.
+    untouched, neighbours = ~tester.targeted, skeleton.neighbours()
+    comparable = untouched & ((untouched.sum(axis=1) > 1)[:, None] | outright.any(axis=0))
     targets, conditions = np.nonzero(tester.targeted)
     positions, others = with_neighbours(targets, neighbours)
     triples = np.stack([size + conditions[positions], targets[positions], others], axis=1)
     triples = triples[comparable[others, conditions[positions]]]
-    without, within = weigh(tester, triples, neighbours)
+    without, within = contrast(tester, triples, best_sets(tester, triples[:, ::2], neighbours))
     # A target can be randomised to the distribution that it had. Then nothing changes if it is the cause,
     # whereas cutting b → a would have changed b given a.
     pairs = np.ascontiguousarray(triples[:, :2])
-    looks_alike = tester.try_size(pairs, neighbours, 0, math.inf)[0] > tester.log_alpha
+    looks_alike = tester.try_size(Questions(pairs, pairs), neighbours, 0).log_p > tester.log_alpha
     was_cut = looks_alike | outright[triples[:, 1], triples[:, 0] - size]
     outward = (within >= without) | (was_cut & (within > tester.log_alpha))
     arrows = np.where(outward[:, None], triples[:, [1, 2, 1]], triples[:, [2, 1, 2]])
     return ranked(arrows, without, within)
-
-
-def ranked(claims: Array, without: Array, within: Array) -> Array:
-    """By falling ratio of the two p-values. Below 1e-11, where any p-value is decisive and implementations
-    differ, they only break ties."""
-    ratio = np.abs(np.maximum(without, -25) - np.maximum(within, -25))
-    return claims[np.lexsort((*claims.T, -np.abs(without - within).round(6), -ratio.round(6)))]
 
 
 @kernel

@@ -1,165 +1,134 @@
-"""Looking for separating sets among neighbours, and the stable skeleton that this gives."""
+"""The edges that no test removes, and the evidence on every pair."""
 
-import math
 from typing import NamedTuple
 
 import numpy as np
 
-from causal.graph.working import pairs_where
-from causal.independence.seam import StateMaker, TestState, log_p_value
-from causal.kernels.jit import Array, inline, kernel
-from causal.kernels.threads import Crew
+from causal.kernels.jit import Array
+from causal.search.tester import NOBODY, REMOVABLE, REQUIRED, Evidence, Pools, Questions, Tester
 
 
-class Neighbours(NamedTuple):
-    """Node v has the neighbours listed[starts[v]:starts[v + 1]], most strongly associated first."""
+class Record(NamedTuple):
+    keys: Array  # x * size + y for each pair, ascending
+    evidence: Evidence
 
-    listed: Array
-    starts: Array
 
-    @classmethod
-    def of(cls, edges: Array, log_p: Array, size: int) -> "Neighbours":
-        ends = edges.take(np.argsort(log_p, kind="stable"), axis=0).ravel()
-        by_node = np.argsort(ends.astype(np.min_scalar_type(size)), kind="stable")  # a radix sort
-        return cls(ends[by_node ^ 1], np.searchsorted(ends[by_node], np.arange(size + 1)))
+class Records(NamedTuple):
+    """Every round of tests that could remove an edge."""
+
+    size: int
+    rounds: list[Record]
+
+    def on(self, pairs: Array) -> Evidence:
+        """The set that separated each pair, or else the one that came nearest."""
+        wanted, found = pairs.min(axis=1) * self.size + pairs.max(axis=1), Evidence.none(len(pairs))
+        for keys, evidence in self.rounds:
+            at = np.searchsorted(keys, wanted).clip(max=len(keys) - 1)
+            there = np.flatnonzero(keys[at] == wanted)
+            found = found.improved(there, evidence.some(at[there]))
+        return found
+
+    def add(self, pairs: Array, evidence: Evidence) -> Record:
+        """Record a round whose pairs come in any order, and perhaps more than once."""
+        keys = pairs.min(axis=1) * self.size + pairs.max(axis=1)
+        order = np.lexsort((-evidence.log_p, keys))
+        keys, firsts = np.unique(keys[order], return_index=True)
+        self.rounds.append(Record(keys, evidence.some(order[firsts])))
+        return self.rounds[-1]
+
+
+class Skeleton:
+    """The pairs (x, y), x < y, that no set has separated so far, and those that knowledge keeps.
+
+    A pair that knowledge rules out is no edge, but is tested like one: its separating set is needed, and
+    if it has none, that is a clash with the data.
+
+    Args:
+        tester: What answers.
+        possible: The pairs that may be adjacent, as a symmetric matrix.
+        required: Those that stay, whatever their tests say.
+    """
+
+    def __init__(self, tester: Tester, possible: Array, required: Array) -> None:
+        self.tester, self.possible, self.required = tester, possible.ravel(), required.ravel()
+        self.size = len(possible)
+        self.records = Records(self.size, [])
+        self.keys = np.flatnonzero(~np.tri(self.size, dtype=np.bool_))
+        self.log_p = np.full(len(self.keys), -np.inf)  # the largest so far
 
     @property
-    def degree(self) -> Array:
-        return np.diff(self.starts)
+    def pairs(self) -> Array:
+        pairs = np.empty((len(self.keys), 2), np.int64)
+        np.divmod(self.keys, self.size, out=(pairs[:, 0], pairs[:, 1]))
+        return pairs
 
+    @property
+    def edges(self) -> Array:
+        return self.pairs[self.possible[self.keys]]
 
-class Scratch(NamedTuple):
-    pool: Array
-    positions: Array
-    given: Array
-    left_out: Array
-    visited: Array  # which pair last had this node in its first pool
+    def strongest_first(self) -> Array:
+        """The edges, in an order that names don't decide."""
+        order = np.argsort(self.log_p[self.possible[self.keys]], kind="stable")
+        return self.in_turn(self.edges[order], self.neighbours())
 
+    def neighbours(self) -> Pools:
+        return Pools.of_neighbours(self.edges, self.log_p[self.possible[self.keys]], self.tester.size)
 
-@inline
-def next_subset(positions: Array, size: int) -> bool:
-    """Step to the next subset in colexicographic order, which uses up the early items first."""
-    for i in range(len(positions)):
-        positions[i] += 1
-        if positions[i] < (positions[i + 1] if i + 1 < len(positions) else size):
-            return True
-        positions[i] = i
-    return False
+    def in_turn(self, pairs: Array, neighbours: Pools) -> Array:
+        """Each pair with first the end that has fewer neighbours or, on a tie, closer ones."""
+        weight = np.bincount(self.pairs.ravel(), np.repeat(self.log_p.clip(-1e300), 2), self.tester.size)
+        rank = np.argsort(np.lexsort((weight, neighbours.sizes)))
+        return np.where(rank[pairs[:, :1]] < rank[pairs[:, 1:]], pairs, pairs[:, ::-1])
 
+    def thin(self, columns: Array | None = None) -> None:
+        """Try ever larger sets among the neighbours of either end.
 
-@kernel
-def try_subsets(
-    test: TestState,
-    targeted: Array,
-    neighbours: Neighbours,
-    pairs: Array,
-    enough: float,
-    log_p: Array,
-    sets: Array,
-    scratch: Scratch,
-    stop: Array,
-) -> int:
-    """For each pair, try sets of one size among the neighbours of either end, until a log p exceeds `enough`.
-
-    Keeps each pair's largest log p and its set. Returns the number of tests.
-    """
-    pool, positions, given, left_out, visited = scratch
-    tests = 0
-    for pair in range(len(pairs)):
-        x, y = pairs[pair, 0], pairs[pair, 1]
-        for side in range(2 if len(given) else 1):
-            end, size = pairs[pair, side], 0
-            for node in neighbours.listed[neighbours.starts[end] : neighbours.starts[end + 1]]:
-                if node != x and node != y:
-                    pool[size] = node
-                    size += 1
-                    if side == 0:
-                        visited[node] = pair
-            for i in range(len(positions)):
-                positions[i] = i
-            more = size >= len(given)
-            while more and log_p[pair] <= enough and not stop[0]:
-                is_new = side == 0
-                for i in range(len(given)):
-                    given[i] = pool[positions[i]]
-                    is_new |= visited[given[i]] != pair
-                if is_new:
-                    tests += 1
-                    found = log_p_value(test, targeted, x, y, given, left_out)
-                    if found > log_p[pair]:
-                        log_p[pair] = found
-                        for i in range(len(given)):
-                            sets[pair, i] = given[i]
-                more = next_subset(positions, size)
-    return tests
-
-
-class Tester:
-    """Runs one test over many pairs. In a pair (x, y), an x past the last variable is a condition."""
-
-    def __init__(
-        self, make_state: StateMaker, targeted: Array, alpha: float, most_given: int, crew: Crew
-    ) -> None:
-        self.make_state, self.targeted, self.crew = make_state, targeted, crew
-        self.log_alpha, self.most_given = math.log(alpha), most_given
-        self.size = sum(targeted.shape)
-        self.tests = 0
-        self.was_capped = False
-
-    def try_size(self, pairs: Array, neighbours: Neighbours, size: int, enough: float) -> tuple[Array, Array]:
-        """Each pair's largest log p over sets of this size, and that set."""
-        log_p, sets = np.full(len(pairs), -np.inf), np.zeros((len(pairs), size), np.int64)
-
-        def work(share: slice) -> int:
-            lengths = (self.size, size, size, self.targeted.shape[1], self.size)
-            scratch = Scratch(*(np.full(length, -1) for length in lengths))
-            outputs = (log_p[share], sets[share], scratch, self.crew.stop)
-            return try_subsets(
-                self.make_state(size), self.targeted, neighbours, pairs[share], enough, *outputs
-            )
-
-        self.tests += sum(self.crew.map(work, self.crew.shares(len(pairs), least=256 >> 2 * size)))
-        return log_p, sets
-
-    def can_grow(self, room: Array, size: int) -> Array:
-        """Which pairs, with this many neighbours at their richer end, go on to sets of this size."""
-        self.was_capped |= size > self.most_given and bool((room >= size).any())
-        return (room >= size) & (size <= self.most_given)
-
-    def best_sets(self, pairs: Array, neighbours: Neighbours) -> list[tuple[Array, Array, Array]]:
-        """The set with the largest p-value for each pair, among the smallest that separate it, if any do.
-
-        The answer comes by size, as the positions of the pairs, their log p-values and their sets.
+        Neighbours are fixed for all sets of one size, so the order of the tests decides nothing (Colombo and
+        Maathuis 2014). Given the position of each variable's column, edges instead go at once, in that order.
         """
-        room, best = neighbours.degree[pairs].max(axis=1), np.full(len(pairs), -np.inf)
-        best_size = np.zeros(len(pairs), np.int64)
-        levels: list[tuple[Array, Array, Array]] = []
-        while (unsettled := np.flatnonzero(self.can_grow(room, len(levels)))).size:
-            log_p, sets = self.try_size(pairs[unsettled], neighbours, len(levels), math.inf)
-            best_size[unsettled[log_p > best[unsettled]]] = len(levels)
-            best[unsettled] = np.maximum(best[unsettled], log_p)
-            room[best > self.log_alpha] = -1
-            levels.append((unsettled, log_p, sets))
-        winners = [best_size[level[0]] == size for size, level in enumerate(levels)]
-        return [
-            (at[won], log_p[won], sets[won]) for won, (at, log_p, sets) in zip(winners, levels, strict=True)
-        ]
+        tester, size, pairs = self.tester, 0, self.pairs
+        neighbours = Pools.of_lists([()] * tester.size)
+        active: Array | slice = slice(None)
+        while len(pairs):
+            if columns is None:
+                questions = Questions(pairs, self.in_turn(pairs, neighbours) if size else pairs)
+                found = tester.try_size(questions, neighbours, size, tester.log_alpha)
+                self.records.rounds.append(Record(self.keys[active], found))
+            else:
+                found = self.records.add(*self.try_in_order(pairs, size, columns)).evidence
+            self.remove_separated(active, found.log_p)
+            neighbours, size = self.neighbours(), size + 1
+            room = neighbours.sizes[self.pairs].max(axis=1) - self.possible[self.keys]
+            pairs = self.pairs[active := tester.can_grow(room, size)]
 
+    def try_in_order(self, pairs: Array, size: int, columns: Array) -> tuple[Array, Evidence]:
+        """The original PC: each x in turn tries its pairs, with the neighbours that it still has."""
+        standing = np.zeros((self.size, self.size), np.uint8)
+        standing.flat[self.keys] = np.where(self.required[self.keys], REQUIRED, REMOVABLE)
+        asked, edges = (np.concatenate([some, some[:, ::-1]]) for some in (pairs, self.edges))
+        asked = asked[np.lexsort(columns[asked].T[::-1])]
+        edges = edges[np.lexsort((columns[edges[:, 1]], edges[:, 0]))]
+        neighbours = Pools(edges[:, 1].copy(), np.searchsorted(edges[:, 0], np.arange(self.size + 1)))
+        questions = Questions(asked, np.where([True, False], asked, NOBODY))
+        found = self.tester.try_size(
+            questions, neighbours, size, self.tester.log_alpha, standing=standing | standing.T
+        )
+        return asked, found
 
-def stable_skeleton(tester: Tester, possible: Array, required: Array) -> tuple[Array, Array]:
-    """The edges that no set of neighbours separates, and the largest log p-value seen for each.
+    def retest(self, questions: Questions, pools: Pools) -> bool:
+        """Try these edges given subsets of other pools. Returns whether any went."""
+        before = len(self.keys)
+        if len(questions.pairs):
+            found = self.tester.smallest_sets(questions, pools, self.tester.log_alpha)
+            keys, best = self.records.add(questions.pairs, found)
+            self.remove_separated(np.searchsorted(self.keys, keys), best.log_p)
+        return len(self.keys) < before
 
-    Neighbours are fixed for all sets of one size, so the order of the tests decides nothing (Colombo and
-    Maathuis 2014). Required edges stay, whatever their tests say.
-    """
-    edges = pairs_where(np.triu(possible))
-    log_p, size = np.full(len(edges), -np.inf), 0
-    neighbours, active = Neighbours.of(edges[:0], log_p[:0], tester.size), np.ones(len(edges), np.bool_)
-    while active.any():
-        found, _ = tester.try_size(edges.compress(active, axis=0), neighbours, size, tester.log_alpha)
-        log_p[active] = np.maximum(log_p[active], found)
-        stays = (log_p <= tester.log_alpha) | required[edges[:, 0], edges[:, 1]]
-        edges, log_p, size = edges.compress(stays, axis=0), log_p[stays], size + 1
-        neighbours = Neighbours.of(edges, log_p, tester.size)
-        active = tester.can_grow(neighbours.degree[edges].max(axis=1) - 1, size)
-    return edges, log_p
+    def remove_separated(self, positions: Array | slice, log_p: Array) -> None:
+        self.log_p[positions] = np.maximum(self.log_p[positions], log_p)
+        stays = np.flatnonzero((self.log_p <= self.tester.log_alpha) | self.required[self.keys])
+        self.keys, self.log_p = self.keys[stays], self.log_p[stays]
+
+    def clashes(self) -> tuple[Array, Array]:
+        """The required pairs that a test separates, and the forbidden ones that none does."""
+        return self.pairs[self.log_p > self.tester.log_alpha], self.pairs[~self.possible[self.keys]]

@@ -109,7 +109,7 @@ def test_constant_or_rare_targets_count_as_perfect():
     [
         ({"t": ["", "A"] * 25}, {"targets": "t"}, "Unknown target 'A'. Did you mean 'a'"),
         ({"t": ["x", "y"] * 25}, {"conditions": "t", "targets": {"x": []}}, "nothing of these labels.*'y'"),
-        ({"t": ["x", "y"] * 25}, {"conditions": "t"}, "mapping"),
+        ({"t": ["x", "y"] * 25}, {"conditions": "t", "targets": "t"}, "mapping"),
         ({}, {"targets": "knockout"}, "Unknown column 'knockout'"),
         ({}, {"intervention": "hard"}, "soft, perfect"),
         ({}, {"target": "a"}, "Did you mean 'targets'"),

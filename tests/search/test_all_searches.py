@@ -13,7 +13,9 @@ from tests import brute
 
 
 def searches(*but):
-    return pytest.mark.parametrize("search", [getattr(causal, name) for name in METHODS if name not in but])
+    return pytest.mark.parametrize(
+        "search", [getattr(causal, name) for name in METHODS if name not in (*but, "fci")]
+    )
 
 
 @searches("k2")

@@ -1,0 +1,93 @@
+"""A test for dependence of any smooth kind, at a cost that is linear in the rows.
+
+Like the randomised conditional correlation test (Strobl, Zhang and Visweswaran 2019), it regresses features
+of x and of y on features of the conditioning set, and asks whether what is left is correlated. Its features
+are fixed, and are taken of x's and y's residuals: under additive noise they then hardly depend on the set, so
+a rough fit does little harm.
+"""
+
+import itertools
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from causal.data.columns import Column
+from causal.independence.function import ArrayTest, Outcome
+from causal.independence.gaussian import normal_scores, quantiles
+from causal.kernels.jit import Array
+from causal.kernels.special import log_chi2_tail
+from causal.kernels.threads import blas_for
+
+WAVES = 4  # features of x and of y; each weighs half as much as the smoother one before it
+MOST_INDICATORS = 12
+MOST_REGRESSORS, ROWS_PER_REGRESSOR = 150, 8
+
+
+@dataclass(frozen=True)
+class Nonlinear(ArrayTest):
+    """Finds curved, product and variance dependence, among continuous or mixed columns."""
+
+    def run(self, x: Column, y: Column, given: Sequence[Column]) -> Outcome:
+        rows = len(x.values)
+        design = regressors(given, rows)
+        if rows <= len(design) + 3:
+            return Outcome(0, 0, 0)
+        with blas_for(rows * len(design) ** 2):
+            weights = np.linalg.solve(design @ design.T + 1e-9 * rows * np.eye(len(design)), design)
+            of_x, of_y = (features(v, lambda rows: rows - (rows @ design.T) @ weights) for v in (x, y))
+            products = (of_x[:, None] * of_y).reshape(-1, rows)
+            statistic = float((products.sum(axis=1) ** 2).sum() / rows)
+            covariance = products @ products.T / (rows - len(design))
+        # The null is a weighted sum of chi-squares. Match three of its moments (Buckley and Eagleson 1988).
+        first, second, third = (np.trace(np.linalg.matrix_power(covariance, k)) for k in (1, 2, 3))
+        if first < 1e-9:
+            return Outcome(0, 0, 0)
+        dof = float(second**3 / third**2)
+        return Outcome(
+            log_chi2_tail(dof + (statistic - first) * math.sqrt(dof / second), dof), statistic, dof
+        )
+
+
+def features(column: Column, residuals: Callable[[Array], Array]) -> Array:
+    """One row per feature, with the conditioning set regressed out."""
+    if column.states is not None:
+        return residuals(indicators(column.values))
+    left = residuals(standardised(column.values)).round(9)  # so that ties stay ties
+    if left.std() < 1e-6:
+        return np.zeros((1, len(left)))
+    curves = np.vstack([normal_scores(left), waves(left, WAVES)[1:]])
+    return residuals(curves) * np.sqrt(0.5 ** np.arange(WAVES))[:, None]
+
+
+def regressors(given: Sequence[Column], rows: int) -> Array:
+    """A constant, a curve in each variable, and products of the smoothest parts of each two."""
+    room = min(rows // ROWS_PER_REGRESSOR, MOST_REGRESSORS)
+    count = max(min(round(rows ** (1 / 3)), room // max(len(given), 1) - 2), 1)
+    curves = []
+    for values, states in given:
+        if states is None:
+            curves.append(np.vstack([standardised(values), normal_scores(values) ** 2, waves(values, count)]))
+        else:
+            curves.append(indicators(values, most=rows))
+    pairs = list(itertools.combinations(curves, 2))
+    degree = min(math.isqrt(max(room - sum(map(len, curves)), 0) // max(len(pairs), 1)), 5)
+    products = [(a[:degree, None] * b[:degree]).reshape(-1, rows) for a, b in pairs]
+    return np.vstack([np.ones(rows), *curves, *products])
+
+
+def waves(values: Array, count: int) -> Array:
+    """Cosines of the ranks, with unit variance."""
+    return math.sqrt(2) * np.cos(np.pi * np.arange(1, count + 1)[:, None] * quantiles(values))
+
+
+def indicators(codes: Array, most: int = MOST_INDICATORS) -> Array:
+    """Of the commonest states."""
+    counts = np.bincount(codes)
+    states = np.argsort(-counts, kind="stable")[: min(np.count_nonzero(counts), most)]
+    return (codes == states[:, None]) * math.sqrt(len(states))
+
+
+def standardised(values: Array) -> Array:
+    return (values - values.mean()) / (values.std() or 1)

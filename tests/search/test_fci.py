@@ -1,0 +1,111 @@
+import itertools
+
+import numpy as np
+import pytest
+
+import causal
+from causal import DAG, PAG, Data, Knowledge, Oracle, fci
+from causal.search.triples import RULES
+from tests import brute
+
+# x and y are separated only by a set that holds w, which is adjacent to neither.
+FAR_APART = DAG(
+    ["h --> x", "h --> u", "i --> y", "i --> v", "u --> y", "v --> x", "w --> u", "w --> v"],
+)
+
+
+def is_sound(graph, dag, selected=()):
+    """Every head is at no ancestor of the other end, and every tail at one."""
+    for edge in graph.edges:
+        for (node, other), mark in zip((edge[::2], edge[::-2]), edge.ends, strict=True):
+            if mark != "o" and (node in dag.ancestors([other, *selected])) != (mark == "-"):
+                return False
+    return True
+
+
+def confounded(seed, size=8):
+    """A DAG with many hidden parents of two nodes, where sets beyond the neighbours often matter."""
+    rng = np.random.default_rng(seed)
+    dag = brute.some_dag(size, 0.2, rng)
+    pairs = [pair for pair in itertools.combinations(dag.nodes, 2) if rng.random() < 0.15]
+    hidden = [f"h{i}" for i in range(len(pairs))]
+    added = [(h, end) for h, pair in zip(hidden, pairs, strict=True) for end in pair]
+    return DAG([*dag.edges, *added], [*dag.nodes, *hidden]), hidden
+
+
+def test_oracle_matches_pcalg():
+    for case in brute.reference("pags.jsonl"):
+        result = fci(Oracle(DAG(case["dag"], case["nodes"]), case["hidden"]))
+        assert result.graph == PAG(case["expected"], result.graph.nodes)
+        assert result.notes == ()
+
+
+def test_textbook_cases():
+    assert str(fci(Oracle(DAG(["C --> A", "C --> B"]), hidden="C")).graph) == "A o-o B"
+    diamond = fci(Oracle(DAG(["a --> b", "a --> c", "b --> d", "c --> d"])))
+    assert diamond.graph == PAG(["a o-o b", "a o-o c", "b --> d", "c --> d"])
+    assert diamond.explain("b", "d").reasons == (
+        "the tail at b is from Zhang's rule 9",
+        "the head at d is from the collider b *-> d <-* c",
+    )
+
+
+@pytest.mark.parametrize("colliders", RULES)
+@pytest.mark.parametrize("skeleton", ["stable", "original"])
+def test_a_separating_set_beyond_the_neighbours_is_found(colliders, skeleton):
+    result = fci(Oracle(FAR_APART, ["h", "i"]), colliders=colliders, skeleton=skeleton)
+    assert result.graph == FAR_APART.pag(["h", "i"])
+    assert result.explain("x", "y").given == ("u", "v", "w")
+
+
+def test_rfci_keeps_an_edge_that_only_fci_removes():
+    graph = fci(Oracle(FAR_APART, ["h", "i"]), variant="rfci").graph
+    assert brute.skeleton(graph) - brute.skeleton(FAR_APART.pag(["h", "i"])) == {frozenset("xy")}
+    assert is_sound(graph, FAR_APART)
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_oracle_with_hidden_nodes_and_selection(seed):
+    dag, hidden = confounded(seed)
+    selected = dag.nodes[: seed % 3]
+    oracle, truth = Oracle(dag, hidden, selected=selected), dag.pag(hidden, selected)
+    assert fci(oracle, colliders=RULES[seed % 5]).graph == truth
+    quick = fci(oracle, variant="rfci").graph
+    assert is_sound(quick, dag, selected)
+    assert quick == truth or brute.skeleton(quick) > brute.skeleton(truth)
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_true_knowledge_never_misleads_the_oracle(seed):
+    dag, hidden = confounded(seed, 7)
+    oracle, plain = Oracle(dag, hidden), dag.pag(hidden)
+    knowledge = brute.true_knowledge(dag, oracle.columns, np.random.default_rng(seed))
+    result = fci(oracle, knowledge=knowledge, colliders=RULES[seed % 5])
+    assert result.graph == dag.pag(hidden, knowledge=knowledge)
+    assert brute.skeleton(result.graph) == brute.skeleton(plain)
+    assert is_sound(result.graph, dag) and brute.obeys(result.graph, knowledge) and not result.conflicts
+    assert is_sound(fci(oracle, knowledge=knowledge, variant="rfci").graph, dag)
+
+
+def test_time_order_and_bans_leave_room_for_confounding():
+    oracle = Oracle(DAG(["h --> a", "h --> b"]), hidden="h")
+    assert str(fci(oracle, knowledge=Knowledge(tiers=["a", "b"])).graph) == "a o-> b"
+    assert str(fci(oracle, knowledge=Knowledge(forbidden=["a --> b", "b --> a"])).graph) == "a o-o b"
+    mediated = Oracle(DAG(["x --> a", "y --> a", "a --> m", "m --> b"]), hidden="m")
+    result = fci(mediated, knowledge=Knowledge(forbidden=["a --> b"]))
+    assert result.graph == PAG(["x o-> a", "y o-> a", "a o-> b"])
+    assert "a --> b" in result.notes[0]
+
+
+def test_a_confounder_is_found_in_data():
+    dag = DAG(["a --> b", "h --> b", "h --> c", "d --> c", "c --> e"])
+    graph = fci(brute.linear_rows(dag, 3000).drop(columns="h")).graph
+    assert graph == PAG(["a o-> b", "b <-> c", "d o-> c", "c --> e"])
+    assert causal.compare(graph, dag)["shd"] == 0
+
+
+def test_experiments_are_refused():
+    frame = brute.linear_rows(DAG(["a --> b"]), 50, regimes=[[], ["a"]])
+    for data in (Data(frame, targets="target"), Data(frame, conditions="target")):
+        with pytest.raises(causal.DataError, match="doesn't use experiments"):
+            fci(data)
