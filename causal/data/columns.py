@@ -39,7 +39,10 @@ class Column(NamedTuple):
 
     @property
     def varies(self) -> bool:
-        present = self.values if self.is_complete else self.values[~self.missing]
+        first, last = self.values[0], self.values[-1]
+        if first != last and (first + last == first + last if self.states is None else min(first, last) >= 0):
+            return True
+        present = self.values[~self.missing]
         return len(present) > 0 and not is_constant(present)
 
     def to_pandas(self) -> Array | pd.Categorical:

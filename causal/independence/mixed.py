@@ -7,23 +7,31 @@ are regressed out. What is left of x and y, or of their indicators, is then test
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from causal.checks import require_memory
 from causal.data.columns import Column
-from causal.data.counts import refine, renumbering_space
-from causal.data.moments import SINGULAR
 from causal.data.table import Data
+from causal.independence.design import (
+    ZERO,
+    Design,
+    add_variable,
+    admit,
+    dot,
+    new_design,
+    orthonormalise,
+    stratify,
+)
 from causal.independence.gaussian import bartlett, fisher_z
 from causal.independence.seam import StateMaker, Test, independence, invariance
-from causal.kernels.jit import Array, implements, inline, inner, reduction
+from causal.independence.softmax import fit_softmax
+from causal.kernels.jit import Array, implements, inline, inner
 from causal.kernels.special import log_chi2_tail
 from causal.kernels.threads import Crew
 
-BENDS = 3  # powers of a sigmoid of each continuous conditioner, since a probability can't be linear in it
-NONE: Any = np.int64(0)  # not a literal, for which Numba would compile each callee again
+SPARE = 4  # lines of the basis that the logistic fit takes as scratch
 
 
 class RowTest(NamedTuple):
@@ -31,14 +39,8 @@ class RowTest(NamedTuple):
     values: Array  # by variable: standardised numbers, or positions among the states; NaN where missing
     states: Array  # 0 for a continuous variable
     of_row: Array
-    kept: Array  # scratch from here on: the rows in use
-    is_left_out: Array
-    labels: Array  # the stratum of each kept row
-    codes: Array
-    renumbering: Array
-    counts: Array  # by stratum
-    sums: Array
-    basis: Array  # orthonormal columns over the kept rows
+    is_left_out: Array  # scratch
+    design: Design
     last: Array
 
 
@@ -63,189 +65,119 @@ def prepare_rows(data: Data, columns: Sequence[Column], *, is_fisher: bool) -> S
             distinct, row[present] = np.unique(cells, return_inverse=True)
             count = len(distinct)
         states.append(count)
-    widest = sum(sorted(states)[-2:]) + 3
+    widest = 2 * sum(sorted(states)[-2:]) + SPARE + 3
     require_memory(16 * widest * rows, "Testing the columns with most categories", "Merge their categories.")
-    strata = max(rows, len(data.sizes))
+    shared = (is_fisher, values, np.array(states), data.conditions.of_row)
     return lambda given: RowTest(
-        is_fisher,
-        values,
-        np.array(states),
-        data.conditions.of_row,
-        kept=np.empty(rows, np.int64),
-        is_left_out=np.empty(len(data.sizes), np.bool_),
-        labels=np.empty(rows, np.int64),
-        codes=np.empty(rows, np.int64),
-        renumbering=renumbering_space(rows),
-        counts=np.empty(strata),
-        sums=np.empty(strata),
-        basis=np.empty((widest + given * (BENDS + 1), rows)),
-        last=np.empty(2),
+        *shared, np.empty(len(data.sizes), np.bool_), new_design(rows, widest + 2 * given), np.empty(2)
     )
 
 
-@inner
-def keep_rows(test: RowTest, x: int, y: int, given: Array, left_out: Array) -> int:
+@inline
+def keep_rows(test: RowTest, x: int, y: int, given: Array, left_out: Array, by_condition: bool) -> int:
     """List the rows of the conditions in use that have all these variables, and return their number."""
+    design, total = test.design, test.design.basis[0]
     for condition in range(len(test.is_left_out)):
         test.is_left_out[condition] = False
     for condition in left_out:
         test.is_left_out[condition] = True
+    for row in range(len(total)):
+        total[row] = test.values[x, row] + test.values[y, row]
+    for z in given:
+        for row in range(len(total)):
+            total[row] += test.values[z, row]
     rows = 0
-    for row in range(len(test.of_row)):
-        total = test.values[x, row] + test.values[y, row]
-        for z in given:
-            total += test.values[z, row]
-        test.kept[rows] = row
-        rows += total == total and not test.is_left_out[test.of_row[row]]
+    for row in range(len(total)):
+        design.kept[rows], design.labels[rows] = row, test.of_row[row] * by_condition
+        rows += (total[row] == total[row]) > test.is_left_out[test.of_row[row]]
+    design.counts[0], design.counts[1] = rows, len(test.is_left_out) if by_condition else 1
     return rows
 
 
 @inner
-def stratify(test: RowTest, rows: int, given: Array, by_condition: bool) -> int:
-    """Label and count the kept rows by stratum. Returns a bound on the labels."""
-    bound = len(test.is_left_out) if by_condition else 1
+def add_probabilities(design: Design, values: Array, states: int, linear: int, end: int) -> int:
+    """Admit a categorical variable's chances given the first columns, in which they can't be linear.
+
+    If the logistic model holds for either of x and y, what is left of it is then unrelated to the set.
+    """
+    rows, basis, first = design.counts[0], design.basis, end
     for i in range(rows):
-        test.labels[i] = test.of_row[test.kept[i]] * by_condition
-    for z in given:
-        if test.states[z]:
-            for i in range(rows):
-                test.codes[i] = test.values[z, test.kept[i]]
-            bound = refine(test.labels[:rows], bound, test.codes, test.states[z], test.renumbering)
-    for label in range(bound):
-        test.counts[label] = 0
-    for i in range(rows):
-        test.counts[test.labels[i]] += 1
-    return bound
-
-
-@reduction
-def dot(a: Array, b: Array, rows: int) -> float:
-    total = 0.0
-    for i in range(rows):
-        total += a[i] * b[i]
-    return total
-
-
-@inner
-def regress(basis: Array, column: Array, start: int, end: int, rows: int) -> None:
-    for j in range(start, end):
-        other = basis[j]
-        slope = dot(column, other, rows)
+        design.codes[i] = values[design.kept[i]]
+    chances, scratch = basis[first : first + states], basis[first + states : first + states + SPARE]
+    fit_softmax(
+        design.codes,
+        design.labels[:rows],
+        basis[:linear],
+        chances,
+        scratch,
+        design.sums[:, : design.counts[1]],
+    )
+    for state in range(states - 1):
         for i in range(rows):
-            column[i] -= slope * other[i]
-
-
-@inner
-def normalise(column: Array, rows: int, negligible: float) -> float:
-    """Returns the squared length that it had, or 0 if that was negligible."""
-    length = dot(column, column, rows)
-    if length <= negligible:
-        return 0.0
-    factor = 1 / math.sqrt(length)
-    for i in range(rows):
-        column[i] *= factor
-    return length
-
-
-@inner
-def admit(test: RowTest, rows: int, bound: int, shared: int, start: int, end: int) -> int:
-    """Keep what the strata, the shared columns and those from `start` leave of column `end`, if anything."""
-    column = test.basis[end]
-    if bound == 1:
-        test.sums[0] = total_of(column, rows)
-    else:
-        for label in range(bound):
-            test.sums[label] = 0
-        for i in range(rows):
-            test.sums[test.labels[i]] += column[i]
-    for label in range(bound):
-        test.sums[label] /= test.counts[label]
-    for i in range(rows):
-        column[i] -= test.sums[test.labels[i]]
-    regress(test.basis, column, 0, shared, rows)
-    regress(test.basis, column, start, end, rows)
-    return end + (normalise(column, rows, SINGULAR * rows) > 0)
-
-
-@reduction
-def total_of(column: Array, rows: int) -> float:
-    total = 0.0
-    for i in range(rows):
-        total += column[i]
-    return total
-
-
-@inner
-def add_variable(
-    test: RowTest, v: int, bends: int, rows: int, bound: int, shared: int, start: int, end: int
-) -> int:
-    values, states = test.values[v], test.states[v]
-    for part in range(states - 1 if states else 1 + bends):
-        column = test.basis[end]
-        for i in range(rows):
-            column[i] = values[test.kept[i]]
-        for i in range(rows if states or part else 0):
-            value = column[i]
-            column[i] = value == part if states else (value / math.sqrt(1 + value * value)) ** part
-        end = admit(test, rows, bound, shared, start, end)
+            basis[end, i] = chances[state, i]
+        end = admit(design, end, end, end)
     return end
 
 
 @inline
-def noise_ratio(test: RowTest, rows: int, shared: int, middle: int, end: int) -> float:
+def noise_ratio(design: Design, shared: int, middle: int, end: int) -> float:
     """The expected squared product of a column of x and one of y, whose noise may vary by row."""
     total = 0.0
-    for i in range(rows):
+    for i in range(design.counts[0]):
         of_x = of_y = 0.0
         for j in range(shared, middle):
-            of_x += test.basis[j, i] ** 2
+            of_x += design.basis[j, i] ** 2
         for j in range(middle, end):
-            of_y += test.basis[j, i] ** 2
-        count = test.counts[test.labels[i]]
-        total += of_x * of_y * count / max(count - 1, 1)
+            of_y += design.basis[j, i] ** 2
+        size = design.sizes[design.labels[i]]
+        total += of_x * of_y * size / max(size - 1, 1)
     return total / ((middle - shared) * (end - middle))
 
 
 @inner
 def regression_test(test: RowTest, x: int, condition: int, y: int, given: Array, left_out: Array) -> float:
     """Of x against y or, unless it is negative, of the condition against y."""
-    rows, basis = keep_rows(test, x, y, given, left_out), test.basis
-    bound, are_categorical = stratify(test, rows, given, condition < 0), test.states[x] * test.states[y] > 0
-    shared = NONE
+    design, basis, values, states = test.design, test.design.basis, test.values, test.states
+    rows, are_categorical = keep_rows(test, x, y, given, left_out, condition < 0), states[x] * states[y] > 0
+    test.last[0] = test.last[1] = 0
+    if rows < 3:
+        return 0.0
+    strata, linear = stratify(design, values, states, given), ZERO
     for z in given:
-        if not test.states[z]:
-            shared = add_variable(test, z, BENDS * are_categorical, rows, bound, NONE, NONE, shared)
+        if not states[z]:
+            linear = add_variable(design, values[z], ZERO, linear, linear, linear)
+    shared = linear
+    for i in range(1 + (x != y) if are_categorical and linear else 0):
+        shared = add_probabilities(design, values[x if i else y], states[x if i else y], linear, shared)
     middle = shared
     if condition < 0:
-        middle = add_variable(test, x, NONE, rows, bound, shared, shared, shared)
-    else:  # the condition may shift y, and change the slopes of a continuous one
-        for j in range(-1, 0 if are_categorical else shared):
+        middle = add_variable(design, values[x], states[x], shared, shared, shared)
+    else:  # the condition may shift y, and change its slopes
+        for j in range(-1, linear):
             for i in range(rows):
-                basis[middle, i] = (test.of_row[test.kept[i]] == condition) * (basis[j, i] if j >= 0 else 1.0)
-            middle = admit(test, rows, bound, shared, shared, middle)
-    end = add_variable(test, y, NONE, rows, bound, shared, middle, middle)
-    free, dof = rows - shared, (middle - shared) * (end - middle)
-    for label in range(bound):
-        free -= test.counts[label] > 0
-    test.last[0] = test.last[1] = 0
+                basis[middle, i] = (test.of_row[design.kept[i]] == condition) * (
+                    basis[j, i] if j >= 0 else 1.0
+                )
+            middle = admit(design, shared, shared, middle)
+    end = add_variable(design, values[y], states[y], shared, middle, middle)
+    free, dof = rows - strata - shared, (middle - shared) * (end - middle)
     if dof == 0 or free <= end - shared:
         return 0.0
     if test.is_fisher and condition < 0:
         return fisher_z(dot(basis[shared], basis[middle], rows), free - 2, test.last)
-    inflation = max(free * noise_ratio(test, rows, shared, middle, end), 1) if are_categorical else 1.0
+    inflation = max(free * noise_ratio(design, shared, middle, end), 1) if are_categorical else 1.0
     log_ratio = 0.0
     for j in range(middle, end):
-        regress(basis, basis[j], shared, j, rows)
-        log_ratio -= math.log(max(normalise(basis[j], rows, 1e-16), 1e-16))
+        log_ratio -= math.log(orthonormalise(design, ZERO, shared, j))
     statistic = (free - (end - shared + 1) / 2) * max(log_ratio, 0) / inflation
     if condition >= 0 and not are_categorical:  # or it may change the spread
-        own, own_rows, share = 0.0, 0, (free - dof) / rows
+        own, own_rows = 0.0, 0
         for i in range(rows):
-            if test.of_row[test.kept[i]] == condition:
+            if test.of_row[design.kept[i]] == condition:
                 own += basis[middle, i] ** 2
                 own_rows += 1
         if min(own_rows, rows - own_rows) > dof + 1:
-            own_dof = (own_rows - dof) * share
+            own_dof = (own_rows - dof) * (free - dof) / (rows - 2 * dof)
             statistic += bartlett(max(own, 1e-16), own_dof, max(1 - own, 1e-16), free - dof - own_dof)
             dof += 1
     test.last[0], test.last[1] = statistic, dof
@@ -254,7 +186,7 @@ def regression_test(test: RowTest, x: int, condition: int, y: int, given: Array,
 
 @implements(independence, RowTest, inline=True)
 def test_variables(test: RowTest, x: int, y: int, given: Array, left_out: Array) -> float:
-    return regression_test(test, x, NONE - 1, y, given, left_out)
+    return regression_test(test, x, ZERO - 1, y, given, left_out)
 
 
 @implements(invariance, RowTest, inline=True)

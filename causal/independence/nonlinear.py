@@ -22,7 +22,7 @@ from causal.kernels.threads import blas_for
 
 WAVES = 4  # features of x and of y; each weighs half as much as the smoother one before it
 MOST_INDICATORS = 12
-MOST_REGRESSORS, ROWS_PER_REGRESSOR = 150, 8
+MOST_REGRESSORS, ROWS_PER_REGRESSOR = 150, 4
 
 
 @dataclass(frozen=True)
@@ -57,18 +57,22 @@ def features(column: Column, residuals: Callable[[Array], Array]) -> Array:
     left = residuals(standardised(column.values)).round(9)  # so that ties stay ties
     if left.std() < 1e-6:
         return np.zeros((1, len(left)))
-    curves = np.vstack([normal_scores(left), waves(left, WAVES)[1:]])
+    curves = np.vstack([normal_scores(left), waves(quantiles(left), WAVES)[1:]])
     return residuals(curves) * np.sqrt(0.5 ** np.arange(WAVES))[:, None]
 
 
 def regressors(given: Sequence[Column], rows: int) -> Array:
     """A constant, a curve in each variable, and products of the smoothest parts of each two."""
     room = min(rows // ROWS_PER_REGRESSOR, MOST_REGRESSORS)
-    count = max(min(round(rows ** (1 / 3)), room // max(len(given), 1) - 2), 1)
+    count = max(min(round(1.4 * rows ** (1 / 3)), room // max(len(given), 1) - 2), 1)
     curves = []
     for values, states in given:
         if states is None:
-            curves.append(np.vstack([standardised(values), normal_scores(values) ** 2, waves(values, count)]))
+            scores = normal_scores(values)
+            spread = (
+                quantiles(values) + scores / (2 * np.abs(scores).max() or 1) + 0.5
+            ) / 2  # the tails get more room
+            curves.append(np.vstack([standardised(values), scores**2, waves(spread, count)]))
         else:
             curves.append(indicators(values, most=rows))
     pairs = list(itertools.combinations(curves, 2))
@@ -77,9 +81,9 @@ def regressors(given: Sequence[Column], rows: int) -> Array:
     return np.vstack([np.ones(rows), *curves, *products])
 
 
-def waves(values: Array, count: int) -> Array:
-    """Cosines of the ranks, with unit variance."""
-    return math.sqrt(2) * np.cos(np.pi * np.arange(1, count + 1)[:, None] * quantiles(values))
+def waves(places: Array, count: int) -> Array:
+    """Cosines on (0, 1), with unit variance."""
+    return math.sqrt(2) * np.cos(np.pi * np.arange(1, count + 1)[:, None] * places)
 
 
 def indicators(codes: Array, most: int = MOST_INDICATORS) -> Array:

@@ -31,7 +31,7 @@ def fci(
     test: TestChoice | None = None,
     variant: str = "fci",
     skeleton: str = "stable",
-    colliders: str = "contrast",
+    colliders: str = "majority",
     max_depth: int | None = None,
     knowledge: KnowledgeChoice = None,
     seconds: float | None = None,
@@ -46,6 +46,7 @@ def fci(
         data: A `Data`, a DataFrame, an array or an `Oracle`, without experiments.
         variant: "fci", or "rfci", which skips the search for separating sets beyond the neighbours. Its marks
             are as sound, but it may keep an edge that FCI removes.
+        colliders: As in `pc`. Here a false collider is never overruled, so the default takes a vote.
         knowledge: A required edge is an arrow, and a node is no ancestor of those in earlier tiers. Since
             hidden nodes may link any pair, forbidding an edge removes nothing, and only withholds its tail.
     """

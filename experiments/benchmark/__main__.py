@@ -10,7 +10,7 @@ import cyclopts
 import joblib
 import pandas as pd
 
-from experiments.benchmark import design, limits, posteriors, samplers, startup, tunnel
+from experiments.benchmark import colliders, design, limits, posteriors, samplers, startup, tunnel
 from experiments.benchmark.measure import distance, run_ours, run_peer, score_of
 from experiments.benchmark.rows import TABLES
 
@@ -22,6 +22,7 @@ WITHOUT_PEERS = {
     "design": design.report,
     "verdict": posteriors.report_verdict,
     "posteriors": posteriors.report_scale,
+    "colliders": colliders.report,
 }
 
 
@@ -38,7 +39,7 @@ def main(
 
     Args:
         table: speed for each search against its peers; gaussian or categorical for the accuracy of `learn`.
-            The others need no peer, and take no options.
+            pc and nonlinear for that of PC. The others need no peer, and take no options.
         seeds: The number of data sets for each row.
         only: Run just the rows whose method or workload has this text.
         timeout: The seconds after which a peer is stopped.
@@ -62,12 +63,15 @@ def main(
         records = collections.defaultdict(list)
         for dataset in map(row.workload.draw, range(seeds)):
             ours = run_ours(row.method, row.options, dataset)
-            our_shd, our_score = distance(ours.edges, dataset), score_of(ours.edges, dataset, row.options)
+            our_shd, our_score = (
+                distance(ours.edges, dataset, is_pag=row.method == "fci"),
+                score_of(ours.edges, dataset, row.options),
+            )
             for peer in (peer for peer in row.peers if peer.installed):
                 theirs = peer_run(peer.package, peer.options, dataset.frame, timeout)
                 if theirs.edges is not None:
                     shd, score = (
-                        distance(theirs.edges, dataset, peer.gives_dag),
+                        distance(theirs.edges, dataset, peer.gives_dag, row.method == "fci"),
                         score_of(theirs.edges, dataset, row.options),
                     )
                     records[str(peer)].append((ours.seconds, theirs.seconds, our_shd, shd, our_score - score))

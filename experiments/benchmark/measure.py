@@ -69,13 +69,14 @@ def run_peer(package: str, options: dict[str, Any], frame: pd.DataFrame, timeout
         return Run(math.nan, None)
 
 
-def distance(edges: peers.Edges, dataset: causal.Dataset, is_dag: bool = False) -> int:
-    """The SHD to the true essential graph. A peer's graph may have cycles, so it is compared as it is."""
-    truth = dataset.truth.essential_graph(dataset.data.targets)
+def distance(edges: peers.Edges, dataset: causal.Dataset, is_dag: bool = False, is_pag: bool = False) -> int:
+    """The SHD to the true class. A peer's graph may have cycles, so it is compared as it is."""
+    hidden = set(dataset.truth.nodes).difference(dataset.data.columns)
+    truth = dataset.truth.pag(hidden) if is_pag else dataset.truth.essential_graph(dataset.data.targets)
     if is_dag:
         edges = list(causal.DAG(edges, truth.nodes).essential_graph().edges)
     found, true = (
-        {frozenset((a, b)): a if mark == "-->" else None for a, mark, b in graph}
+        {frozenset((a, b)): {a: mark[0].replace("<", ">"), b: mark[2]} for a, mark, b in graph}
         for graph in (edges, truth.edges)
     )
     return sum(found.get(pair, False) != true.get(pair, False) for pair in found.keys() | true.keys())

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 Edges = list[tuple[str, str, str]]
+PAG_MARKS = {"partially_directed": "o->", "partially_undirected": "--o", "bidirected": "<->", "circle": "o-o"}
 
 
 def andrey(frame: pd.DataFrame, method: str, **options: Any) -> Edges:
@@ -17,7 +18,19 @@ def andrey(frame: pd.DataFrame, method: str, **options: Any) -> Edges:
         targets, frame = frame["targets"], frame.drop(columns="targets")
         options["interventions"] = targets.to_numpy(str)[:, None] == frame.columns.to_numpy(str)
     structure = getattr(andrey, method)(frame, **options).structure
-    return [(a, "-->" if kind == "directed" else "---", b) for a, b, kind in structure.oriented_edges()]
+    marks = {"directed": "-->"} | (PAG_MARKS if method == "fci" else {})
+    return [(a, marks.get(kind, "---"), b) for a, b, kind in structure.oriented_edges()]
+
+
+def causallearn(frame: pd.DataFrame, method: str, indep_test: str) -> Edges:
+    from causallearn.search.ConstraintBased.PC import pc
+
+    assert method == "pc"
+    names, numbers = frame.columns, frame.apply(lambda cells: getattr(cells.array, "codes", cells))
+    matrix = pc(numbers.to_numpy(float), 0.01, indep_test, show_progress=False).G.graph
+    arrows = (matrix == -1) & (matrix.T == 1)
+    lines = np.triu((matrix != 0) & (matrix == matrix.T))
+    return [(names[a], "-->" if arrows[a, b] else "---", names[b]) for a, b in np.argwhere(arrows | lines)]
 
 
 def flopsearch(frame: pd.DataFrame, restarts: int) -> Edges:

@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import causal
 from experiments.benchmark.measure import Peer
-from experiments.benchmark.workloads import Workload, gaussian, network
+from experiments.benchmark.workloads import Workload, gaussian, network, nonlinear
 
 
 class Row(NamedTuple):
@@ -23,6 +23,10 @@ def pyagrum(method: str) -> Peer:
     return Peer("pyagrum", {"method": method})
 
 
+def causal_learn(test: str) -> Peer:
+    return Peer("causallearn", {"method": "pc", "indep_test": test})
+
+
 def flop(restarts: int) -> Peer:
     return Peer("flopsearch", {"restarts": restarts})
 
@@ -36,6 +40,7 @@ SPEED = [
     Row("pc", {}, gaussian(2000, 2, 2000), [andrey("pc", alpha=0.01)], 10),
     Row("pc", {"test": "g2"}, network("alarm", 20000), [pyagrum("pc"), G2], 10),
     Row("pc", {"test": "g2"}, network("andes", 5000), [G2], 10),
+    Row("fci", {}, gaussian(500, 4, 2000), [andrey("fci", alpha=0.01)], 10),
     Row("ges", BIC, gaussian(500, 4, 2000), [andrey("ges", lambda_value=2)], 20),
     # andrey's BDeu includes a structure prior of one expected parent a node, which is our "sparse".
     Row("ges", BDEU | {"prior": "sparse"}, network("andes", 5000), [andrey("ges")], 75),
@@ -75,4 +80,23 @@ CATEGORICAL = [
     Row("learn", {}, network(name, rows), RIVALS) for name in NETWORKS.split() for rows in (1000, 5000)
 ]
 
-TABLES = {"speed": SPEED, "gaussian": GAUSSIAN, "categorical": CATEGORICAL}
+PC = [
+    *(
+        Row("pc", {}, gaussian(*size), [andrey("pc", alpha=0.01), causal_learn("fisherz")])
+        for size in SIZES[:-1]
+    ),
+    *(
+        Row("pc", {}, network(*size), [andrey("pc", alpha=0.01, indep_test="chisq"), causal_learn("chisq")])
+        for size in (
+            ("child", 1000),
+            ("insurance", 5000),
+            ("alarm", 1000),
+            ("alarm", 20000),
+            ("win95pts", 5000),
+            ("andes", 5000),
+        )
+    ),
+]
+NONLINEAR = [Row("pc", {"test": "nonlinear"}, nonlinear(10, 2, 1000), [causal_learn("kci")], 20)]
+
+TABLES = {"speed": SPEED, "pc": PC, "nonlinear": NONLINEAR, "gaussian": GAUSSIAN, "categorical": CATEGORICAL}

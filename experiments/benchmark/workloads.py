@@ -23,6 +23,27 @@ def gaussian(nodes: int, degree: int, rows: int, experiments: int = 0, rows_each
     return Workload(f"G({nodes}, {degree}, {rows}){extra}", draw)
 
 
+def confounded(nodes: int, degree: int, rows: int, hidden: int) -> Workload:
+    """G(p, d, n) - h: the same, with h common causes left out of the table."""
+
+    def draw(seed: int) -> causal.Dataset:
+        return causal.simulate_data(
+            causal.random_dag(nodes, degree, seed=seed), rows, hidden=hidden, seed=seed
+        )
+
+    return Workload(f"G({nodes}, {degree}, {rows}) - {hidden}", draw)
+
+
+def nonlinear(nodes: int, degree: int, rows: int) -> Workload:
+    """N(p, d, n): each parent acts through a sigmoid, a sine or a bump."""
+
+    def draw(seed: int) -> causal.Dataset:
+        dag = causal.random_dag(nodes, degree, seed=seed)
+        return causal.simulate_data(dag, rows, mechanism="nonlinear", seed=seed)
+
+    return Workload(f"N({nodes}, {degree}, {rows})", draw)
+
+
 def network(name: str, rows: int) -> Workload:
     """Rows sampled from a standard network."""
     return Workload(
