@@ -84,7 +84,7 @@ def centre(design: Design, column: Array) -> None:
 
 @inner
 def orthonormalise(design: Design, shared: int, start: int, end: int) -> float:
-    """Column `end`, against the first `shared` and those from `start`. Returns the squared length it had left."""
+    """Column `end`, against the first `shared` and those from `start`. Returns its squared residual."""
     rows, column = design.counts[0], design.basis[end]
     for j in range(end):
         if j < shared or j >= start:

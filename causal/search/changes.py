@@ -12,6 +12,7 @@ from causal.checks import DataError, listing, require_known, suggests_options
 from causal.data.conditions import as_label
 from causal.data.table import Data, as_data
 from causal.independence.catalogue import TestChoice
+from causal.kernels.jit import Array
 from causal.kernels.threads import Crew
 from causal.search.tested import TestedProblem
 from causal.search.tester import NOBODY, Questions
@@ -49,12 +50,12 @@ def search_targets(data: Data, crew: Crew, reference: Any, *, alpha: float, **op
     labels, size = data.conditions.labels, len(data.variables)
     if len(labels) < 2:
         raise DataError("Finding targets takes two or more conditions. Name their column in `conditions`.")
-    reference = most_typical(data) if reference is None else as_label(reference)
-    require_known("condition", [reference], labels)
-    others = [c for c, label in enumerate(labels) if label != reference]
+    require_known("condition", [] if reference is None else [as_label(reference)], labels)
     pooled = TestedProblem(data.with_targets({}), None, crew, alpha=alpha, **options)
     with crew.track(pooled.tester.doing, 1, pooled.tester.share_done):
-        neighbours = pooled.skeleton(pooled.allowed).neighbours()
+        skeleton = pooled.skeleton(pooled.allowed)
+    reference = most_typical(data, skeleton.edges) if reference is None else as_label(reference)
+    others, neighbours = [c for c, label in enumerate(labels) if label != reference], skeleton.neighbours()
 
     # While all else counts as targeted, each condition is compared with the reference alone.
     suspected = data.with_targets({labels[c]: data.variables for c in others})
@@ -76,10 +77,17 @@ def search_targets(data: Data, crew: Crew, reference: Any, *, alpha: float, **op
     return found
 
 
-def most_typical(data: Data) -> str:
-    """The condition whose means and spreads are nearest to the medians over conditions; the larger of two."""
-    if len(data.sizes) == 2:
-        return data.conditions.labels[data.sizes.argmax()]
-    ranks = data.frame[list(data.variables)].rank(pct=True).groupby(data.conditions.of_row)
-    profiles = ranks.agg(["mean", "std"]).fillna(0).to_numpy()
-    return data.conditions.labels[((profiles - np.median(profiles, axis=0)) ** 2).sum(axis=1).argmin()]
+def most_typical(data: Data, edges: Array) -> str:
+    """Of the conditions whose means and spreads are near the usual ones, that which shows the edges best.
+
+    An intervention moves its targets, and a perfect one also cuts edges.
+    """
+    by_condition = data.frame[list(data.variables)].rank(pct=True).groupby(data.conditions.of_row)
+    profiles = by_condition.agg(["mean", "std"]).fillna(0).to_numpy()
+    distances = ((profiles - np.median(profiles, axis=0)) ** 2).sum(axis=1)
+    evidence = np.zeros(len(distances))
+    for c in np.flatnonzero(distances <= 2 * distances.min() + len(data.variables) / data.sizes / 4):
+        ranks = by_condition.get_group(c)
+        scores = ((ranks - ranks.mean()) / ranks.std()).fillna(0).to_numpy().T
+        evidence[c] = 1 + sum((scores[a] @ scores[b]) ** 2 for a, b in edges) / len(ranks)
+    return data.conditions.labels[evidence.argmax()]
