@@ -8,7 +8,7 @@ a rough fit does little harm.
 
 import itertools
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -20,7 +20,7 @@ from causal.kernels.jit import Array
 from causal.kernels.special import log_chi2_tail
 from causal.kernels.threads import blas_for
 
-WAVES = 4  # features of x and of y; each weighs half as much as the smoother one before it
+WEIGHTS = np.array([1, 0.7, 0.35, 0.2])  # of the features of x and of y, the smoothest first
 MOST_INDICATORS = 12
 MOST_REGRESSORS, ROWS_PER_REGRESSOR = 150, 4
 
@@ -35,9 +35,12 @@ class Nonlinear(ArrayTest):
         if rows <= len(design) + 3:
             return Outcome(0, 0, 0)
         with blas_for(rows * len(design) ** 2):
-            weights = np.linalg.solve(design @ design.T + 1e-9 * rows * np.eye(len(design)), design)
-            of_x, of_y = (features(v, lambda rows: rows - (rows @ design.T) @ weights) for v in (x, y))
+            solver = np.linalg.solve(design @ design.T + 1e-9 * rows * np.eye(len(design)), design)
+            (of_x, x_weights), (of_y, y_weights) = (features(v, design, solver) for v in (x, y))
             products = (of_x[:, None] * of_y).reshape(-1, rows)
+            # Products that vary more than those of independent features would drown the others.
+            spread = np.maximum((products**2).mean(axis=1), 1)
+            products *= np.sqrt(np.outer(x_weights, y_weights).ravel() / spread)[:, None]
             statistic = float((products.sum(axis=1) ** 2).sum() / rows)
             covariance = products @ products.T / (rows - len(design))
         # The null is a weighted sum of chi-squares. Match three of its moments (Buckley and Eagleson 1988).
@@ -50,15 +53,22 @@ class Nonlinear(ArrayTest):
         )
 
 
-def features(column: Column, residuals: Callable[[Array], Array]) -> Array:
-    """One row per feature, with the conditioning set regressed out."""
-    if column.states is not None:
-        return residuals(indicators(column.values))
-    left = residuals(standardised(column.values)).round(9)  # so that ties stay ties
-    if left.std() < 1e-6:
-        return np.zeros((1, len(left)))
-    curves = np.vstack([normal_scores(left), waves(quantiles(left), WAVES)[1:]])
-    return residuals(curves) * np.sqrt(0.5 ** np.arange(WAVES))[:, None]
+def features(column: Column, design: Array, solver: Array) -> tuple[Array, Array]:
+    """One row of unit variance per feature, with the conditioning set regressed out, and their weights."""
+
+    def residuals(curves: Array) -> Array:
+        return curves - (curves @ design.T) @ solver
+
+    if column.states is None:
+        left = residuals(standardised(column.values)).round(9)  # so that ties stay ties
+        curves = residuals(np.vstack([normal_scores(left), waves(left, len(WEIGHTS))[1:]])) * (
+            left.std() > 1e-6
+        )
+    else:
+        curves = residuals(indicators(column.values))
+    spread = curves.std(axis=1)
+    weights = WEIGHTS if column.states is None else spread**2
+    return curves / np.where(spread > 1e-6, spread, np.inf)[:, None], weights
 
 
 def regressors(given: Sequence[Column], rows: int) -> Array:
@@ -68,11 +78,7 @@ def regressors(given: Sequence[Column], rows: int) -> Array:
     curves = []
     for values, states in given:
         if states is None:
-            scores = normal_scores(values)
-            spread = (
-                quantiles(values) + scores / (2 * np.abs(scores).max() or 1) + 0.5
-            ) / 2  # the tails get more room
-            curves.append(np.vstack([standardised(values), scores**2, waves(spread, count)]))
+            curves.append(np.vstack([standardised(values), normal_scores(values) ** 2, waves(values, count)]))
         else:
             curves.append(indicators(values, most=rows))
     pairs = list(itertools.combinations(curves, 2))
@@ -81,8 +87,10 @@ def regressors(given: Sequence[Column], rows: int) -> Array:
     return np.vstack([np.ones(rows), *curves, *products])
 
 
-def waves(places: Array, count: int) -> Array:
-    """Cosines on (0, 1), with unit variance."""
+def waves(values: Array, count: int) -> Array:
+    """Cosines of the ranks, stretched so that the tails get more room."""
+    scores = normal_scores(values)
+    places = (quantiles(values) + scores / (2 * np.abs(scores).max() or 1) + 0.5) / 2
     return math.sqrt(2) * np.cos(np.pi * np.arange(1, count + 1)[:, None] * places)
 
 

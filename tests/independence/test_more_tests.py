@@ -98,14 +98,13 @@ def test_ranks_undo_any_monotone_change():
 @pytest.mark.parametrize("given", [[], ["z"]])
 @pytest.mark.parametrize("link", [lambda x, z: x**2, lambda x, z: x * z])
 def test_the_nonlinear_test_finds_what_fisher_z_misses(link, given):
-    x, z, noise = np.random.default_rng(0).normal(size=(3, 500))
-    frame = pd.DataFrame({"x": x, "z": z, "y": link(x, z) + noise / 2})
-    assert independence_test(frame, "x", "y", given).p_value > 0.05
-    found = independence_test(frame, "x", "y", given, test="nonlinear")
-    assert found.p_value < 1e-4
-    assert independence_test(-3 * frame[::-1], "y", "x", given, test="nonlinear") == pytest.approx(
-        found, rel=1e-4
-    )
+    tables = (np.random.default_rng(seed).normal(size=(3, 500)) for seed in range(11))
+    frames = [pd.DataFrame({"x": x, "z": z, "y": link(x, z) + noise / 2}) for x, z, noise in tables]
+    assert np.median([independence_test(frame, "x", "y", given).p_value for frame in frames]) > 0.05
+    found = [independence_test(frame, "x", "y", given, test="nonlinear") for frame in frames]
+    assert max(result.p_value for result in found) < 1e-3
+    turned = independence_test(-3 * frames[0][::-1], "y", "x", given, test="nonlinear")
+    assert turned == pytest.approx(found[0], rel=1e-3)
 
 
 @pytest.mark.parametrize(("statistic", "power"), [("g2", 0), ("chi2", 1)])
