@@ -26,7 +26,7 @@ def learn(
 
     Args:
         table: A delimited text file with a header.
-        method: learn (the best default for the table), pc, ges, xges, order_search, hill_climb, k2,
+        method: learn (the best default for the table), pc, fci, ges, xges, order_search, hill_climb, k2,
             chow_liu or exact_search.
         targets: The column that names each row's intervention targets, joined by + and empty for none.
         knowledge: A YAML file with any of required, forbidden and tiers.

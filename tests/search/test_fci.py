@@ -109,3 +109,9 @@ def test_experiments_are_refused():
     for data in (Data(frame, targets="target"), Data(frame, conditions="target")):
         with pytest.raises(causal.DataError, match="doesn't use experiments"):
             fci(data)
+
+
+def test_odd_tables():
+    assert fci(brute.chain()[["a"]]).graph == PAG([], ["a"])
+    assert fci(brute.chain().assign(k=1), variant="rfci").graph == PAG(["a o-o b", "b o-o c"], list("abck"))
+    assert len(fci(np.random.default_rng(0).normal(size=(20, 100))).graph.nodes) == 100
