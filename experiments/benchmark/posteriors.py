@@ -18,7 +18,7 @@ LARGE = [
     *(("mcmc", nodes, 4, 1000, "linear_gaussian") for nodes in (50, 100, 200, 400)),
     ("mcmc", 100, 4, 1000, "discrete"),
 ]
-BUDGETS = (80, 800, 1600, 4000)  # draws
+BUDGETS = (0.02, 0.1, 0.3, 1)  # seconds
 
 
 def logic_gates(size: int, rows: int, rng: np.random.Generator) -> pd.DataFrame:
@@ -56,13 +56,11 @@ def varied_problem(seed: int) -> tuple[str, Any, dict[str, Any]]:
 
 
 def verdicts(seed: int) -> list[tuple[str, bool, float]]:
-    """One run that is continued through ever larger budgets, with its verdict and largest error at each."""
+    """The verdict and the largest edge error at each budget."""
     kind, data, options = varied_problem(seed)
     data = data if isinstance(data, causal.Data) else causal.Data(data)
     exact = causal.exact_posterior(data, draws=1, **options).edge_probabilities()
-    runs = [causal.sample_posterior(data, method="mcmc", draws=BUDGETS[0], seed=seed, **options)]
-    for budget in BUDGETS[1:]:
-        runs.append(causal.continue_sampling(runs[-1], data, draws=budget - len(runs[-1])))
+    runs = [causal.sample_posterior(data, method="mcmc", seconds=s, seed=seed, **options) for s in BUDGETS]
     return [(kind, run.converged, (run.edge_probabilities() - exact).abs().max(axis=None)) for run in runs]
 
 

@@ -91,23 +91,24 @@ def test_the_shared_potential_gives_each_local_score(score, cap):
 
 def test_edge_probabilities_are_calibrated():
     """Graphs and tables come from the model's own prior, so of the edges given p, a share p are true."""
-    rng, dags, forecasts, outcomes = np.random.default_rng(0), brute.all_dags(4), [], []
-    for number in rng.choice(len(dags), 400):
+    rng, dags = np.random.default_rng(0), brute.all_dags(4)
+    excess, variance, counts = np.zeros((3, 5))
+    for seed, number in enumerate(rng.choice(len(dags), 400)):
         dag, columns = dags[number], {}
         for node in dag.topological_order():
             parents = sorted(dag.parents(node))
             table = rng.beta(*[20 / 2 ** (len(parents) + 1)] * 2, size=[2] * len(parents))
             columns[node] = (rng.random(200) < table[tuple(columns[p] for p in parents)]).astype(int)
-        found = causal.exact_posterior(
-            pd.DataFrame(columns), score=causal.BDeu(20), prior="uniform", draws=1
-        ).edge_probabilities()
-        forecasts += [found.at[a, b] for a in dag.nodes for b in dag.nodes if a != b]
-        outcomes += [a in dag.parents(b) for a in dag.nodes for b in dag.nodes if a != b]
-    forecasts, outcomes = np.reshape([forecasts, outcomes], (2, -1, 12))
-    in_bin = (forecasts * 4.999).astype(int) == np.arange(5)[:, None, None]
-    excess = (in_bin * (outcomes - forecasts)).sum(axis=2)  # by table, since one table's edges are dependent
-    assert np.abs(excess.sum(axis=1) / np.linalg.norm(excess, axis=1)).max() < 3
-    assert in_bin.sum(axis=(1, 2)).min() > 20
+        frame = pd.DataFrame(columns)[list(dag.nodes)]
+        posterior = causal.exact_posterior(frame, score=causal.BDeu(20), prior="uniform", draws=20, seed=seed)
+        forecast = posterior.edge_probabilities().to_numpy()
+        in_bin = (forecast * 4.999).astype(int) == np.arange(5)[:, None, None]
+        graphs = [causal.to_matrix(graph, "row_to_column") for graph in (dag, *posterior)]
+        true, *drawn = [(in_bin * (matrix - forecast)).sum(axis=(1, 2)) for matrix in graphs]
+        excess += true
+        variance += np.mean(np.square(drawn), axis=0)  # from whole DAGs, since their edges are dependent
+        counts += in_bin.sum(axis=(1, 2))
+    assert np.abs(excess / np.sqrt(variance)).max() < 3 and counts.min() > 20
 
 
 def test_one_variable_and_constant_columns():
