@@ -97,10 +97,10 @@ def test_edge_probabilities_are_calibrated():
         dag, columns = dags[number], {}
         for node in dag.topological_order():
             parents = sorted(dag.parents(node))
-            table = rng.beta(*[20 / 2 ** (len(parents) + 1)] * 2, size=[2] * len(parents))
-            columns[node] = (rng.random(200) < table[tuple(columns[p] for p in parents)]).astype(int)
+            table = rng.beta(*[8 / 2 ** (len(parents) + 1)] * 2, size=[2] * len(parents))
+            columns[node] = (rng.random(2000) < table[tuple(columns[p] for p in parents)]).astype(int)
         frame = pd.DataFrame(columns)[list(dag.nodes)]
-        posterior = causal.exact_posterior(frame, score=causal.BDeu(20), prior="uniform", draws=20, seed=seed)
+        posterior = causal.exact_posterior(frame, score=causal.BDeu(8), prior="uniform", draws=20, seed=seed)
         forecast = posterior.edge_probabilities().to_numpy()
         in_bin = (forecast * 4.999).astype(int) == np.arange(5)[:, None, None]
         graphs = [causal.to_matrix(graph, "row_to_column") for graph in (dag, *posterior)]
