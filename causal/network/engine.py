@@ -1,0 +1,165 @@
+"""Exact inference on discrete variables for whole tables of evidence: the kernels' memory and threads."""
+
+import copy
+from collections.abc import Collection, Iterable, Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from causal.checks import InputError, require_memory
+from causal.kernels.jit import Array
+from causal.kernels.threads import Crew
+from causal.network.buckets import RUN, SUM, Buckets, Job, infer
+from causal.network.cpds import CPD
+from causal.network.factors import APPROXIMATE, Evidence, Factors, lay_out
+from causal.network.triangulation import HOPELESS, NO_ROOM, workspace
+
+MOST_CELLS = 5e8
+KEPT_CELLS = 1 << 24  # a larger workspace is let go after use
+MOST_SHARES, LEAST_SHARE = 8, 250
+
+
+class IntractableError(InputError):
+    """Exact inference would cost too much, or has no closed form."""
+
+
+class Answer(NamedTuple):
+    log_evidence: Array
+    marginals: Array  # for each row, the wanted nodes' states side by side
+    counts: Array
+
+
+class Workspace:
+    """The memory of one thread. It grows on demand, and keeps its plan for as long as the pattern stays."""
+
+    def __init__(self, factors: Factors) -> None:
+        size = len(factors.sizes)
+        self.graph, self.order = workspace(size, 1024)
+        values, pattern, count, *lists = (np.zeros(size + 1, np.int64) for _ in range(9))
+        flags: Any = np.zeros((2, size), np.bool_)
+        state = (values[:size], *flags, pattern, np.full(1, NO_ROOM), count, *lists)
+        self.buckets = Buckets(*state, np.empty(0, np.int64), np.empty(0))  # type: ignore[call-arg]
+
+    def run(self, factors: Factors, job: Job, start: int, end: int, stop: Any = (False,)) -> None:
+        while not stop[0] and (start := self.advance(factors, job, start, end)) < end:
+            cost = self.buckets.cost[0]
+            if cost > MOST_CELLS:
+                cells = f"over {HOPELESS:.0e}" if cost >= HOPELESS else f"about {cost:.1e}"
+                raise IntractableError(
+                    f"Exact inference needs tables of {cells} cells, or {12 * cost / 1e9:.3g} GB, and the "
+                    f"limit is {MOST_CELLS:.0e} cells. {APPROXIMATE}"
+                )
+            if (size := int(self.buckets.table[self.buckets.count[0]])) >= len(self.buckets.cells):
+                size += min(size, 1 << 20) + 1
+                require_memory(8.2 * size, "Exact inference", APPROXIMATE)
+                index = np.empty(size // RUN + RUN * factors.sizes.max() + 2, np.int64)
+                self.buckets = self.buckets._replace(index=index, cells=np.empty(size))
+
+    def advance(self, factors: Factors, job: Job, start: int, end: int) -> int:
+        while True:
+            start = infer(factors, job, start, end, self.buckets, self.graph, self.order)
+            if start == end or self.buckets.cost[0] != NO_ROOM:
+                return start
+            self.graph, self.order = workspace(len(factors.sizes), 4 * len(self.graph.slots))
+
+    def cost(self, factors: Factors, job: Job) -> float:
+        """The cells that the first row needs. With no room for them, the kernel only plans."""
+        buckets, self.buckets = self.buckets, self.buckets._replace(cells=np.empty(0))
+        self.advance(factors, job, 0, 1)
+        self.buckets = buckets
+        return float(buckets.cost[0])
+
+
+class Engine:
+    """The factors of nodes in topological order, which is also that of the columns in rows of evidence.
+
+    The arguments are those of `lay_out`.
+    """
+
+    def __init__(
+        self,
+        cpds: Mapping[str, CPD],
+        evidence: Evidence | None = None,
+        flat: Collection[str] = (),
+        ties: Mapping[str, str] | None = None,
+    ) -> None:
+        self.factors, self.owner, self.blocks = lay_out(cpds, evidence or {}, flat, ties or {})
+        self.columns = {node: i for i, node in enumerate(cpds)}
+        self.continuous = {node for node, cpd in cpds.items() if cpd.states is None}
+        self.variables = np.flatnonzero(self.factors.column >= 0)
+        self.spare: list[Workspace] = []
+
+    def with_logs(self, logs: Array) -> "Engine":
+        """An engine for other numbers in the same factors."""
+        twin = copy.copy(self)
+        twin.factors = self.factors._replace(logs=logs)
+        return twin
+
+    def rows(self, values: Mapping[str, Any], count: int = 1) -> Array:
+        """Rows of evidence, from each node's position or positions."""
+        rows = np.full((count, len(self.columns)), -1, np.int32)
+        for node, cells in values.items():
+            if node in self.columns:
+                rows[:, self.columns[node]] = 0 if node in self.continuous else cells
+        return rows
+
+    def job(self, rows: Array, wanted: Iterable[str], ignored: Iterable[str], task: int, seed: int) -> Job:
+        chosen = self.variables[[self.columns[node] for node in wanted]]
+        sizes = self.factors.sizes[chosen]
+        places = np.full(len(self.owner), -1)
+        places[chosen] = np.cumsum(sizes) - sizes
+        left_out = np.zeros(len(self.columns), np.bool_)
+        left_out[[self.columns[node] for node in ignored]] = True
+        marginals, none = np.zeros((len(rows), sizes.sum() if task == SUM else 0)), np.empty(0)
+        logs = np.empty(len(rows))
+        return Job(task, seed, rows, places >= 0, left_out[self.owner], logs, places, marginals, none, none)
+
+    def cost(self, rows: Array, wanted: Iterable[str]) -> float:
+        space = self.borrow()
+        cost = space.cost(self.factors, self.job(rows, wanted, (), SUM, 0))
+        self.spare.append(space)
+        return cost
+
+    def borrow(self) -> Workspace:
+        try:
+            return self.spare.pop()
+        except IndexError:
+            return Workspace(self.factors)
+
+    def infer(
+        self,
+        rows: Array,
+        wanted: Iterable[str] = (),
+        *,
+        ignored: Iterable[str] = (),
+        task: int = SUM,
+        weights: Array | None = None,
+        seed: int = 0,
+        crew: Crew | None = None,
+    ) -> Answer:
+        """Do the task for each row.
+
+        Args:
+            wanted: The nodes whose marginals are returned, or whose cells in `rows` are filled in.
+            ignored: Nodes whose factors are left out.
+            weights: Positive weights of the rows, if expected counts are wanted.
+            crew: Shares the rows. The shares don't depend on its size, so neither do the sums.
+        """
+        job = self.job(rows, wanted, ignored, task, seed)
+
+        def work(share: range) -> Array:
+            own = job if weights is None else job._replace(weights=weights, counts=np.zeros(len(self.logs)))
+            space = self.borrow()
+            space.run(self.factors, own, share.start, share.stop, *([crew.stop] if crew else []))
+            if len(space.buckets.cells) <= KEPT_CELLS:
+                self.spare.append(space)
+            return own.counts
+
+        step = max(-(-len(rows) // MOST_SHARES), LEAST_SHARE)
+        shares = [range(start, min(start + step, len(rows))) for start in range(0, len(rows), step)]
+        counts = crew.map(work, shares) if crew and len(shares) > 1 else list(map(work, shares))
+        return Answer(job.log_evidence, job.marginals, np.sum(counts, axis=0))
+
+    @property
+    def logs(self) -> Array:
+        return self.factors.logs

@@ -1,0 +1,253 @@
+"""Exact answers to single questions, after pruning what can't matter to them."""
+
+import math
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from causal.checks import InputError, listing, require_memory
+from causal.graph.paths import reachable
+from causal.kernels.jit import Array
+from causal.kernels.threads import Crew
+from causal.network.buckets import MAXIMISE
+from causal.network.cpds import Gaussian, Table, grid
+from causal.network.engine import MOST_CELLS, Engine, IntractableError
+from causal.network.factors import APPROXIMATE, Evidence
+from causal.network.gaussian import condition
+from causal.network.structured import NoisyOr
+from causal.network.surgery import Recent
+
+if TYPE_CHECKING:
+    from causal.network.network import Network
+
+MOMENTS = pd.Index(["mean", "variance"])
+MOST_COMPONENTS = 1 << 12  # of a mixture of Gaussians
+CHEAP = 2e7  # cells, below which no other split of the work is considered
+
+
+class ImpossibleEvidenceError(InputError):
+    """What was given has probability zero."""
+
+
+class Moments(NamedTuple):
+    mean: pd.Series
+    covariance: pd.DataFrame
+
+
+class Marginals(Mapping[str, pd.Series]):
+    """A Series for each variable, labelled when it is looked up."""
+
+    def __init__(self, names: Collection[str], answer: Callable[[str], pd.Series]) -> None:
+        self._names, self._answer = names, answer
+
+    def __getitem__(self, name: str) -> pd.Series:
+        if name not in self._names:
+            raise KeyError(name)
+        return self._answer(name)
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._names
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._names)
+
+    def __len__(self) -> int:
+        return len(self._names)
+
+    def __repr__(self) -> str:
+        return f"<Marginals of {listing(self._names)}>"
+
+
+class Exact:
+    """It remembers its factors, its last plan, and the marginals that it found under recent evidence."""
+
+    def __init__(self, network: "Network") -> None:
+        self.cpds = {node: network.cpds[node] for node in network.order}
+        self.names, self.parents, self.states = network.cpds, network.parents, network.states
+        self.labels = {node: dtype.categories for node, dtype in network._dtypes.items()}
+        self.is_tabular = all(isinstance(cpd, Table | NoisyOr) for cpd in self.cpds.values())
+        self.found = Recent(16)
+
+    @cached_property
+    def engine(self) -> Engine:
+        return Engine(self.cpds)
+
+    @cached_property
+    def findings(self) -> set[str]:
+        """The noisy-OR leaves. Each would double the tables, so an unobserved one gets a pass of its own."""
+        parents = {parent for own in self.parents.values() for parent in own}
+        return {node for node, cpd in self.cpds.items() if isinstance(cpd, NoisyOr)} - parents
+
+    def ancestral(self, nodes: Iterable[str]) -> set[str]:
+        return reachable(self.parents, chosen := set(nodes)) | chosen
+
+    def prune(self, targets: Sequence[str], evidence: Evidence) -> tuple[set[str], set[str]]:
+        """The unobserved nodes that are connected to the targets, and the nodes whose factors count.
+
+        A separated factor still counts if it has zeros, since it may make the evidence impossible.
+        """
+        ancestral = self.ancestral([*targets, *evidence])
+        links: dict[Any, list[Any]] = {node: [] for node in ancestral}
+        for node in ancestral:  # (node,) stands for its factor
+            links[node,] = [name for name in (node, *self.parents[node]) if name not in evidence]
+            for name in links[node,]:
+                links[name].append((node,))
+        reached: set[Any] = reachable(links, targets)
+        kept = {node for node in ancestral if (node,) in reached or self.cpds[node].has_zeros}
+        return ancestral & reached, kept.union(targets)
+
+    def engine_for(self, kept: set[str], evidence: Evidence) -> tuple[Engine, list[str], list[str]]:
+        """An engine, its factors to ignore, and the kept nodes with an unobserved continuous family member."""
+        if self.is_tabular:
+            return self.engine, [node for node in self.ancestral([*kept, *evidence]) if node not in kept], []
+        members = kept.union(*(self.parents[node] for node in kept))
+        unseen = members - self.states.keys() - evidence.keys()
+        cpds = {node: cpd for node, cpd in self.cpds.items() if node in members}
+        linear = [node for node in cpds if node in kept and unseen.intersection([node, *self.parents[node]])]
+        if curved := [node for node in linear if not isinstance(cpds[node], Gaussian)]:
+            raise IntractableError(
+                f"There is no closed form, since {curved[0]!r} is not linear Gaussian, and it or a continuous "
+                "parent is unobserved. Use estimate(), which draws by likelihood weighting."
+            )
+        return Engine(cpds, evidence, (members - kept).union(linear)), [], linear
+
+    def mixture(
+        self, kept: set[str], evidence: Evidence, discrete: Sequence[str], continuous: Sequence[str]
+    ) -> tuple[Array, Array, Array]:
+        """The log probability of each configuration of `discrete` together with the evidence.
+
+        Also the means of the continuous targets, and a root of their covariance. Once the discrete parents of
+        the continuous nodes are fixed, those are jointly Gaussian.
+        """
+        engine, ignored, linear = self.engine_for(kept, evidence)
+        switches = sorted({p for node in linear for p in self.parents[node] if p in self.states})
+        fixed = [*discrete, *(node for node in switches if node not in evidence and node not in discrete)]
+        count = math.prod(sizes := [len(self.states[node]) for node in fixed])
+        if linear and count > MOST_COMPONENTS:
+            raise IntractableError(f"The answer is a mixture of {count:,} Gaussians. {APPROXIMATE}")
+        require_memory(8 * count * (len(engine.columns) + 32), f"A table of {count:,} cells", "Ask for less.")
+        values = dict(zip(fixed, grid(sizes), strict=True))
+        rows = engine.rows({**evidence, **values}, count)
+        logs = engine.infer(rows, ignored=ignored, crew=Crew() if count > 1000 else None).log_evidence
+        for node in values.keys() & evidence.keys():
+            logs[values[node] != evidence[node]] = -np.inf
+        parts = {}
+        for i in np.flatnonzero(logs > -np.inf) if linear or continuous else ():
+            known = {**evidence, **{node: cells[i] for node, cells in values.items()}}
+            density, *parts[i] = condition({node: self.cpds[node] for node in linear}, known, continuous)
+            logs[i] += density
+        mean, root = np.zeros(len(continuous)), np.zeros((len(continuous), 0))
+        if continuous and logs.max() > -np.inf:
+            shares = np.exp(logs - np.logaddexp.reduce(logs))
+            mean = np.sum([shares[i] * centre for i, (centre, _) in parts.items()], axis=0)
+            root = np.hstack([shares[i] ** 0.5 * np.c_[own, centre - mean] for i, (centre, own) in parts.items()])
+        return np.logaddexp.reduce(logs.reshape(math.prod(sizes[: len(discrete)]), -1), axis=1), mean, root
+
+    def require_possible(self, logs: Array, evidence: Evidence) -> None:
+        if logs.max() == -np.inf:
+            raise impossible(self.states, evidence)
+
+    def log_probability(self, evidence: Evidence) -> float:
+        return float(self.mixture(self.ancestral(evidence), evidence, (), ())[0][0]) if evidence else 0.0
+
+    def query(self, names: Sequence[str], evidence: Evidence) -> Any:
+        if not 0 < len(names) == len(set(names)):
+            raise InputError("Ask for at least one variable, and for each just once.")
+        if len(names) == 1:
+            return self.series(names[0], self.marginal(names[0], evidence, self.memory(evidence)))
+        if all(node in self.states for node in names):
+            logs = self.mixture(self.prune(names, evidence)[1], evidence, names, ())[0]
+            self.require_possible(logs, evidence)
+            index = pd.MultiIndex.from_product([self.labels[node] for node in names], names=names)
+            return pd.Series(np.exp(logs - np.logaddexp.reduce(logs)), index)
+        if any(node in self.states for node in names):
+            raise InputError("Ask for discrete and continuous variables in separate queries.")
+        mean, root = self.moments(names, evidence)
+        return Moments(pd.Series(mean, names), pd.DataFrame(root @ root.T, names, names))
+
+    def moments(self, names: Sequence[str], evidence: Evidence) -> tuple[Array, Array]:
+        logs, mean, root = self.mixture(self.prune(names, evidence)[1], evidence, (), names)
+        self.require_possible(logs, evidence)
+        return mean, root
+
+    def memory(self, evidence: Evidence) -> dict[str, Array]:
+        return self.found.get(frozenset(evidence.items()), dict)  # type: ignore[no-any-return]
+
+    def marginal(self, node: str, evidence: Evidence, found: dict[str, Array]) -> Array:
+        if node not in found:
+            connected, kept = self.prune([node], evidence)
+            if node in self.states and connected <= self.states.keys():
+                engine, ignored, linear = self.engine_for(kept, evidence)
+                if not linear:
+                    self.propagate(engine, list(connected), ignored, evidence, found)
+            if node in found:
+                return found[node]
+            if node in self.states:
+                logs = self.mixture(kept, evidence, [node], ())[0]
+                self.require_possible(logs, evidence)
+                found[node] = np.exp(logs - np.logaddexp.reduce(logs))
+            else:
+                mean, root = self.moments([node], evidence)
+                found[node] = np.array([mean[0], (root**2).sum()])
+        return found[node]
+
+    def propagate(
+        self, engine: Engine, wanted: list[str], ignored: list[str], evidence: Evidence, found: dict[str, Array]
+    ) -> None:
+        """Add the marginals of these unobserved discrete nodes to those found, and of the observed ones."""
+        wanted = [*wanted, *(node for node in evidence if node in self.states and node in engine.columns)]
+        answer = engine.infer(engine.rows(evidence), wanted, ignored=ignored)
+        self.require_possible(answer.log_evidence, evidence)
+        cells, start = answer.marginals[0], 0
+        for node in wanted:
+            found[node] = cells[start : (start := start + len(self.states[node]))]
+
+    def marginals(self, evidence: Evidence) -> Marginals:
+        found = self.memory(evidence)
+        left = [node for node in self.cpds if node not in found]
+        if self.is_tabular and (left := [n for n in left if n not in evidence and n not in self.findings]):
+            for part in self.split(left, evidence):
+                self.propagate(self.engine, part, [], evidence, found)
+        elif not self.states and left:
+            mean, root = self.moments(left, evidence)
+            found.update(zip(left, np.column_stack([mean, (root**2).sum(axis=1)]), strict=True))
+        for node in self.cpds:
+            if node not in found and (node not in self.findings or not found):
+                self.marginal(node, evidence, found)
+        return Marginals(self.names, lambda node: self.series(node, self.marginal(node, evidence, found)))
+
+    def split(self, nodes: list[str], evidence: Evidence) -> list[list[str]]:
+        """All in one pass or, if that is cheaper, one for each leaf, in which the others are barren."""
+        rows = self.engine.rows(evidence)
+        if (whole := self.engine.cost(rows, nodes)) < CHEAP:
+            return [nodes]
+        parts, left, total = [], set(nodes), 0.0
+        for node in reversed(nodes):
+            if node in left:
+                parts.append(sorted(left & self.ancestral([node, *evidence])))
+                left.difference_update(parts[-1])
+                total += (cost := self.engine.cost(rows, parts[-1]))
+                if total > min(whole, 20 * MOST_CELLS) or cost > MOST_CELLS:
+                    return [nodes]
+        return parts
+
+    def most_probable(self, names: Sequence[str], evidence: Evidence) -> dict[str, Any]:
+        if not self.states:
+            return dict(zip(names, self.moments(names, evidence)[0].tolist(), strict=True))
+        engine, ignored, linear = self.engine_for(self.ancestral([*names, *evidence]), evidence)
+        if linear or any(node not in self.states for node in names):
+            raise IntractableError("In a network with discrete variables, all continuous ones must be given.")
+        rows = engine.rows(evidence)
+        self.require_possible(engine.infer(rows, names, ignored=ignored, task=MAXIMISE).log_evidence, evidence)
+        return {node: self.states[node][rows[0, engine.columns[node]]] for node in names}
+
+    def series(self, node: str, cells: Array) -> pd.Series:
+        return pd.Series(cells.copy(), self.labels.get(node, MOMENTS).view(), name=node, copy=False)
+
+
+def impossible(states: Mapping[str, tuple[Any, ...]], evidence: Evidence) -> ImpossibleEvidenceError:
+    given = listing(f"{node} = {states[node][v] if node in states else v}" for node, v in evidence.items())
+    return ImpossibleEvidenceError(f"The evidence has probability zero: {given}.")

@@ -1,0 +1,177 @@
+"""Fitting tables and noisy-ORs, from counts that are observed, expected or drawn.
+
+All their cells are one vector, laid out as the engine's factors, in which tied nodes share their cells. A
+noisy-OR's links are hidden variables, so it needs no method of its own.
+"""
+
+import copy
+from typing import Any
+
+import numpy as np
+from scipy import special
+
+from causal.checks import DataError, OptionError, listing, require_memory
+from causal.kernels.jit import Array
+from causal.network.buckets import DRAW, SUM
+from causal.network.cells import Cells
+from causal.network.cpds import Table, configurations, log
+from causal.network.engine import Engine
+from causal.network.factors import parameter_rows
+from causal.network.gaussian import as_keys
+from causal.network.learning import Learning, tied_groups
+from causal.network.network import Network
+from causal.network.posteriors import Dirichlet, TableDraws
+from causal.network.structured import Deterministic, NoisyOr
+
+
+class Tables:
+    """The free cells of a network's tables, their Dirichlet prior, and their counts in a table of data."""
+
+    def __init__(self, network: Network, cells: Cells, learning: Learning) -> None:
+        self.network, self.learning = network, learning
+        cpds = {node: network.cpds[node] for node in network.order}
+        nodes = [node for node, cpd in cpds.items() if isinstance(cpd, Table | NoisyOr)]
+        self.engine = engine = Engine(cpds, flat=cpds.keys() - nodes, ties=network.ties)
+        self.groups = tied_groups(network, (n for n in nodes if not isinstance(cpds[n], Deterministic)))
+        places, priors = [np.empty((0, 1), np.int64)], [np.empty(0)]
+        for node, *_ in self.groups:
+            own = np.arange(engine.blocks[node].start, engine.blocks[node].stop).reshape(-1, len(cpds[node].states))
+            places.append(own[parameter_rows(cpds[node])] if isinstance(cpds[node], NoisyOr) else own)
+            share = learning.ess / (2 if isinstance(cpds[node], NoisyOr) else own.size)
+            priors.append(np.full(places[-1].size, learning.concentration or share))
+        self.free, self.prior = np.concatenate([own.ravel() for own in places]), np.concatenate(priors)
+        self.ends = np.cumsum([own.size for own in places])
+        self.widths = np.concatenate([np.full(len(own), own.shape[1]) for own in places])
+        self.starts = np.cumsum(self.widths) - self.widths
+
+        # A family without holes is counted once, and inference passes over it.
+        whole = {node for node, column in cells.columns.items() if column.is_complete}
+        self.open = {n for n in nodes if isinstance(cpds[n], NoisyOr) or not whole.issuperset([n, *cpds[n].parents])}
+        self.counted = np.zeros(len(engine.logs))
+        for node in (node for node in nodes if node not in self.open):
+            family = [cells.columns[name].values[cells.unset(node)] for name in (*cpds[node].parents, node)]
+            numbers = configurations(family, cpds[node].probabilities.shape, len(family[0]))
+            self.counted[engine.blocks[node]] += np.bincount(numbers, minlength=cpds[node].probabilities.size)
+        self.batches = []
+        for targets, rows in cells.regimes() if self.open else ():
+            evidence = engine.rows(cells.values(rows), len(rows))
+            # Sorted by their holes, rows share plans, and their order in the table decides nothing.
+            keys = as_keys(np.hstack([np.packbits(evidence < 0, axis=1), evidence.astype(">u2").view(np.uint8)]))
+            _, first, copies = np.unique(keys, return_index=True, return_counts=True)
+            self.batches.append((evidence[first], copies, (cpds.keys() - self.open).union(targets)))
+
+    def totals(self, cells: Array, function: np.ufunc = np.add) -> Array:
+        """For each free cell, the total of its row."""
+        return function.reduceat(cells, self.starts).repeat(self.widths)
+
+    def normalised(self, cells: Array) -> Array:
+        """A row of zeros becomes uniform."""
+        cells = cells + (self.totals(cells) == 0)
+        return cells / self.totals(cells)
+
+    def counts(self, logs: Array, task: int = SUM) -> tuple[float, Array]:
+        """The log-likelihood under these free cells, and their counts: expected, or from one draw."""
+        table = self.engine.logs.copy()
+        table[self.free] = logs
+        engine, counts = self.engine.with_logs(table), self.counted.copy()
+        total = (counts[counts > 0] * table[counts > 0]).sum()
+        for rows, copies, ignored in self.batches:
+            seed, weights = 0, copies.astype(np.float64)
+            if task == DRAW:
+                seed, rows, weights = int(self.learning.rng.integers(2**62)), rows.repeat(copies, axis=0), np.ones(copies.sum())
+            answer = engine.infer(rows, ignored=ignored, task=task, weights=weights, seed=seed, crew=self.learning.crew)
+            total, counts = total + (weights * answer.log_evidence).sum(), counts + answer.counts
+        if total == -np.inf:
+            raise DataError("Some rows contradict the network's deterministic nodes.")
+        return float(total), counts[self.free]
+
+    def start(self) -> Array:
+        """The network's own tables, with no cell quite zero, since EM would keep it so."""
+        return self.normalised(np.exp(self.engine.logs[self.free]) + 1e-6)
+
+    def random(self) -> Array:
+        return self.normalised(self.learning.rng.exponential(size=len(self.free)))
+
+    def mode(self, extra: Array) -> Array:
+        """By EM, the cells that maximise the likelihood times their product to the powers `extra`."""
+
+        def step(cells: Array) -> tuple[float, Array]:
+            total, counts = self.counts(log(cells))
+            return total + special.xlogy(extra, cells).sum(), self.normalised(counts + extra)
+
+        if not self.open:
+            return self.normalised(self.counts(np.zeros(len(self.free)))[1] + extra)
+        return self.learning.ascend(step, self.start(), self.random)
+
+    def variational(self) -> Array:
+        """The Dirichlet parameters of the mean-field posterior (Beal 2003), which is exact without holes."""
+
+        def log_beta(parameters: Array) -> float:
+            return float(special.gammaln(parameters).sum() - special.gammaln(np.add.reduceat(parameters, self.starts)).sum())
+
+        def step(parameters: Array) -> tuple[float, Array]:
+            logs = special.digamma(parameters) - special.digamma(self.totals(parameters))
+            total, counts = self.counts(logs)
+            divergence = log_beta(self.prior) - log_beta(parameters) + ((parameters - self.prior) * logs).sum()
+            return total - divergence, self.prior + counts
+
+        def update(cells: Array) -> Array:
+            return self.prior + self.counts(log(cells))[1]
+
+        if not self.open:
+            return update(self.start())
+        return self.learning.ascend(step, update(self.start()), lambda: update(self.random()))
+
+    def gibbs(self) -> Array:
+        """Draw all holes given the tables, then the tables given the counts. The chain starts at EM's end."""
+        rng, count = self.learning.rng, self.learning.draws
+        require_memory(16 * count * len(self.free), f"Keeping {count:,} draws of the tables", "Draw fewer.")
+        logs, draws = log(self.mode(self.prior)), np.empty((count, len(self.free)))
+        trace = self.learning.trace = []
+        with self.learning.crew.track("Gibbs sampling", count + count // 5, trace.__len__):
+            for i in range(-(count // 5), count):
+                total, counts = self.counts(logs, DRAW)
+                shape = self.prior + counts  # Gamma(a) is Gamma(a + 1) U^(1 / a), whose logarithm can't underflow
+                logs = np.log(rng.gamma(shape + 1)) - rng.exponential(size=len(shape)) / shape
+                logs -= self.totals(logs, np.logaddexp)
+                draws[max(i, 0)] = np.exp(logs)
+                trace.append(total)
+        del trace[:-count]
+        return draws
+
+
+def fit_tables(network: Network, cells: Cells, learning: Learning) -> None:
+    tables = Tables(network, cells, learning)
+    if not tables.groups:
+        return
+    method, kind = learning.method, Dirichlet if learning.method != "gibbs" else TableDraws
+    if method == "map" and tables.prior.min() < 1:
+        raise OptionError("A Dirichlet prior below 1 leaves the posterior no mode. Raise it, or use method='bayes'.")
+    if method in ("ml", "map"):
+        found = tables.mode(tables.prior - 1 if method == "map" else np.zeros(len(tables.free)))
+    else:
+        found = tables.gibbs() if method == "gibbs" else tables.variational()
+    if method == "bayes" and tables.open:
+        learning.notes.append("With unobserved values, the posterior is variational. method='gibbs' samples it.")
+    for group, start, end in zip(tables.groups, tables.ends, tables.ends[1:], strict=False):
+        cpd = network.cpds[group[0]]
+        shape = (-1, 2) if isinstance(cpd, NoisyOr) else cpd.probabilities.shape
+        own = found[..., start:end].reshape(*found.shape[:-1], *shape)
+        if method not in ("ml", "map"):
+            learning.posterior.update(dict.fromkeys(group, posterior := kind(own)))
+            own = posterior.mean
+        fitted = with_rows(cpd, own)
+        learning.cpds.update({node: fitted.with_parents(network.parents[node]) for node in group})
+    if method == "ml" and not tables.open:
+        unseen = tables.totals(tables.counted[tables.free]) == 0
+        spans = zip(tables.groups, tables.ends, tables.ends[1:], strict=False)
+        if lacking := [group[0] for group, start, end in spans if unseen[start:end].any()]:
+            learning.notes.append(f"Rows for states of the parents that never occur are uniform, in {listing(lacking)}.")
+
+
+def with_rows(cpd: Any, rows: Array) -> Any:
+    if not isinstance(cpd, NoisyOr):
+        return Table(cpd.states, rows, cpd.parents)
+    fitted = copy.copy(cpd)
+    fitted.leak, fitted.q = float(rows[0, 1]), rows[1:, 0]
+    return fitted

@@ -1,0 +1,58 @@
+"""What the fitting of tables and of regressions share: the options, tied nodes, and EM's loop."""
+
+import math
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
+
+import numpy as np
+
+from causal.kernels.threads import Crew
+from causal.network.network import Network
+
+T = TypeVar("T")
+
+
+@dataclass
+class Learning:
+    """One fit: its options, and the results that its parts add."""
+
+    method: str
+    ess: float
+    concentration: float | None
+    restarts: int
+    iterations: int
+    tolerance: float  # of the objective, summed over the rows
+    draws: int
+    rng: np.random.Generator
+    crew: Crew
+    cpds: dict[str, Any] = field(default_factory=dict)
+    posterior: dict[str, Any] = field(default_factory=dict)
+    trace: list[float] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+    def ascend(self, step: Callable[[T], tuple[float, T]], first: T, random: Callable[[], T]) -> T:
+        """The best end of the first start and the restarts. `step` gives a point's objective and its successor."""
+        ends: list[tuple[list[float], T]] = []
+        with self.crew.track("EM", self.restarts + 1, lambda: len(ends)):
+            for attempt in range(self.restarts + 1):
+                point, trace = random() if attempt else first, [-math.inf]
+                while True:
+                    objective, successor = step(point)
+                    trace.append(objective)
+                    if objective - trace[-2] <= self.tolerance or len(trace) > self.iterations:
+                        break
+                    point = successor
+                ends.append((trace, point))
+        trace, point = max(ends, key=lambda end: end[0][-1])
+        if trace[-1] - trace[-2] > self.tolerance:
+            self.notes.append(f"EM stopped after {self.iterations:,} iterations, while it was still rising.")
+        self.trace = trace[1:]
+        return point
+
+
+def tied_groups(network: Network, nodes: Iterable[str]) -> list[list[str]]:
+    groups: dict[tuple[bool, str], list[str]] = {}
+    for node in nodes:
+        groups.setdefault((node in network.ties, network.ties.get(node, node)), []).append(node)
+    return list(groups.values())
