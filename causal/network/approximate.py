@@ -29,7 +29,12 @@ Draws = tuple[dict[str, Array], Array]  # each variable's values and their weigh
 
 
 def estimate(
-    network: "Network", names: Sequence[str], evidence: Evidence, method: str, draws: int, rng: np.random.Generator
+    network: "Network",
+    names: Sequence[str],
+    evidence: Evidence,
+    method: str,
+    draws: int,
+    rng: np.random.Generator,
 ) -> pd.DataFrame:
     """Ratio estimates. The standard errors are by the delta method, over groups that are independent."""
     require_known("method", [method], METHODS)
@@ -41,9 +46,15 @@ def estimate(
     weights, tables = weights / weights.sum(), {}
     for node in names:
         if node in network.states:
-            index, features = network._exact.labels[node], (values[node] == i for i in range(len(network.states[node])))
+            index, features = (
+                network._exact.labels[node],
+                (values[node] == i for i in range(len(network.states[node]))),
+            )
         else:
-            index, features = MOMENTS, (f for f in (values[node], (values[node] - (weights * values[node]).sum()) ** 2))
+            index, features = (
+                MOMENTS,
+                (f for f in (values[node], (values[node] - (weights * values[node]).sum()) ** 2)),
+            )
         rows = []
         for feature in features:
             mean = (weights * feature).sum()
@@ -53,17 +64,26 @@ def estimate(
     return pd.concat(tables)
 
 
-def forward(network: "Network", nodes: set[str], evidence: Evidence, rows: int, rng: np.random.Generator) -> dict[str, Array]:
+def forward(
+    network: "Network", nodes: set[str], evidence: Evidence, rows: int, rng: np.random.Generator
+) -> dict[str, Array]:
     """Draws of an ancestral set, with the evidence held fixed."""
     values: dict[str, Array] = {}
     for node in filter(nodes.__contains__, network.order):
         parents = [values[parent] for parent in network.parents[node]]
-        values[node] = np.full(rows, evidence[node]) if node in evidence else network.cpds[node].draw(parents, rows, rng)
+        values[node] = (
+            np.full(rows, evidence[node]) if node in evidence else network.cpds[node].draw(parents, rows, rng)
+        )
     return values
 
 
 def likelihood_weighting(
-    network: "Network", kept: set[str], names: Sequence[str], evidence: Evidence, draws: int, rng: np.random.Generator
+    network: "Network",
+    kept: set[str],
+    names: Sequence[str],
+    evidence: Evidence,
+    draws: int,
+    rng: np.random.Generator,
 ) -> Draws:
     ancestral, batches, logs = network._exact.ancestral(kept), [], np.zeros(draws)
     for part in np.array_split(logs, min(-(-draws * len(ancestral) // BATCH), draws)):
@@ -88,7 +108,12 @@ def likelihood_weighting(
 
 
 def gibbs(
-    network: "Network", kept: set[str], names: Sequence[str], evidence: Evidence, draws: int, rng: np.random.Generator
+    network: "Network",
+    kept: set[str],
+    names: Sequence[str],
+    evidence: Evidence,
+    draws: int,
+    rng: np.random.Generator,
 ) -> Draws:
     """Chains from dispersed starts. A step draws blocks exactly given their Markov blankets.
 
@@ -97,11 +122,15 @@ def gibbs(
     """
     members = kept.union(*(network.parents[node] for node in kept))
     if unseen := sorted(members - network.states.keys() - evidence.keys()):
-        raise InputError(f"Gibbs sampling needs the continuous {unseen[0]!r} to be given. Use likelihood weighting.")
-    engine = Engine({node: network.cpds[node] for node in network.order if node in members}, evidence, members - kept)
+        raise InputError(
+            f"Gibbs sampling needs the continuous {unseen[0]!r} to be given. Use likelihood weighting."
+        )
+    engine = Engine(
+        {node: network.cpds[node] for node in network.order if node in members}, evidence, members - kept
+    )
     start = engine.rows(forward(network, network._exact.ancestral(kept), evidence, CHAINS, rng), CHAINS)
     factors, count = engine.factors, len(engine.owner)
-    state = np.where(factors.column >= 0, start[:, engine.owner], 0).astype(np.int32)
+    state = np.where(factors.column >= 0, start[:, engine.owner], 0).astype(np.int32, order="C")
     observed = engine.rows(evidence)[0, engine.owner]
     hidden = np.where(factors.column >= 0, observed < 0, observed != 0)
     # The chains keep the links of noisy-ORs too, so here every variable has a column.
@@ -135,7 +164,10 @@ def colours(network: "Network", engine: Engine, hidden: Array, floor: float) -> 
     import networkx as nx
 
     factors, nodes = engine.factors, list(engine.columns)
-    scopes = [[int(v) for v in factors.scope[a:b] if hidden[v]] for a, b in zip(factors.starts, factors.ends, strict=True)]
+    scopes = [
+        [int(v) for v in factors.scope[a:b] if hidden[v]]
+        for a, b in zip(factors.starts, factors.ends, strict=True)
+    ]
     blocks = nx.utils.UnionFind()
     for scope, owner in zip(scopes, engine.owner, strict=True):
         cpd, logs = network.cpds[nodes[owner]], factors.logs[engine.blocks[nodes[owner]]]
@@ -146,7 +178,9 @@ def colours(network: "Network", engine: Engine, hidden: Array, floor: float) -> 
             blocks.union(*scope)
     graph = nx.Graph()
     graph.add_nodes_from(blocks[v] for v in np.flatnonzero(hidden).tolist())
-    graph.add_edges_from((blocks[a], blocks[b]) for s in scopes for a in s for b in s if blocks[a] != blocks[b])
+    graph.add_edges_from(
+        (blocks[a], blocks[b]) for s in scopes for a in s for b in s if blocks[a] != blocks[b]
+    )
     colour_of = nx.greedy_color(graph)
     shades = np.array([colour_of[blocks[v]] if hidden[v] else -1 for v in range(len(hidden))])
     return [shades == shade for shade in range(max(shades.max(), 0) + 1)]

@@ -40,14 +40,14 @@ class Buckets(NamedTuple):
     active: Array  # flags the factors that count
     pattern: Array  # what the plan was made for
     cost: Array  # the plan's cells, or NO_ROOM
-    count: Array  # of steps
+    steps: Array  # their number
     table: Array  # where each step's table starts in `cells`. Its message follows it.
     width: Array  # of its message
     first: Array  # each step's list of items: the factor of variable v as v, the message of step k as ~k
     next_factor: Array
     next_message: Array
     stride: Array  # of each variable in the item at hand
-    index: Array
+    offsets: Array  # scratch for `exchange`
     cells: Array
 
 
@@ -74,7 +74,7 @@ def load(factors: Factors, job: Job, row: int, buckets: Buckets, order: Order) -
         pattern = buckets.active[v] + 2 * hidden + 4 * order.late[v]
         changed |= pattern != buckets.pattern[v]
         buckets.pattern[v] = pattern
-    buckets.count[0] = count
+    buckets.steps[0] = count
     return changed
 
 
@@ -84,7 +84,7 @@ def arrange(factors: Factors, buckets: Buckets, order: Order) -> None:
 
     Those with no variable go to one more bucket. A list ends with the number of variables.
     """
-    count, separators, place = buckets.count[0], order.separators, 0
+    count, separators, place = buckets.steps[0], order.separators, 0
     for step in range(count + 1):
         buckets.first[step] = len(factors.sizes)
     for v in range(len(factors.sizes)):
@@ -148,7 +148,7 @@ def exchange(
 
     The item's index is an offset for the leading axes plus one for the trailing ones, and both are listed.
     """
-    base, index = locate(factors, buckets, order, item), buckets.index
+    base, index = locate(factors, buckets, order, item), buckets.offsets
     start, length, index[0] = 0, 1, 0
     for i in range(order.bounds[step + 1] - 1, order.bounds[step] - 2, -1):
         v = order.separators[i] if i >= order.bounds[step] else order.variable[step]
@@ -196,7 +196,7 @@ def condition(table: Array, out: Array, size: int, maximise: bool) -> None:
 @inner
 def collect(factors: Factors, job: Job, row: int, buckets: Buckets, order: Order) -> None:
     """The pass up."""
-    cells, count, end = buckets.cells, buckets.count[0], len(factors.sizes)
+    cells, count, end = buckets.cells, buckets.steps[0], len(factors.sizes)
     for step in range(count):
         v, start, middle = order.variable[step], buckets.table[step], message(buckets, step)
         for cell in range(start, middle):
@@ -225,7 +225,7 @@ def distribute(factors: Factors, job: Job, row: int, buckets: Buckets, order: Or
     for v in range(len(factors.sizes) if job.marginals.shape[1] else 0):
         if job.places[v] >= 0 and buckets.values[v] >= 0:
             job.marginals[row, job.places[v] + buckets.values[v]] = 1
-    for step in range(buckets.count[0] - 1, -1, -1):
+    for step in range(buckets.steps[0] - 1, -1, -1):
         v, width, separator = order.variable[step], buckets.width[step], cells[message(buckets, step) :]
         for state in range(factors.sizes[v]):
             table, total = cells[buckets.table[step] + state * width :], 0.0
@@ -248,7 +248,7 @@ def distribute(factors: Factors, job: Job, row: int, buckets: Buckets, order: Or
 @inner
 def choose(factors: Factors, job: Job, row: int, buckets: Buckets, order: Order) -> None:
     """The pass down, for a draw or the most probable states."""
-    for step in range(buckets.count[0] - 1, -1, -1):
+    for step in range(buckets.steps[0] - 1, -1, -1):
         v, cell, width = order.variable[step], 0, buckets.width[step]
         for i in range(order.bounds[step], order.bounds[step + 1]):
             cell = cell * factors.sizes[order.separators[i]] + buckets.values[order.separators[i]]
@@ -273,16 +273,16 @@ def choose(factors: Factors, job: Job, row: int, buckets: Buckets, order: Order)
 def infer(
     factors: Factors, job: Job, start: int, end: int, buckets: Buckets, graph: MoralGraph, order: Order
 ) -> int:
-    """Do rows from `start`, and return the first that is not done. It stops at a plan that needs more room."""
+    """Do rows from `start`, and return the first that is not done. It stops if a plan needs more room."""
     work = 0.0
     for row in range(start, end):
         if load(factors, job, row, buckets, order) or buckets.cost[0] == NO_ROOM:
-            cost = triangulate(factors, buckets.active, buckets.values, graph, order, buckets.count[0])
+            cost = triangulate(factors, buckets.active, buckets.values, graph, order, buckets.steps[0])
             buckets.cost[0] = cost
             if 0 <= cost < 2.0**40:
                 arrange(factors, buckets, order)
         cost = buckets.cost[0]
-        if not 0 <= cost < 2.0**40 or buckets.table[buckets.count[0]] >= len(buckets.cells) or work > BREATH:
+        if not 0 <= cost < 2.0**40 or buckets.table[buckets.steps[0]] >= len(buckets.cells) or work > BREATH:
             return row
         collect(factors, job, row, buckets, order)
         if job.task != SUM:

@@ -17,7 +17,7 @@ from causal.network.states import States, position
 class Cells(NamedTuple):
     columns: dict[str, Column]  # for every variable, with all cells missing if the table lacks it
     conditions: Conditions
-    index: pd.Index  # type: ignore[assignment]
+    index: pd.Index
 
     @property
     def rows(self) -> int:
@@ -48,22 +48,30 @@ def as_table(data: Any) -> tuple[pd.DataFrame, Conditions]:
     return frame, data.conditions if isinstance(data, Data) else Conditions.observational(len(frame))
 
 
-def infer_states(data: Any, nodes: Collection[str], categorical: Collection[str], continuous: Collection[str]) -> States:
+def infer_states(
+    data: Any, nodes: Collection[str], categorical: Collection[str], continuous: Collection[str]
+) -> States:
     """The states of the columns that `Data` would take for categorical, unless they are listed otherwise."""
     frame, _ = as_table(data)
     for node in nodes:
         if node not in frame:
-            raise DataError(f"{unknown('column', node, frame.columns)} List a variable that is never seen under `hidden`.")
+            raise DataError(
+                f"{unknown('column', node, frame.columns)} List a variable that is never seen under `hidden`."
+            )
     if isinstance(data, Data):
         numeric = [node for node in nodes if frame[node].dtype.kind == "f"]
         continuous = {*continuous, *numeric}.difference(categorical)
     columns, _ = read_columns(frame[list(nodes)], set(categorical), set(continuous))
     for node in (node for node in nodes if node not in columns):  # what looked like an identifier
         if frame[node].isna().all() or frame[node].dtype.kind in "mM":
-            raise DataError(f"Column {node!r} holds no numbers or labels. If it is never seen, list it under `hidden`.")
+            raise DataError(
+                f"Column {node!r} holds no numbers or labels. If it is never seen, list it under `hidden`."
+            )
         if frame[node].dtype.kind not in "iuf":
             columns |= read_columns(frame[[node]], {node}, ())[0]
-    return {node: tuple(column.states.tolist()) for node, column in columns.items() if column.states is not None}
+    return {
+        node: tuple(column.states.tolist()) for node, column in columns.items() if column.states is not None
+    }
 
 
 def read_cells(data: Any, nodes: Collection[str], states: States, unseen: Collection[str] = ()) -> Cells:
@@ -72,7 +80,9 @@ def read_cells(data: Any, nodes: Collection[str], states: States, unseen: Collec
     spare = {name.strip().casefold(): name for name in frame.columns if name not in nodes}
     for node in nodes:
         if node not in frame and node not in unseen and node.casefold() in spare:
-            raise DataError(f"The table has the column {spare[node.casefold()]!r}, but the network calls it {node!r}.")
+            raise DataError(
+                f"The table has the column {spare[node.casefold()]!r}, but the network calls it {node!r}."
+            )
     if not any(node in frame for node in nodes):
         raise DataError(f"The table has none of the network's variables: {listing(nodes)}.")
     present = [node for node in nodes if node in frame and node not in unseen]
@@ -82,7 +92,7 @@ def read_cells(data: Any, nodes: Collection[str], states: States, unseen: Collec
         if node not in states:
             columns[node] = found.get(node) or Column(np.full(len(frame), np.nan))
             continue
-        codes, labels = found.get(node) or (np.full(len(frame), -1), ())
+        codes, labels = found.get(node) or (np.full(len(frame), -1), pd.Index([]))
         assert labels is not None
         places = np.full(len(labels) + 1, -1, np.min_scalar_type(-len(states[node])))
         try:

@@ -42,7 +42,7 @@ class CPD:
         return f"<{type(self).__name__} given {listing(self.parents) or 'nothing'}>"
 
     def bind(self, states: States) -> Self:
-        """The distribution, checked against its parents' states, and with their labels turned to positions."""
+        """The distribution, checked against its parents' states, with their labels turned to positions."""
         return self
 
     def with_parents(self, parents: Iterable[str]) -> Self:
@@ -102,7 +102,7 @@ class Table(CPD):
     def _tabulate(self, states: States, shape: tuple[int, ...]) -> Any:
         if self._rows is None:
             return np.full((*shape, len(self.states)), 1 / len(self.states))
-        rows = by_configuration(self._rows, self.parents, states)
+        rows: Any = by_configuration(self._rows, self.parents, states)
         if any(np.shape(row) != (len(self.states),) for row in rows):
             raise InputError(f"Each row needs {len(self.states)} probabilities.")
         return np.reshape(rows, (*shape, -1))

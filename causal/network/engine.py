@@ -49,11 +49,11 @@ class Workspace:
                     f"Exact inference needs tables of {cells} cells, or {12 * cost / 1e9:.3g} GB, and the "
                     f"limit is {MOST_CELLS:.0e} cells. {APPROXIMATE}"
                 )
-            if (size := int(self.buckets.table[self.buckets.count[0]])) >= len(self.buckets.cells):
+            if (size := int(self.buckets.table[self.buckets.steps[0]])) >= len(self.buckets.cells):
                 size += min(size, 1 << 20) + 1
                 require_memory(8.2 * size, "Exact inference", APPROXIMATE)
-                index = np.empty(size // RUN + RUN * factors.sizes.max() + 2, np.int64)
-                self.buckets = self.buckets._replace(index=index, cells=np.empty(size))
+                offsets = np.empty(size // RUN + RUN * factors.sizes.max() + 2, np.int64)
+                self.buckets = self.buckets._replace(offsets=offsets, cells=np.empty(size))
 
     def advance(self, factors: Factors, job: Job, start: int, end: int) -> int:
         while True:

@@ -100,7 +100,7 @@ class Exact:
         return ancestral & reached, kept.union(targets)
 
     def engine_for(self, kept: set[str], evidence: Evidence) -> tuple[Engine, list[str], list[str]]:
-        """An engine, its factors to ignore, and the kept nodes with an unobserved continuous family member."""
+        """An engine, its factors to ignore, and the kept nodes that involve an unobserved continuous one."""
         if self.is_tabular:
             return self.engine, [node for node in self.ancestral([*kept, *evidence]) if node not in kept], []
         members = kept.union(*(self.parents[node] for node in kept))
@@ -109,8 +109,8 @@ class Exact:
         linear = [node for node in cpds if node in kept and unseen.intersection([node, *self.parents[node]])]
         if curved := [node for node in linear if not isinstance(cpds[node], Gaussian)]:
             raise IntractableError(
-                f"There is no closed form, since {curved[0]!r} is not linear Gaussian, and it or a continuous "
-                "parent is unobserved. Use estimate(), which draws by likelihood weighting."
+                f"There is no closed form, since {curved[0]!r} is not linear Gaussian, and it or a "
+                "continuous parent is unobserved. Use estimate(), which draws by likelihood weighting."
             )
         return Engine(cpds, evidence, (members - kept).union(linear)), [], linear
 
@@ -143,7 +143,9 @@ class Exact:
         if continuous and logs.max() > -np.inf:
             shares = np.exp(logs - np.logaddexp.reduce(logs))
             mean = np.sum([shares[i] * centre for i, (centre, _) in parts.items()], axis=0)
-            root = np.hstack([shares[i] ** 0.5 * np.c_[own, centre - mean] for i, (centre, own) in parts.items()])
+            root = np.hstack(
+                [shares[i] ** 0.5 * np.c_[own, centre - mean] for i, (centre, own) in parts.items()]
+            )
         return np.logaddexp.reduce(logs.reshape(math.prod(sizes[: len(discrete)]), -1), axis=1), mean, root
 
     def require_possible(self, logs: Array, evidence: Evidence) -> None:
@@ -174,7 +176,7 @@ class Exact:
         return mean, root
 
     def memory(self, evidence: Evidence) -> dict[str, Array]:
-        return self.found.get(frozenset(evidence.items()), dict)  # type: ignore[no-any-return]
+        return self.found.get(frozenset(evidence.items()), dict)
 
     def marginal(self, node: str, evidence: Evidence, found: dict[str, Array]) -> Array:
         if node not in found:
@@ -195,7 +197,12 @@ class Exact:
         return found[node]
 
     def propagate(
-        self, engine: Engine, wanted: list[str], ignored: list[str], evidence: Evidence, found: dict[str, Array]
+        self,
+        engine: Engine,
+        wanted: list[str],
+        ignored: list[str],
+        evidence: Evidence,
+        found: dict[str, Array],
     ) -> None:
         """Add the marginals of these unobserved discrete nodes to those found, and of the observed ones."""
         wanted = [*wanted, *(node for node in evidence if node in self.states and node in engine.columns)]
@@ -241,7 +248,9 @@ class Exact:
         if linear or any(node not in self.states for node in names):
             raise IntractableError("In a network with discrete variables, all continuous ones must be given.")
         rows = engine.rows(evidence)
-        self.require_possible(engine.infer(rows, names, ignored=ignored, task=MAXIMISE).log_evidence, evidence)
+        self.require_possible(
+            engine.infer(rows, names, ignored=ignored, task=MAXIMISE).log_evidence, evidence
+        )
         return {node: self.states[node][rows[0, engine.columns[node]]] for node in names}
 
     def series(self, node: str, cells: Array) -> pd.Series:

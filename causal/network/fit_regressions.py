@@ -70,7 +70,9 @@ def regress(moments: Array, learning: Learning) -> Regression:
 def log_prior(fit: Regression, ess: float) -> float:
     """Up to a constant."""
     power = 2 + (ess + len(fit.coefficients)) / 2
-    return float(-power * np.log(fit.variance) - ess * (1 + fit.coefficients @ fit.coefficients) / 2 / fit.variance)
+    return float(
+        -power * np.log(fit.variance) - ess * (1 + fit.coefficients @ fit.coefficients) / 2 / fit.variance
+    )
 
 
 def record(network: Network, group: list[str], fit: Regression, units: Units, learning: Learning) -> None:
@@ -79,15 +81,24 @@ def record(network: Network, group: list[str], fit: Regression, units: Units, le
     coefficients = scale * fit.coefficients @ change.T
     coefficients[..., 0] += centre
     variances = np.asarray(scale**2 * fit.variance)
-    learning.cpds.update({node: cpd.from_arrays(network.parents[node], coefficients, variances) for node in group})
+    learning.cpds.update(
+        {node: cpd.from_arrays(network.parents[node], coefficients, variances) for node in group}
+    )
     if learning.method not in ("ml", "map"):
-        spread, shape, rate = change @ fit.spread @ change.T, np.asarray(fit.shape), np.asarray(scale**2 * fit.rate)
+        spread, shape, rate = (
+            change @ fit.spread @ change.T,
+            np.asarray(fit.shape),
+            np.asarray(scale**2 * fit.rate),
+        )
         learning.posterior.update(dict.fromkeys(group, NormalInverseGamma(coefficients, spread, shape, rate)))
 
 
 def pooled(network: Network, group: list[str], cells: Cells) -> list[Array]:
     """The parents' columns and then the node's own, over the rows of all copies in which it was not set."""
-    families = [[cells.columns[name].values[cells.unset(node)] for name in (*network.parents[node], node)] for node in group]
+    families = [
+        [cells.columns[name].values[cells.unset(node)] for name in (*network.parents[node], node)]
+        for node in group
+    ]
     return [np.concatenate(columns) for columns in zip(*families, strict=True)]
 
 
@@ -102,19 +113,31 @@ def fit_regressions(network: Network, cells: Cells, learning: Learning) -> None:
             continue
         shape, rows = cpd.variances.shape, len(columns[0])
         pairs = zip((*cpd.regressors, group[0]), columns[len(shape) :], strict=True)
-        table = np.stack([np.ones(rows), *((values - units[name][0]) / units[name][1] for name, values in pairs)])
+        table = np.stack(
+            [np.ones(rows), *((values - units[name][0]) / units[name][1] for name, values in pairs)]
+        )
         cases = configurations(columns[: len(shape)], shape, rows)
         ends = np.bincount(cases, minlength=math.prod(shape)).cumsum()[:-1]
         parts = np.split(table[:, np.argsort(cases, kind="stable")], ends, axis=1) if shape else [table]
         moments = np.array([part @ part.T for part in parts])
         if learning.method == "ml" and rows and (few := moments[:, 0, 0] < len(table)).any():
             if rows < len(table):
-                raise DataError(f"{group[0]!r} has {len(table)} parameters and {rows} rows. Use method='bayes'.")
+                raise DataError(
+                    f"{group[0]!r} has {len(table)} parameters and {rows} rows. Use method='bayes'."
+                )
             moments[few] = moments.sum(axis=0)
             thin.append(group[0])
-        record(network, group, regress(moments.reshape(*shape, len(table), len(table)), learning), units, learning)
+        record(
+            network,
+            group,
+            regress(moments.reshape(*shape, len(table), len(table)), learning),
+            units,
+            learning,
+        )
     if thin:
-        learning.notes.append(f"Cases with fewer rows than parameters got the fit of all rows, in {listing(thin)}.")
+        learning.notes.append(
+            f"Cases with fewer rows than parameters got the fit of all rows, in {listing(thin)}."
+        )
 
 
 def fit_logistic(network: Network, group: list[str], columns: list[Array], learning: Learning) -> None:
@@ -126,7 +149,10 @@ def fit_logistic(network: Network, group: list[str], columns: list[Array], learn
     precision = FAINT if learning.method == "ml" else learning.ess / LOGISTIC_SD**2
 
     def objective(point: Array) -> float:
-        return float(log_softmax(design @ point)[np.arange(len(outcome)), outcome].sum() - precision * (point**2).sum() / 2)
+        return float(
+            log_softmax(design @ point)[np.arange(len(outcome)), outcome].sum()
+            - precision * (point**2).sum() / 2
+        )
 
     point = np.zeros((size := len(change), width))
     curvature = np.empty((size, width, size, width))
@@ -164,12 +190,16 @@ def fit_gaussian_by_em(network: Network, cells: Cells, learning: Learning, *, ha
         for group, fit in zip(groups, fits, strict=True):
             for *parents, own in map(families.__getitem__, group):
                 intercepts[own], weights[own, parents] = fit.coefficients[0], fit.coefficients[1:]
-                variances[own] = max(fit.variance, LEAST_VARIANCE)
+                variances[own] = max(float(fit.variance), LEAST_VARIANCE)
         total = sum(log_prior(fit, learning.ess) for fit in fits) if learning.method == "map" else 0.0
         sums = [np.zeros((len(fit.coefficients) + 1,) * 2) for fit in fits]
         for targets, rows in regimes:
-            unset = ~np.isin(np.arange(size), targets)  # a target is standard normal, and its density is taken out
-            logs, means, _, spread = complete(rows, intercepts * unset, weights * unset[:, None], variances**unset)
+            unset = ~np.isin(
+                np.arange(size), targets
+            )  # a target is standard normal, and its density is taken out
+            logs, means, _, spread = complete(
+                rows, intercepts * unset, weights * unset[:, None], variances**unset
+            )
             total += logs.sum() + np.nansum(rows[:, targets] ** 2 + LOG_2PI) / 2
             total -= (~np.isnan(rows)).sum(axis=0) * unset @ np.log(scales)
             filled = np.column_stack([means, np.ones(len(rows))])
@@ -190,6 +220,8 @@ def fit_gaussian_by_em(network: Network, cells: Cells, learning: Learning, *, ha
             variance = np.maximum(cpd.variances / scale**2, LEAST_VARIANCE)
         return Regression(coefficients, variance, variance, variance, variance)
 
-    best = learning.ascend(step, [start(g[0], False) for g in groups], lambda: [start(g[0], True) for g in groups])
+    best = learning.ascend(
+        step, [start(g[0], False) for g in groups], lambda: [start(g[0], True) for g in groups]
+    )
     for group, fit in zip(groups, best, strict=True):
         record(network, group, fit, units, learning)

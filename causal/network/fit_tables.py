@@ -35,7 +35,9 @@ class Tables:
         self.groups = tied_groups(network, (n for n in nodes if not isinstance(cpds[n], Deterministic)))
         places, priors = [np.empty((0, 1), np.int64)], [np.empty(0)]
         for node, *_ in self.groups:
-            own = np.arange(engine.blocks[node].start, engine.blocks[node].stop).reshape(-1, len(cpds[node].states))
+            own = np.arange(engine.blocks[node].start, engine.blocks[node].stop).reshape(
+                -1, len(cpds[node].states)
+            )
             places.append(own[parameter_rows(cpds[node])] if isinstance(cpds[node], NoisyOr) else own)
             share = learning.ess / (2 if isinstance(cpds[node], NoisyOr) else own.size)
             priors.append(np.full(places[-1].size, learning.concentration or share))
@@ -46,7 +48,9 @@ class Tables:
 
         # A family without holes is counted once, and inference passes over it.
         whole = {node for node, column in cells.columns.items() if column.is_complete}
-        self.open = {n for n in nodes if isinstance(cpds[n], NoisyOr) or not whole.issuperset([n, *cpds[n].parents])}
+        self.open = {
+            n for n in nodes if isinstance(cpds[n], NoisyOr) or not whole.issuperset([n, *cpds[n].parents])
+        }
         self.counted = np.zeros(len(engine.logs))
         for node in (node for node in nodes if node not in self.open):
             family = [cells.columns[name].values[cells.unset(node)] for name in (*cpds[node].parents, node)]
@@ -56,7 +60,9 @@ class Tables:
         for targets, rows in cells.regimes() if self.open else ():
             evidence = engine.rows(cells.values(rows), len(rows))
             # Sorted by their holes, rows share plans, and their order in the table decides nothing.
-            keys = as_keys(np.hstack([np.packbits(evidence < 0, axis=1), evidence.astype(">u2").view(np.uint8)]))
+            keys = as_keys(
+                np.hstack([np.packbits(evidence < 0, axis=1), evidence.astype(">u2").view(np.uint8)])
+            )
             _, first, copies = np.unique(keys, return_index=True, return_counts=True)
             self.batches.append((evidence[first], copies, (cpds.keys() - self.open).union(targets)))
 
@@ -78,8 +84,14 @@ class Tables:
         for rows, copies, ignored in self.batches:
             seed, weights = 0, copies.astype(np.float64)
             if task == DRAW:
-                seed, rows, weights = int(self.learning.rng.integers(2**62)), rows.repeat(copies, axis=0), np.ones(copies.sum())
-            answer = engine.infer(rows, ignored=ignored, task=task, weights=weights, seed=seed, crew=self.learning.crew)
+                seed, rows, weights = (
+                    int(self.learning.rng.integers(2**62)),
+                    rows.repeat(copies, axis=0),
+                    np.ones(copies.sum()),
+                )
+            answer = engine.infer(
+                rows, ignored=ignored, task=task, weights=weights, seed=seed, crew=self.learning.crew
+            )
             total, counts = total + (weights * answer.log_evidence).sum(), counts + answer.counts
         if total == -np.inf:
             raise DataError("Some rows contradict the network's deterministic nodes.")
@@ -107,12 +119,17 @@ class Tables:
         """The Dirichlet parameters of the mean-field posterior (Beal 2003), which is exact without holes."""
 
         def log_beta(parameters: Array) -> float:
-            return float(special.gammaln(parameters).sum() - special.gammaln(np.add.reduceat(parameters, self.starts)).sum())
+            return float(
+                special.gammaln(parameters).sum()
+                - special.gammaln(np.add.reduceat(parameters, self.starts)).sum()
+            )
 
         def step(parameters: Array) -> tuple[float, Array]:
             logs = special.digamma(parameters) - special.digamma(self.totals(parameters))
             total, counts = self.counts(logs)
-            divergence = log_beta(self.prior) - log_beta(parameters) + ((parameters - self.prior) * logs).sum()
+            divergence = (
+                log_beta(self.prior) - log_beta(parameters) + ((parameters - self.prior) * logs).sum()
+            )
             return total - divergence, self.prior + counts
 
         def update(cells: Array) -> Array:
@@ -131,7 +148,9 @@ class Tables:
         with self.learning.crew.track("Gibbs sampling", count + count // 5, trace.__len__):
             for i in range(-(count // 5), count):
                 total, counts = self.counts(logs, DRAW)
-                shape = self.prior + counts  # Gamma(a) is Gamma(a + 1) U^(1 / a), whose logarithm can't underflow
+                shape = (
+                    self.prior + counts
+                )  # Gamma(a) is Gamma(a + 1) U^(1 / a), whose logarithm can't underflow
                 logs = np.log(rng.gamma(shape + 1)) - rng.exponential(size=len(shape)) / shape
                 logs -= self.totals(logs, np.logaddexp)
                 draws[max(i, 0)] = np.exp(logs)
@@ -146,13 +165,17 @@ def fit_tables(network: Network, cells: Cells, learning: Learning) -> None:
         return
     method, kind = learning.method, Dirichlet if learning.method != "gibbs" else TableDraws
     if method == "map" and tables.prior.min() < 1:
-        raise OptionError("A Dirichlet prior below 1 leaves the posterior no mode. Raise it, or use method='bayes'.")
+        raise OptionError(
+            "A Dirichlet prior below 1 leaves the posterior no mode. Raise it, or use method='bayes'."
+        )
     if method in ("ml", "map"):
         found = tables.mode(tables.prior - 1 if method == "map" else np.zeros(len(tables.free)))
     else:
         found = tables.gibbs() if method == "gibbs" else tables.variational()
     if method == "bayes" and tables.open:
-        learning.notes.append("With unobserved values, the posterior is variational. method='gibbs' samples it.")
+        learning.notes.append(
+            "With unobserved values, the posterior is variational. method='gibbs' samples it."
+        )
     for group, start, end in zip(tables.groups, tables.ends, tables.ends[1:], strict=False):
         cpd = network.cpds[group[0]]
         shape = (-1, 2) if isinstance(cpd, NoisyOr) else cpd.probabilities.shape
@@ -166,7 +189,9 @@ def fit_tables(network: Network, cells: Cells, learning: Learning) -> None:
         unseen = tables.totals(tables.counted[tables.free]) == 0
         spans = zip(tables.groups, tables.ends, tables.ends[1:], strict=False)
         if lacking := [group[0] for group, start, end in spans if unseen[start:end].any()]:
-            learning.notes.append(f"Rows for states of the parents that never occur are uniform, in {listing(lacking)}.")
+            learning.notes.append(
+                f"Rows for states of the parents that never occur are uniform, in {listing(lacking)}."
+            )
 
 
 def with_rows(cpd: Any, rows: Array) -> Any:

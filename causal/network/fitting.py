@@ -45,7 +45,11 @@ class Fitted(Network):
 
     def __init__(self, model: Network, learning: Learning) -> None:
         super().__init__({**model.cpds, **learning.cpds}, ties=model.ties, equivalence=model.equivalence)
-        self.posterior, self.trace, self.notes = learning.posterior, np.array(learning.trace), tuple(learning.notes)
+        self.posterior, self.trace, self.notes = (
+            learning.posterior,
+            np.array(learning.trace),
+            tuple(learning.notes),
+        )
 
 
 @suggests_options
@@ -103,19 +107,34 @@ def fit(
         model = graph
     else:
         model = blank(graph, data, dict(cpds or {}), hidden or {})
-    if stray := [node for node, cpd in model.cpds.items() if not isinstance(cpd, Table | NoisyOr | Logistic | Gaussian)]:
+    if stray := [
+        node for node, cpd in model.cpds.items() if not isinstance(cpd, Table | NoisyOr | Logistic | Gaussian)
+    ]:
         raise InputError(f"The distribution of {stray[0]!r} has no parameters that `fit` can estimate.")
     cells = read_cells(data, model.cpds, model.states, hidden or ())
     unseen = [node for node, column in cells.columns.items() if column.missing.all()]
     if method == "map" and ess is None and concentration is None:
         concentration = 2
     restarts = (RESTARTS_WITH_HIDDEN if unseen else 0) if restarts is None else restarts
-    options = (restarts, iterations, tolerance * cells.rows, draws, generator(seed), Crew(n_jobs, None, progress))
+    options = (
+        restarts,
+        iterations,
+        tolerance * cells.rows,
+        draws,
+        generator(seed),
+        Crew(n_jobs, None, progress),
+    )
     learning = Learning(method, ess or 1, concentration, *options)
     if unseen:
-        learning.notes.append(f"Never seen, so known only up to a relabelling or rescaling: {listing(unseen)}.")
+        learning.notes.append(
+            f"Never seen, so known only up to a relabelling or rescaling: {listing(unseen)}."
+        )
     if always_set := sorted(set.intersection(*(set(targets) for targets, _ in cells.regimes()))):
-        learning.notes.append(f"Set in every row, so their own mechanisms are unknown: {listing(always_set)}.")
+        learning.notes.append(
+            f"Set in every row, so their own mechanisms are unknown: {listing(always_set)}."
+        )
+    if getattr(data, "has_unknown_targets", False):
+        learning.notes.append("The conditions were pooled, since their targets are unknown.")
     estimate(model, cells, learning, unseen, has_values=model is graph)
     return Fitted(model, learning)
 
@@ -129,7 +148,9 @@ def estimate(model: Network, cells: Cells, learning: Learning, unseen: list[str]
     regressed = [node for node, cpd in model.cpds.items() if isinstance(cpd, Gaussian | Logistic)]
     needed = {name: cells.columns[name] for node in regressed for name in (*model.parents[node], node)}
     if blocked := [node for node in unseen if node in needed]:
-        raise DataError(f"{blocked[0]!r} is hidden, which needs a network of tables alone or of linear Gaussians alone.")
+        raise DataError(
+            f"{blocked[0]!r} is hidden, which needs a network of tables alone or of linear Gaussians alone."
+        )
     if kept := complete_rows(needed, "auto"):  # EM has no closed form here
         cells = cells.restricted(kept[0])
         learning.notes.append(kept[1])
@@ -148,7 +169,9 @@ def blank(graph: Any, data: Any, kinds: dict[str, str], hidden: Mapping[str, Any
     require_known("node", [*kinds, *hidden], graph.nodes)
     require_known("kind of distribution", kinds.values(), KINDS)
     continuous = {node for node, kind in kinds.items() if kind == "gaussian"}
-    states = dict(infer_states(data, [n for n in graph.nodes if n not in hidden], kinds.keys() - continuous, continuous))
+    states = dict(
+        infer_states(data, [n for n in graph.nodes if n not in hidden], kinds.keys() - continuous, continuous)
+    )
     for node, own in hidden.items():
         if isinstance(own, str):
             require_known("kind of hidden variable", [own], ["continuous"])
@@ -166,11 +189,15 @@ def blank_cpd(node: str, parents: Iterable[str], states: States, kind: str | Non
         shape = [len(states[parent]) for parent in switches]
         require_table([*shape, *[len(regressors) + 2] * 2], f"The regressions of {node!r}")
         family = ConditionalGaussian if switches else LinearGaussian
-        return family.from_arrays([*switches, *regressors], np.zeros((*shape, len(regressors) + 1)), np.ones(shape))
+        return family.from_arrays(
+            [*switches, *regressors], np.zeros((*shape, len(regressors) + 1)), np.ones(shape)
+        )
     if kind == "logistic" or (kind is None and regressors):
         return Logistic(states[node], {parent: {} if parent in states else 0 for parent in parents})
     if kind == "noisy_or":
         if (on := on_position(states[node])) is None:
-            raise InputError(f"The labels of {node!r} don't tell off from on. Fit a network with a NoisyOr instead.")
+            raise InputError(
+                f"The labels of {node!r} don't tell off from on. Fit a network with a NoisyOr instead."
+            )
         return NoisyOr(dict.fromkeys(parents, 0.5), 0.5, [states[node][1 - on], states[node][on]])
     return Table(states[node], None, parents)

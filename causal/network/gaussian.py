@@ -59,7 +59,9 @@ def condition(
     scores = linalg.solve_triangular(triangle[:rank, :rank], gap[leading], trans="T")
     density = -(scores @ scores + rank * LOG_2PI) / 2
     density -= np.log(np.abs(triangle.diagonal()[:rank]) * norms[leading]).sum()
-    if (np.abs(triangle[:rank, rank:].T @ scores - gap[redundant]) > 1e-9 * (sizes / norms)[redundant] + 1e-12).any():
+    if (
+        np.abs(triangle[:rank, rank:].T @ scores - gap[redundant]) > 1e-9 * (sizes / norms)[redundant] + 1e-12
+    ).any():
         density = -np.inf
     explained = loadings[asked] @ basis
     return float(density), means[asked] + explained @ scores, loadings[asked] - explained @ basis.T

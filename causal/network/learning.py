@@ -32,7 +32,7 @@ class Learning:
     notes: list[str] = field(default_factory=list)
 
     def ascend(self, step: Callable[[T], tuple[float, T]], first: T, random: Callable[[], T]) -> T:
-        """The best end of the first start and the restarts. `step` gives a point's objective and its successor."""
+        """The best end of all starts. `step` gives a point's objective and its successor."""
         ends: list[tuple[list[float], T]] = []
         with self.crew.track("EM", self.restarts + 1, lambda: len(ends)):
             for attempt in range(self.restarts + 1):

@@ -23,12 +23,12 @@ from causal.graph.graphs import DAG, PDAG, Names
 from causal.graph.paths import topological_order
 from causal.network.cpds import CPD, Mechanism, Values
 from causal.network.states import position
-from causal.network.surgery import Recent, cut_class, replacement, require_identified
+from causal.network.surgery import Recent, cut_class, fingerprint, replacement, require_identified
 
 if TYPE_CHECKING:
     from causal.network.exact import Exact
 
-Settings = Mapping[str, Any] | pd.Series | None
+Settings = Mapping[str, Any] | None  # or a Series
 
 
 class Network:
@@ -123,7 +123,7 @@ class Network:
     def most_probable(
         self, given: Settings = None, *, do: Settings = None, variables: Names | None = None
     ) -> dict[str, Any]:
-        """The jointly most probable values of all unobserved variables, or of these with the rest summed out."""
+        """The jointly most probable values of the unobserved variables, or of some, summing out the rest."""
         evidence = self.encode(given)
         names = [node for node in self.cpds if node not in evidence] if variables is None else variables
         network = self.intervened(do, [*self.known(names), *evidence])
@@ -190,7 +190,7 @@ class Network:
         """Like `do`, for questions about these variables alone."""
         if not (chosen := as_mapping(settings)):
             return self
-        cpds = {node: replacement(self, *self.known(node), value) for node, value in chosen.items()}
+        cpds = {node: replacement(self, self.known(node)[0], value) for node, value in chosen.items()}
         if self.equivalence is not None:
             require_identified(self.equivalence, cpds, outcomes)
 
@@ -199,8 +199,7 @@ class Network:
             rest = None if self.equivalence is None else cut_class(self.equivalence, cpds)
             return Network({**self.cpds, **cpds}, ties=ties, equivalence=rest)
 
-        key = frozenset((node, v if isinstance(v, CPD) else repr(v)) for node, v in chosen.items())
-        return self._surgeries.get(key, operate)  # type: ignore[no-any-return]
+        return self._surgeries.get(frozenset(map(fingerprint, cpds.items())), operate)
 
     @suggests_options
     def sample(self, rows: int, *, do: Settings = None, seed: int | None = None) -> pd.DataFrame:

@@ -67,7 +67,11 @@ class NormalInverseGamma:
         leverage = np.einsum("...i,...ij,...j->...", design, self.spread[case], design)
         width, shape = 2 * self.rate[case] * (1 + leverage), self.shape[case]
         squares = (values - (design * self.mean[case]).sum(axis=1)) ** 2
-        return -special.betaln(self.shape, 0.5)[case] - np.log(width) / 2 - (shape + 0.5) * np.log1p(squares / width)
+        return (
+            -special.betaln(self.shape, 0.5)[case]
+            - np.log(width) / 2
+            - (shape + 0.5) * np.log1p(squares / width)
+        )
 
 
 @dataclass(frozen=True, eq=False)

@@ -47,9 +47,11 @@ def values_of(columns: Columns, rows: Any = slice(None)) -> dict[str, Array]:
     return {node: column.values[rows] for node, column in columns.items()}
 
 
-def evidence_in(columns: Columns, row: int) -> dict[str, Any]:
+def evidence_in(columns: Columns, row: Any) -> dict[str, Any]:
     cells = ((node, column.values[row].item(), column.states) for node, column in columns.items())
-    return {node: value for node, value, states in cells if (value == value if states is None else value >= 0)}
+    return {
+        node: value for node, value, states in cells if (value == value if states is None else value >= 0)
+    }
 
 
 def log_likelihood(network: Network, data: Any) -> float:
@@ -65,19 +67,25 @@ def log_likelihood(network: Network, data: Any) -> float:
             continue
         if regime._exact.is_tabular:
             engine = regime._exact.engine
-            total += engine.infer(engine.rows(values_of(columns), len(rows))[holes], crew=Crew()).log_evidence.sum()
+            total += engine.infer(
+                engine.rows(values_of(columns), len(rows))[holes], crew=Crew()
+            ).log_evidence.sum()
         elif is_gaussian(regime):
             table = np.column_stack(list(values_of(columns, holes).values()))
             total += complete(table, *as_system(regime.cpds)).log_density.sum()
         else:
-            total += sum(regime._exact.log_probability(evidence_in(columns, row)) for row in np.flatnonzero(holes))
+            total += sum(
+                regime._exact.log_probability(evidence_in(columns, row)) for row in np.flatnonzero(holes)
+            )
     return float(total)
 
 
 def posteriors(network: Network, columns: Columns, nodes: Sequence[str], rows: Array) -> list[Array]:
     """For each node, its marginal in each of these rows, as probabilities or as mean and variance."""
     widths = [len(network.states.get(node, MOMENTS)) for node in nodes]
-    require_memory(16 * len(rows) * sum(widths), f"The marginals of {len(rows):,} rows", "Pass fewer at a time.")
+    require_memory(
+        16 * len(rows) * sum(widths), f"The marginals of {len(rows):,} rows", "Pass fewer at a time."
+    )
     if network._exact.is_tabular:
         engine = network._exact.engine
         evidence = engine.rows(values_of(columns, rows), len(rows))
@@ -88,7 +96,9 @@ def posteriors(network: Network, columns: Columns, nodes: Sequence[str], rows: A
             table[ruled_out] = smoothed.infer(evidence[ruled_out], nodes, crew=Crew()).marginals
         return np.split(table, np.cumsum(widths)[:-1], axis=1)
     if is_gaussian(network):
-        _, means, variances, _ = complete(np.column_stack(list(values_of(columns, rows).values())), *as_system(network.cpds))
+        _, means, variances, _ = complete(
+            np.column_stack(list(values_of(columns, rows).values())), *as_system(network.cpds)
+        )
         return [np.column_stack([means[:, i], variances[:, i]]) for i in map(list(columns).index, nodes)]
     results = [np.empty((len(rows), width)) for width in widths]
     for i, row in enumerate(rows):
@@ -96,7 +106,9 @@ def posteriors(network: Network, columns: Columns, nodes: Sequence[str], rows: A
         found = network._exact.memory(given)
         for node, result in zip(nodes, results, strict=True):
             if node in given:
-                result[i] = np.arange(result.shape[1]) == given[node] if node in network.states else (given[node], 0)
+                result[i] = (
+                    np.arange(result.shape[1]) == given[node] if node in network.states else (given[node], 0)
+                )
             else:
                 result[i] = network._exact.marginal(node, given, found)
     return results
@@ -117,9 +129,16 @@ def predict(network: Network, data: Any, node: str) -> pd.DataFrame:
     for regime, targets, rows, columns in regimes(network, cells):
         families = [node, *(child for child, parents in regime.parents.items() if node in parents)]
         blanket = {name: columns[name] for child in families for name in (child, *regime.parents[child])}
-        posterior = {name: own for name, own in getattr(network, "posterior", {}).items() if name not in targets}
-        models = {name: posterior[name] if hasattr(posterior.get(name), "log_density") else regime.cpds[name] for name in families}
-        local = np.full(len(rows), node in network.states or not any(regime.cpds[n].has_zeros for n in families))
+        posterior = {
+            name: own for name, own in getattr(network, "posterior", {}).items() if name not in targets
+        }
+        models = {
+            name: posterior[name] if hasattr(posterior.get(name), "log_density") else regime.cpds[name]
+            for name in families
+        }
+        local = np.full(
+            len(rows), node in network.states or not any(regime.cpds[n].has_zeros for n in families)
+        )
         for name in blanket.keys() - {node}:
             local &= ~blanket[name].missing
         if local.any():
@@ -140,7 +159,9 @@ def from_blanket(network: Network, models: Mapping[str, Any], values: dict[str, 
 
     if node in network.states:
         logs = np.column_stack([log_joint(np.full(rows, i)) for i in range(len(network.states[node]))])
-        if any(network.cpds[name].has_zeros for name in models) and (count := (logs.max(axis=1) <= LOG_OF_ZERO).sum()):
+        if any(network.cpds[name].has_zeros for name in models) and (
+            count := (logs.max(axis=1) <= LOG_OF_ZERO).sum()
+        ):
             warn_of_zeros(count)
         return np.exp(logs - np.logaddexp.reduce(logs, axis=1, keepdims=True))
     # The plug-in density is log-concave. Newton's method finds its mode, in one step if it is Gaussian.

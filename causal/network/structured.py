@@ -17,7 +17,7 @@ class Deterministic(Table):
 
     Args:
         states: The variable's labels.
-        function: Takes a state of each parent, and returns a state. Or a mapping from the former to the latter.
+        function: Takes a state of each parent, and returns a state. A mapping will do too.
         parents: Their names, in the order of the arguments.
     """
 
@@ -148,7 +148,9 @@ class Logistic(CPD):
                 continue
             if not isinstance(weight, Mapping):
                 if (on := on_position(states[parent])) is None:
-                    raise InputError(f"The discrete parent {parent!r} needs a mapping from states to weights.")
+                    raise InputError(
+                        f"The discrete parent {parent!r} needs a mapping from states to weights."
+                    )
                 weight = {states[parent][on]: weight}
             by_state = np.zeros((len(states[parent]), len(self.states) - 1))
             for label, entry in weight.items():
@@ -207,7 +209,9 @@ class ConditionalGaussian(Gaussian):
         is_bound = hasattr(self, "variances")
         switches = self.switches if is_bound else self.parents[: len(self.parents) - len(self._regressors)]
         if wrong := [parent for parent in self.parents if (parent in switches) != (parent in states)]:
-            raise InputError(f"Discrete parents choose the case and others have weights, unlike {wrong[0]!r}.")
+            raise InputError(
+                f"Discrete parents choose the case and others have weights, unlike {wrong[0]!r}."
+            )
         shape = tuple(len(states[parent]) for parent in switches)
         if is_bound:
             if self.variances.shape != shape:

@@ -45,6 +45,16 @@ def replacement(network: "Network", node: str, value: Any) -> CPD:
     return Table(states, row)
 
 
+def fingerprint(setting: tuple[str, CPD]) -> Hashable:
+    """The same for two settings to one value, so that they share their work."""
+    node, cpd = setting
+    if type(cpd) is Table and not cpd.parents and hasattr(cpd, "probabilities"):
+        return node, cpd.probabilities.tobytes()
+    if type(cpd) is LinearGaussian and not cpd.parents:
+        return node, cpd.intercept, cpd.variance
+    return setting
+
+
 def require_identified(graph: PDAG, targets: Mapping[str, CPD], outcomes: Iterable[str]) -> None:
     """The members agree unless a possibly causal path to an outcome starts with a line (Perković 2020)."""
     lines = [(a, b) for a, mark, b in graph.edges if mark == LINE]
@@ -56,14 +66,16 @@ def require_identified(graph: PDAG, targets: Mapping[str, CPD], outcomes: Iterab
     for target, other in lines:
         if target in targets and other in causes:
             raise InputError(
-                f"The result of setting {target!r} can depend on the direction of {target} --- {other}, which "
-                "the graph leaves open. causal.effect gives all the possible effects. Or fit a DAG."
+                f"The result of setting {target!r} can depend on the direction of {target} --- {other}, "
+                "which the graph leaves open. causal.effect gives all the possible effects. Or fit a DAG."
             )
 
 
 def cut_class(graph: PDAG, targets: Mapping[str, CPD]) -> PDAG | None:
     """What stays undirected after the intervention, if anything does."""
-    edges = [e for e in graph.edges if e.target not in targets and (e.mark != LINE or e.source not in targets)]
+    edges = [
+        e for e in graph.edges if e.target not in targets and (e.mark != LINE or e.source not in targets)
+    ]
     if all(edge.mark != LINE for edge in edges):
         return None
     arrows = [(parent, node) for node, cpd in targets.items() for parent in cpd.parents]

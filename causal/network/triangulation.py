@@ -126,8 +126,11 @@ def join(graph: MoralGraph, sizes: Array, late: Array, a: int, b: int, attempt: 
 
 
 @inner
-def moralise(factors: Factors, active: Array, values: Array, graph: MoralGraph, order: Order, count: int) -> bool:
+def moralise(
+    factors: Factors, active: Array, values: Array, graph: MoralGraph, order: Order, count: int
+) -> bool:
     """Join the unobserved variables that share an active factor."""
+    unranked = min(-1, count)  # as a literal, it would have `join` compiled twice
     for edge in range(graph.edges[0]):
         graph.keys[graph.slots[edge]] = 0
     graph.edges[0] = 0
@@ -142,7 +145,7 @@ def moralise(factors: Factors, active: Array, values: Array, graph: MoralGraph, 
             a = factors.scope[i]
             for j in range(i + 1, factors.ends[v] if values[a] < 0 else 0):
                 b = factors.scope[j]
-                if values[b] < 0 and not join(graph, factors.sizes, order.late, a, b, np.int64(-1)):
+                if values[b] < 0 and not join(graph, factors.sizes, order.late, a, b, unranked):
                     return False
     return True
 

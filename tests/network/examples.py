@@ -48,7 +48,7 @@ def random_network(seed, size=7):
             failures = {p: rng.choice([0, 0.2, 0.5, 0.9, 1]) for p in parents if len(cpds[p].states) == 2}
             cpds[node] = causal.NoisyOr(failures, rng.choice([0, 0.1, 0.3]))
         elif kind == 2:
-            cpds[node] = causal.Deterministic(states, lambda *v, k=len(states): sum(v) % k, parents)
+            cpds[node] = causal.Deterministic(states, lambda *v, own=states: sum(v) % len(own), parents)
         elif kind == 3 and seed % 3 == 0:
             weights = {p: {s: rng.normal(size=len(states) - 1) for s in cpds[p].states} for p in parents}
             cpds[node] = causal.Logistic(states, weights, rng.normal(size=len(states) - 1))

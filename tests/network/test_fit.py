@@ -22,7 +22,9 @@ def test_tables_by_each_method():
     assert np.allclose(bayes.posterior["b"].concentration, counts + 0.5)
     assert bayes.cpds["b"].probabilities[0, 0] == pytest.approx(stats.beta(3.5, 1.5).mean())
     assert bayes.posterior["b"].sd[0, 0] == pytest.approx(stats.beta(3.5, 1.5).std())
-    assert likeliest.log_likelihood(SMALL) == pytest.approx(np.log((4 / 6) ** 4 * (2 / 6) ** 2 * 0.75**3 * 0.25))
+    assert likeliest.log_likelihood(SMALL) == pytest.approx(
+        np.log((4 / 6) ** 4 * (2 / 6) ** 2 * 0.75**3 * 0.25)
+    )
 
 
 @pytest.mark.parametrize(
@@ -67,9 +69,15 @@ def test_simpsons_paradox():
 @pytest.mark.parametrize("name", ["discrete", "gaussian"])
 def test_rows_where_a_node_was_set_are_left_out(name, holes):
     gaussian = causal.Network({"a": causal.LinearGaussian({}), "b": causal.LinearGaussian({"a": 2}, 1)})
-    truth = gaussian if name == "gaussian" else causal.Network({"a": bernoulli(0.5), "b": bernoulli([0.1, 0.8], "a")})
-    frame = with_holes(pd.concat([truth.sample(4000, seed=0), truth.sample(4000, do={"b": 1}, seed=1)]), holes)
-    data = causal.Data(frame.assign(set=np.repeat(["", "b"], 4000)), targets="set", missing="em")
+    truth = (
+        gaussian
+        if name == "gaussian"
+        else causal.Network({"a": bernoulli(0.5), "b": bernoulli([0.1, 0.8], "a")})
+    )
+    frame = with_holes(
+        pd.concat([truth.sample(4000, seed=0), truth.sample(4000, do={"b": 1}, seed=1)]), holes
+    )
+    data = causal.Data(frame.assign(set=np.repeat(["", "b"], 4000)), targets="set", missing="testwise")
     network = causal.fit(PAIR, data)
     assert np.allclose(network.query("b", {"a": 0}), truth.query("b", {"a": 0}), atol=0.08)
     expected = network.log_likelihood(frame[:4000]) + network.log_likelihood(frame[4000:][["a"]])
@@ -134,12 +142,16 @@ def test_noisy_or_is_recovered():
     assert network.log_likelihood(frame) >= truth.log_likelihood(frame)
 
 
-@pytest.mark.parametrize("edges", [["z --> y", "z --> s"], ["y --> z", "s --> z"]], ids=["naive Bayes", "logistic"])
+@pytest.mark.parametrize(
+    "edges", [["z --> y", "z --> s"], ["y --> z", "s --> z"]], ids=["naive Bayes", "logistic"]
+)
 def test_plug_in_and_predictive_differ_on_little_data_and_meet_on_much(edges):
     gaps, test = [], regression_table(50, seed=1)
     for rows in (16, 5000):
         frame = regression_table(rows)
-        plug_in, predictive = (causal.fit(causal.DAG(edges), frame, method=m).predict(test, "z") for m in ("ml", "bayes"))
+        plug_in, predictive = (
+            causal.fit(causal.DAG(edges), frame, method=m).predict(test, "z") for m in ("ml", "bayes")
+        )
         assert np.allclose(predictive.sum(axis=1), 1)
         gaps.append((plug_in - predictive).abs().max().max())
     assert gaps[0] > 0.03 and gaps[1] < 0.003
@@ -148,14 +160,19 @@ def test_plug_in_and_predictive_differ_on_little_data_and_meet_on_much(edges):
 @pytest.mark.parametrize("seed", range(12))
 def test_tables_of_rows_match_enumeration(seed):
     network = random_network(seed, 5)
-    frame, whole = with_holes(network.sample(15, seed=0), 0.25).set_axis(list("ABCDEFGHIJKLMNO")), joint(network)
+    frame, whole = (
+        with_holes(network.sample(15, seed=0), 0.25).set_axis(list("ABCDEFGHIJKLMNO")),
+        joint(network),
+    )
     predicted, filled, total = network.predict(frame, "c"), network.impute(frame), 0
     for label, row in frame.astype(object).iterrows():
         table = restricted(network, whole, row.dropna().to_dict())
         total += np.log(table.sum())
         for node in frame:
             marginal = margin(network, table, [node])
-            assert marginal[network.states[node].index(filled.loc[label, node])] == pytest.approx(marginal.max())
+            assert marginal[network.states[node].index(filled.loc[label, node])] == pytest.approx(
+                marginal.max()
+            )
         expected = margin(network, restricted(network, whole, row.drop("c").dropna().to_dict()), ["c"])
         assert np.allclose(predicted.loc[label], expected / expected.sum())
     assert network.log_likelihood(frame) == pytest.approx(total)
@@ -168,8 +185,12 @@ def test_continuous_predictions_match_queries():
     for i, row in frame.iterrows():
         assert np.allclose(predicted.loc[i], ecoli.query("lacY", row.drop("lacY").dropna()))
         assert np.allclose(filled.loc[i], [m["mean"] for m in ecoli.marginals(row.dropna()).values()])
-    assert ecoli.log_likelihood(frame) == pytest.approx(sum(ecoli.log_probability(r.dropna()) for _, r in frame.iterrows()))
-    network = causal.Network({"x": causal.LinearGaussian({}, 1, 4), "z": causal.Logistic([0, 1], {"x": 2}, -1)})
+    assert ecoli.log_likelihood(frame) == pytest.approx(
+        sum(ecoli.log_probability(r.dropna()) for _, r in frame.iterrows())
+    )
+    network = causal.Network(
+        {"x": causal.LinearGaussian({}, 1, 4), "z": causal.Logistic([0, 1], {"x": 2}, -1)}
+    )
     x = np.linspace(-20, 20, 8001)
     weights = stats.norm(1, 2).pdf(x) * special.expit(1 - 2 * x)
     mean = np.average(x, weights=weights)

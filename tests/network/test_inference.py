@@ -63,7 +63,9 @@ def test_explaining_away():
     assert network.query("S", given={"W": True, "R": True})[True] == pytest.approx(0.1945, abs=5e-5)
     assert burglary().query("B", {"J": True, "M": True})[True] == pytest.approx(0.284, abs=5e-4)
     coin = causal.Table([0, 1], [0.5, 0.5])
-    coins = causal.Network({"a": coin, "b": coin, "sum": causal.Deterministic([0, 1, 2], int.__add__, ["a", "b"])})
+    coins = causal.Network(
+        {"a": coin, "b": coin, "sum": causal.Deterministic([0, 1, 2], int.__add__, ["a", "b"])}
+    )
     assert coins.query("a", {"b": 1}).tolist() == pytest.approx([0.5, 0.5])
     assert coins.query("a", {"b": 1, "sum": 1}).tolist() == pytest.approx([1, 0])
 
@@ -71,7 +73,10 @@ def test_explaining_away():
 def test_seeing_and_doing():
     rows = {"yes": [0.8, 0.2], "no": [0.05, 0.95]}
     network = causal.Network(
-        {"smoker": causal.Table(["yes", "no"], [0.3, 0.7]), "fingers": causal.Table(["yellow", "clean"], rows, "smoker")}
+        {
+            "smoker": causal.Table(["yes", "no"], [0.3, 0.7]),
+            "fingers": causal.Table(["yellow", "clean"], rows, "smoker"),
+        }
     )
     assert network.query("smoker", given={"fingers": "yellow"})["yes"] == pytest.approx(0.24 / 0.275)
     assert network.query("smoker", do={"fingers": "yellow"})["yes"] == pytest.approx(0.3)
@@ -79,14 +84,18 @@ def test_seeing_and_doing():
 
 def test_a_distribution_replaces_the_table_and_is_not_blended():
     network = causal.Network({"U": bernoulli(0.5), "X": bernoulli([0.9, 0.7], "U")})
-    assert network.sample(20_000, do={"X": {True: 0.25, False: 0.75}}, seed=0)["X"].astype(bool).mean() == pytest.approx(0.25, abs=0.01)
+    assert network.sample(20_000, do={"X": {True: 0.25, False: 0.75}}, seed=0)["X"].astype(
+        bool
+    ).mean() == pytest.approx(0.25, abs=0.01)
     assert network.do({"X": bernoulli([0, 1], "U")}).query("U", {"X": True})[True] == pytest.approx(1)
     with pytest.raises(causal.InputError, match="sum to 1"):
         network.do({"X": {True: 0.25}})
 
 
 def test_labels_are_not_positions():
-    network = causal.Network({"X": causal.Table([3, 1, 2], [0.2, 0.3, 0.5]), "Y": causal.Table([3, 1, 2], np.eye(3), "X")})
+    network = causal.Network(
+        {"X": causal.Table([3, 1, 2], [0.2, 0.3, 0.5]), "Y": causal.Table([3, 1, 2], np.eye(3), "X")}
+    )
     assert network.query("Y", {"X": 1}).to_dict() == pytest.approx({3: 0, 1: 1, 2: 0})
     with pytest.raises(causal.InputError, match=r"'X' has no state 0\. Its states are 3, 1, 2"):
         network.query("Y", {"X": 0})
@@ -95,7 +104,9 @@ def test_labels_are_not_positions():
 
 
 def test_impossible_evidence_is_seen_even_where_it_is_pruned():
-    network = causal.Network({"A": bernoulli(0.5), "B": bernoulli([0, 1], "A"), "C": bernoulli([0.2, 0.7], "B")})
+    network = causal.Network(
+        {"A": bernoulli(0.5), "B": bernoulli([0, 1], "A"), "C": bernoulli([0.2, 0.7], "B")}
+    )
     with pytest.raises(causal.ImpossibleEvidenceError, match="A = False, B = True"):
         network.query("C", {"A": False, "B": True})
     with pytest.raises(causal.ImpossibleEvidenceError):
@@ -105,7 +116,9 @@ def test_impossible_evidence_is_seen_even_where_it_is_pruned():
 
 
 def test_nothing_underflows():
-    network = causal.Network({"class": bernoulli(0.3), **{f"x{i}": bernoulli([0.01, 0.99], "class") for i in range(2000)}})
+    network = causal.Network(
+        {"class": bernoulli(0.3), **{f"x{i}": bernoulli([0.01, 0.99], "class") for i in range(2000)}}
+    )
     given = {f"x{i}": i < 1000 for i in range(2000)}  # each half alone gives odds of 1e2000
     assert network.query("class", given)[True] == pytest.approx(0.3)
     assert network.log_probability(given) == pytest.approx(1000 * np.log(0.01 * 0.99))
@@ -120,7 +133,9 @@ def lattice(side):
 
 
 def test_a_tree_is_cheap_and_a_lattice_is_refused():
-    tree = causal.Network({"1": bernoulli(1), **{f"{i}": bernoulli([0.1, 0.9], f"{i // 2}") for i in range(2, 701)}})
+    tree = causal.Network(
+        {"1": bernoulli(1), **{f"{i}": bernoulli([0.1, 0.9], f"{i // 2}") for i in range(2, 701)}}
+    )
     assert tree.marginals()["700"][True] == pytest.approx(0.5 + 0.5 * 0.8**9)
     network = lattice(40)
     with pytest.raises(causal.IntractableError, match=r"e\+\d\d cells.*estimate\(\)"):
@@ -138,10 +153,14 @@ def test_marginals_leave_out_barren_nodes_where_one_pass_is_too_large():
 
 def test_noisy_or_with_a_hundred_parents():
     failures = {f"d{i}": 0.5 + i / 250 for i in range(100)}
-    network = causal.Network({**dict.fromkeys(failures, bernoulli(0.02)), "f": causal.NoisyOr(failures, leak=0.1)})
+    network = causal.Network(
+        {**dict.fromkeys(failures, bernoulli(0.02)), "f": causal.NoisyOr(failures, leak=0.1)}
+    )
     q = np.array(list(failures.values()))
     assert network.parameter_count == 201
-    assert network.query("f", {d: d in ("d3", "d7") for d in failures})[False] == pytest.approx(0.9 * q[3] * q[7])
+    assert network.query("f", {d: d in ("d3", "d7") for d in failures})[False] == pytest.approx(
+        0.9 * q[3] * q[7]
+    )
     assert network.query("f")[False] == pytest.approx(0.9 * np.prod(0.98 + 0.02 * q))
 
 
@@ -155,7 +174,11 @@ def quickscore(network, given):
     for subset in itertools.product(BINARY, repeat=on.sum()):
         off = ~on
         off[on] = subset
-        total += (-1) ** sum(subset) * np.longdouble(0.999) ** off.sum() * np.prod(1 - prior + prior * q[off].prod(axis=0))
+        total += (
+            (-1) ** sum(subset)
+            * np.longdouble(0.999) ** off.sum()
+            * np.prod(1 - prior + prior * q[off].prod(axis=0))
+        )
     return float(total)
 
 
@@ -164,7 +187,9 @@ def test_diagnosis_matches_quickscore_and_barren_findings_change_nothing():
     found, total = network.marginals(case), quickscore(network, case)
     assert network.probability(case) == pytest.approx(total, rel=1e-6)
     prior = network.cpds["d5"].probabilities[1]
-    assert found["d5"][True] == pytest.approx(prior * quickscore(network, case | {"d5": True}) / total, rel=1e-6)
+    assert found["d5"][True] == pytest.approx(
+        prior * quickscore(network, case | {"d5": True}) / total, rel=1e-6
+    )
     assert found["f50"][False] == pytest.approx(quickscore(network, case | {"f50": False}) / total, rel=1e-6)
     pruned = causal.Network({n: cpd for n, cpd in network.cpds.items() if n.startswith("d") or n in case})
     assert all(np.allclose(found[node], marginal) for node, marginal in pruned.marginals(case).items())
@@ -198,9 +223,13 @@ def test_gaussian_queries_match_the_joint_covariance(seed):
     given, do = {names[i]: v for i, v in zip(seen, values, strict=True)}, {names[target]: 3}
     found = network.query([names[i] for i in asked], given, do=do)
     assert np.allclose(found.mean, mean[asked] + gain @ (values - mean[seen]))
-    assert np.allclose(found.covariance, covariance[np.ix_(asked, asked)] - gain @ covariance[np.ix_(seen, asked)])
+    assert np.allclose(
+        found.covariance, covariance[np.ix_(asked, asked)] - gain @ covariance[np.ix_(seen, asked)]
+    )
     node = names[asked[0]]
-    assert np.allclose(network.marginals(given, do=do)[node], [found.mean[node], found.covariance.loc[node, node]])
+    assert np.allclose(
+        network.marginals(given, do=do)[node], [found.mean[node], found.covariance.loc[node, node]]
+    )
     assert network.most_probable(given, do=do)[node] == pytest.approx(found.mean[node])
     density = stats.multivariate_normal(mean[seen], covariance[np.ix_(seen, seen)]).logpdf(values)
     assert network.log_probability(given, do=do) == pytest.approx(density)
@@ -224,7 +253,12 @@ def test_mixed_networks():
     network = hybrid()
     likelihoods = np.array([0.6 * stats.norm(1, 2**0.5).pdf(2), 0.4 * stats.norm(1, 4.5**0.5).pdf(2)])
     assert np.allclose(network.query("s", {"y": 2}), likelihoods / likelihoods.sum())
-    for node, given in (("x", {"y": 2, "z": "b"}), ("y", {}), ("z", {"y": 0.5}), ("s", {"x": 0, "y": 1, "z": "c"})):
+    for node, given in (
+        ("x", {"y": 2, "z": "b"}),
+        ("y", {}),
+        ("z", {"y": 0.5}),
+        ("s", {"x": 0, "y": 1, "z": "c"}),
+    ):
         found = network.estimate(node, given, seed=0)
         assert (abs(found["estimate"] - network.query(node, given)) < 4 * found["standard_error"]).all()
     with pytest.raises(causal.IntractableError, match="no closed form"):
