@@ -15,6 +15,8 @@ MOST_WHOLE_STATES = 10
 MOST_STATES = 1000
 
 NUMBER = re.compile(r"[-+−(]?[$€£]?\s?[-+]?[.,]?\d[\d.,' \xa0\u202f]*(e[-+]?\d+)?\s?[-%$€£)]?", re.I)  # noqa: RUF001
+WITH_UNIT = re.compile(r"[-+<>~]?\s?\d+([.,]\d+)?\s?[^\d\s]{0,6}")
+IDENTIFIER = re.compile(r"(.*[\W_])?(?i:id)|.*[a-z]I[Dd]|(?i:id)[\W_].*")
 DATE = re.compile(
     r"(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{2,4}"
     r"|\d\d?[- ][a-z]{3,9}[- ]\d{2,4}|[a-z]{3,9} \d\d?, \d{4})([ T].*)?",
@@ -68,6 +70,7 @@ def read_columns(
     fractional = (np.abs(numbers[:, :32] - np.round(numbers[:, :32])) > 0).any(axis=1)
     settled = {name for name, settles in zip(numeric, fractional, strict=True) if settles}
     values = dict(zip(numeric, numbers, strict=True))
+    others = dict(frame.items()) if len(numeric) < len(names) else {}
 
     columns, notes = {}, []
     for name in names:
@@ -77,13 +80,13 @@ def read_columns(
         elif name in continuous or name in settled:
             column = Column(values[name] if name in values else as_numbers(name, frame[name]))
         else:
-            column = infer_from_numbers(values[name]) if name in values else infer(name, frame[name])
+            column = infer_from_numbers(name, values[name]) if name in values else infer(name, others[name])
         if isinstance(column, str):
             notes.append(f"Left out column {name!r}: it {column}.")
         elif column.states is not None and len(column.states) > MOST_STATES:
             raise DataError(
                 f"Column {name!r} has {len(column.states):,} categories, and the limit is {MOST_STATES:,}. "
-                "Merge them, or leave the column out."
+                f"Merge them, or set exclude={[name]}."
             )
         else:
             columns[name] = column
@@ -92,7 +95,7 @@ def read_columns(
 
 def as_categorical(cells: pd.Series) -> Column:
     if isinstance(cells.dtype, pd.CategoricalDtype):
-        return Column(np.array(cells.array.codes), cells.dtype.categories)
+        return Column(cells.array.codes.copy(), cells.dtype.categories)
     return Column(*pd.factorize(cells, sort=True))
 
 
@@ -101,13 +104,13 @@ def as_numbers(name: str, cells: pd.Series) -> Array:
     if (stray := np.flatnonzero(~np.isfinite(numbers) & cells.notna().to_numpy())).size:
         raise DataError(
             f"Column {name!r} is read as numbers, but data row {stray[0] + 1} holds "
-            f"{cells.iloc[stray[0]]!r}. Mend such cells or leave them empty, or list the column "
-            "under `categorical`."
+            f"{cells.iloc[stray[0]]!r}. Mend such cells or leave them empty. If the cells are "
+            f"categories, set categorical={[name]}."
         )
     return numbers
 
 
-def infer_from_numbers(values: Array) -> Column | str:
+def infer_from_numbers(name: str, values: Array) -> Column | str:
     """The column, or the reason to leave it out."""
     codes, distinct = pd.factorize(values, sort=True)
     if len(distinct) == 0:
@@ -117,7 +120,9 @@ def infer_from_numbers(values: Array) -> Column | str:
     if len(distinct) <= MOST_WHOLE_STATES:
         return Column(codes, pd.Index(distinct.astype(np.int64)))
     if distinct[-1] - distinct[0] + 1 == len(distinct) == len(values):
-        return "counts the rows; list it under `continuous` to keep it"
+        return f"counts the rows; continuous={[name]} keeps it"
+    if IDENTIFIER.fullmatch(name):
+        return f"is named like an identifier; continuous={[name]} keeps it"
     return Column(values)
 
 
@@ -125,7 +130,10 @@ def infer(name: str, cells: pd.Series) -> Column | str:
     """For cells that are not stored as numbers: the column, or the reason to leave it out."""
     if cells.dtype.kind in "mM":
         return "holds dates or times"
-    column = as_categorical(cells)
+    try:
+        column = as_categorical(cells)
+    except TypeError:
+        return "holds lists or other compound values"
     if isinstance(cells.dtype, pd.CategoricalDtype) or cells.dtype.kind == "b":
         return column
     assert column.states is not None
@@ -134,12 +142,17 @@ def infer(name: str, cells: pd.Series) -> Column | str:
     if not labels:
         return "is empty"
     if all(map(DATE.fullmatch, labels)):
-        return "holds dates; list it under `categorical` to keep it"
+        return f"holds dates; categorical={[name]} keeps it"
     numeric = np.array([NUMBER.fullmatch(label) is not None for label in labels])
-    if numeric.all() or (numeric.any() and numeric[present].mean() >= 0.8):
-        return infer_from_numbers(as_numbers(name, cells))
-    if len(labels) == len(present) > 2:
-        return "is an identifier, with a different text in every row"
+    is_identifier = len(labels) == len(present) > 2 or len(labels) > max(
+        len(present) / 2, 2 * MOST_WHOLE_STATES
+    )
+    measures = sum(WITH_UNIT.fullmatch(label) is not None for label in labels)
+    is_measured = max(numeric.sum(), measures) > MOST_WHOLE_STATES and not IDENTIFIER.fullmatch(name)
+    if is_measured or numeric.all() or (numeric.any() and numeric[present].mean() >= 0.8):
+        return infer_from_numbers(name, as_numbers(name, cells))
+    if is_identifier:
+        return f"is an identifier, with {len(labels):,} different texts in {len(present):,} rows"
     spellings: dict[str, list[object]] = {}
     for label, state in zip(labels, column.states, strict=True):
         spellings.setdefault(unicodedata.normalize("NFKC", label).casefold().rstrip("."), []).append(state)
@@ -147,7 +160,7 @@ def infer(name: str, cells: pd.Series) -> Column | str:
         if len(alike) > 1:
             raise DataError(
                 f"Column {name!r} has categories that differ only in case, spacing or the like: "
-                f"{listing(map(repr, alike))}. Spell them alike, or list the column under `categorical` "
-                "to keep them apart."
+                f"{listing(map(repr, alike))}. Spell them alike, or set categorical={[name]} to keep them "
+                "apart."
             )
     return column

@@ -22,9 +22,8 @@ def complete_rows(columns: Mapping[str, Column], policy: str) -> tuple[Array, st
     where = listing(f"{name} ({missing.sum():,})" for name, missing in holes.items())
     share = f"{(~complete).sum():,} of {len(complete):,} rows"
     if policy == "testwise":
-        return np.ones_like(
-            complete
-        ), f"Each test uses the rows that have its columns. Cells are missing in {where}."
+        note = f"Each test uses the rows that have its columns. Cells are missing in {where}."
+        return np.ones_like(complete), note
     objection = "missing='error' allows none" if policy == "error" else None
     if policy == "auto" and complete.mean() < LEAST_SHARE_KEPT:
         objection = f"dropping them would leave under {LEAST_SHARE_KEPT:.0%} of the table"
@@ -32,10 +31,22 @@ def complete_rows(columns: Mapping[str, Column], policy: str) -> tuple[Array, st
         objection = f"which rows they are depends on {cause!r}, so dropping them could invent edges"
     if objection:
         raise DataError(
-            f"{share} have missing cells, in {where}, and {objection}. Fill the cells, leave those columns "
-            f"out, or set missing='drop' to drop the rows anyway. The choices are: {listing(POLICIES)}."
+            f"{share} have missing cells, in {where}, and {objection}. {remedies(holes)} "
+            f"The choices are: {listing(POLICIES)}."
         )
     return complete, f"Dropped {share} for missing cells, in {where}."
+
+
+def remedies(holes: Mapping[str, Array]) -> str:
+    """Names the emptiest columns, if enough rows are complete without them."""
+    left, emptiest = sorted(holes, key=lambda name: holes[name].sum()), []
+    while left and np.logical_or.reduce([holes[name] for name in left]).mean() > 1 - LEAST_SHARE_KEPT:
+        emptiest.append(left.pop())
+    leave = f"Set exclude={emptiest} to do without the emptiest, or" if 0 < len(emptiest) <= 5 else "Set"
+    return (
+        f"{leave} missing='drop' to drop the rows anyway. With the method pc or fci, missing='testwise' "
+        "uses them all."
+    )
 
 
 def related_column(columns: Mapping[str, Column], complete: Array) -> str | None:

@@ -1,175 +1,148 @@
-"""Reading a delimited text file as people save it."""
+"""Reading a table from any of the files that people keep them in."""
 
-import collections
-import csv
 import gzip
 import inspect
 import io
 import re
-import warnings
+import zlib
+from collections.abc import Iterable
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import IO, Any
 
+import numpy as np
 import pandas as pd
 
-from causal.checks import DataError, listing, require_known
+from causal.checks import DataError, as_names, listing, require_known
+from causal.data.delimited import MISSING, Dialect, read_delimited
 from causal.data.table import Data
 
-SEPARATORS = ("\t", ";", "|", ",", " ")  # on a tie, the earlier is less likely to be part of the cells
-MISSING = ("", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "?", "*")
-LINES_INSPECTED = 200
-
-POINT_FRACTION = re.compile(r"[-+]?\d*\.\d+(e[-+]?\d+)?", re.I)
-COMMA_FRACTION = re.compile(r"[-+]?\d*,\d+(e[-+]?\d+)?", re.I)
-TOTAL = re.compile(r"((grand )?totals?|sum|mean|average):?", re.I)
-MAYBE_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}[,.]\d{3}")
-
-
-Records = list[tuple[int, list[str]]]
-
-
-class Layout(NamedTuple):
-    separator: str
-    decimal: str
-    header_lines: int  # the lines up to and including the header
-    names: list[str]
+SPREADSHEETS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+COVARIANCE_START = re.compile(
+    r"\s*(/covariance\s+)?(\d+)[ \t]*\n\s*([^\n]*[^\W\d][^\n]*)\n\s*([-+.\d].*)", re.S | re.I
+)
 
 
 def read_data(
-    path: str | Path, *, separator: str | None = None, decimal: str | None = None, **options: Any
+    path: str | Path,
+    *,
+    separator: str | None = None,
+    decimal: str | None = None,
+    header: bool = True,
+    encoding: str = "utf-8-sig",
+    missing_marks: str | Iterable[str] = MISSING,
+    sheet: str | None = None,
+    **options: Any,
 ) -> Data:
-    """Read a delimited UTF-8 table, which may be gzipped. Other options are those of `Data`.
+    """Read a table. Other options are those of `Data`.
 
     Args:
-        path: The file. Its header may follow a title, and empty rows are skipped.
+        path: Delimited text, perhaps gzipped; a spreadsheet; a .parquet or .npy file; or Tetrad's covariance
+            file. A title above the header and empty rows are skipped.
         separator: By default, whichever of comma, tab, semicolon, bar and space fits the file.
         decimal: "." or ",". By default, the one that the numbers use.
+        header: False if no row names the columns, which are then "0", "1" and so on.
+        encoding: Of a text file.
+        missing_marks: The texts that stand for a missing cell, as an empty one always does.
+        sheet: The sheet to read, if a workbook has several.
     """
-    require_known("option", options, ["separator", "decimal", *list(inspect.signature(Data).parameters)[1:]])
-    return Data(read_table(path, separator=separator, decimal=decimal), **options)
+    own = [name for name in inspect.signature(read_data).parameters if name not in ("path", "options")]
+    require_known("option", options, [*own, *list(inspect.signature(Data).parameters)[1:]])
+    dialect = Dialect(separator, decimal, header, as_names(missing_marks))
+    table, notes = read_file(Path(path), dialect, encoding, sheet)
+    if isinstance(table, Data):
+        if options:
+            raise DataError(f"{path} holds a covariance matrix, to which {listing(options)} can't apply.")
+        return table
+    try:
+        data = Data(table, **options)
+    except DataError as error:
+        raise DataError(" ".join([str(error), *(notes if "missing cells" in str(error) else ())])) from None
+    data.notes += notes
+    return data
 
 
 def read_table(path: str | Path, *, separator: str | None = None, decimal: str | None = None) -> pd.DataFrame:
-    """The cells of a delimited file, before any check of their meaning."""
-    if separator is not None and (not isinstance(separator, str) or len(separator) != 1):
-        raise DataError(f"separator must be one character, not {separator!r}.")
-    require_known("decimal mark", [decimal or "."], (".", ","))
-    opener: Any = gzip.open if Path(path).suffix.lower() == ".gz" else open
+    """The cells of a file, before any check of their meaning."""
+    table, _ = read_file(Path(path), Dialect(separator, decimal), "utf-8-sig", None)
+    if isinstance(table, Data):
+        raise DataError(f"{path} holds a covariance matrix, and this needs rows.")
+    return table
+
+
+def read_file(
+    path: Path, dialect: Dialect, encoding: str, sheet: str | None
+) -> tuple[pd.DataFrame | Data, list[str]]:
+    suffix = path.suffix.lower()
+    if sheet is not None and suffix not in SPREADSHEETS:
+        raise DataError(f"{path} is no spreadsheet, so it has no sheets.")
     try:
-        with opener(path, "rt", encoding="utf-8-sig") as file, warnings.catch_warnings():
-            warnings.simplefilter("error", pd.errors.ParserWarning)
-            lines = [file.readline() for _ in range(LINES_INSPECTED)]
-            layout = find_layout(lines, separator, decimal)
-            file.seek(0)
-            frame = parse(file, layout)
-    except UnicodeDecodeError:
-        raise DataError(f"{path} is not UTF-8 text. Save it as 'CSV UTF-8'.") from None
-    except (DataError, csv.Error, gzip.BadGzipFile, EOFError) as error:
-        raise DataError(f"{path}: {error}") from None
-    except (pd.errors.ParserError, pd.errors.ParserWarning) as error:
-        raise DataError(f"{path}: the rows don't fit the header. {str(error).strip()}") from None
-    return tidy(frame, layout.names)
-
-
-def parse(file: io.TextIOBase, layout: Layout) -> pd.DataFrame:
-    return pd.read_csv(
-        file,
-        sep=r"\s+" if layout.separator == " " else layout.separator,
-        decimal=layout.decimal,
-        skiprows=layout.header_lines,
-        names=range(len(layout.names)),
-        index_col=False,
-        skipinitialspace=True,
-        keep_default_na=False,
-        na_values=MISSING,
-        low_memory=False,
-    )
-
-
-def tidy(frame: pd.DataFrame, names: list[str]) -> pd.DataFrame:
-    """Name the columns, trim the text, and drop empty rows and unnamed margins."""
-    for position, dtype in frame.dtypes.items():
-        if dtype.kind == "O":
-            trimmed = frame[position].astype("string").str.strip()
-            frame[position] = trimmed.mask(trimmed.isin(MISSING))
-    frame = frame.dropna(how="all")
-    for position in frame.select_dtypes("string") if len(frame) else ():
-        last = frame[position].iloc[-1]
-        if TOTAL.fullmatch(str(last)) and (frame[position] == last).sum() == 1:
-            raise DataError(f"The last row, {last!r}, is a summary and not an observation. Remove it.")
-    for position, name in enumerate(names):
-        is_index = position == 0 and frame[position].is_unique
-        if not name and not is_index and frame[position].notna().any():
-            raise DataError(f"Column {position + 1} has values but no name in the header.")
-    named = [position for position, name in enumerate(names) if name]
-    return frame[named].set_axis([names[position] for position in named], axis=1)
-
-
-def split(lines: list[str], separator: str) -> Records:
-    """The records that hold anything, each with its number, counted from 1."""
-    reader = csv.reader(
-        (line.strip() if separator == " " else line for line in lines),
-        delimiter=separator,
-        skipinitialspace=True,
-    )
-    records = ([cell.strip() for cell in record] for record in reader)
-    return [(number, cells) for number, cells in enumerate(records, 1) if any(cells)]
-
-
-def usual_width(records: Records) -> tuple[int, int]:
-    """The commonest number of cells, and how many records have it."""
-    return collections.Counter(len(cells) for _, cells in reversed(records)).most_common(1)[0]
-
-
-def find_layout(lines: list[str], separator: str | None, decimal: str | None) -> Layout:
-    if any("\0" in line for line in lines):
-        raise DataError("this is not UTF-8 text. Save it as 'CSV UTF-8'.")
-    fits: dict[str, tuple[int, Records]] = {}
-    for candidate in [separator] if separator else SEPARATORS:
-        # Spaces are common inside cells, so they separate only where nothing else does.
-        if candidate == " " and any(2 * count > len(records) for count, records in fits.values()):
-            break
-        try:
-            records = split(lines, candidate)
-        except csv.Error:  # a wide line that this candidate doesn't split
-            continue
-        if records and (usual := usual_width(records))[0] > 1:
-            fits[candidate] = (usual[1], records)
-    if not fits:
-        raise DataError("found no table with a header and at least two columns.")
-    separator = max(fits, key=lambda candidate: fits[candidate][0])
-    records = fits[separator][1]
-    start = header_position(records)
-    number, names = records[start]
-    if sum(bool(POINT_FRACTION.fullmatch(n) or COMMA_FRACTION.fullmatch(n)) for n in names) > len(names) / 3:
-        raise DataError(f"the first row must name the columns, but it holds numbers: {listing(names, 4)}.")
-    body = [cells for _, cells in records[start + 1 :]]
-    if body and all(len(cells) == len(names) + 1 and cells[-1] for cells in body):
-        names = ["", *names]  # R's write.table gives its row names no header cell
-    return Layout(separator, decimal or find_decimal(body), number, names)
-
-
-def header_position(records: Records) -> int:
-    """The first record that is about as full as the rest. Those above it are titles."""
-    filled = [sum(map(bool, cells)) for _, cells in records]
-    enough = max(sorted(filled)[len(filled) // 2] - 1, 2)
-    start = next((i for i, count in enumerate(filled) if count >= enough), 0)
-    width, following = usual_width(records)[0], records[start + 1 : start + 3]
-    if len(records[start][1]) < width and len(following) == 2:
-        # One cell short: a title with separators in it, unless the next record holds data already.
-        first, second = ([cell[-1:].isdigit() for cell in cells] for _, cells in following)
-        start += sum(first) < sum(second)
-    return start
-
-
-def find_decimal(body: list[list[str]]) -> str:
-    cells = [cell for record in body for cell in record]
-    commas = [cell for cell in cells if "," in cell and COMMA_FRACTION.fullmatch(cell)]
-    if not commas or any(map(POINT_FRACTION.fullmatch, cells)):
-        return "."
-    if all(map(MAYBE_THOUSANDS.fullmatch, commas)):
+        with path.open("rb") as file:
+            if suffix in SPREADSHEETS:
+                return read_delimited(
+                    io.StringIO(sheet_as_text(file, sheet)), dialect._replace(separator="\t")
+                )
+            if suffix in (".parquet", ".pq", ".npy"):
+                return read_binary(file, suffix), []
+            raw: Any = gzip.open(file) if suffix == ".gz" else file  # noqa: SIM115
+            return read_text(io.TextIOWrapper(raw, str(encoding)), dialect)
+    except UnicodeError:
         raise DataError(
-            f"the comma in {commas[0]!r} may mark decimals or thousands. Set decimal=',' for decimals, or "
-            "save the numbers without thousands separators."
+            f"{path} is not {'UTF-8' if encoding == 'utf-8-sig' else encoding} text. Save it as 'CSV UTF-8', "
+            "or name its encoding, such as encoding='cp1252' or encoding='utf-16'."
+        ) from None
+    except (DataError, gzip.BadGzipFile, zlib.error, EOFError, LookupError) as error:
+        raise DataError(f"{path}: {error}") from None
+
+
+def read_text(file: IO[str], dialect: Dialect) -> tuple[pd.DataFrame | Data, list[str]]:
+    is_covariance = re.fullmatch(r"\d+|/covariance", file.readline(20).strip(), re.I)
+    file.seek(0)
+    if is_covariance and (covariance := COVARIANCE_START.fullmatch(file.read())):
+        return parse_covariance(int(covariance[2]), covariance[3], covariance[4]), []
+    file.seek(0)
+    return read_delimited(file, dialect)
+
+
+def parse_covariance(rows: int, header: str, body: str) -> Data:
+    """Tetrad's layout: the number of rows, the names, and the lower triangle or the whole matrix."""
+    names, *lines = (re.split(r"[\s,]+", line.strip(" \t,")) for line in [header, *body.strip().splitlines()])
+    size, lengths = len(names), [len(line) for line in lines]
+    if lengths not in ([size] * size, list(range(1, size + 1))):
+        raise DataError(
+            f"it starts like a covariance file of {size} variables, but its lines are neither a lower "
+            "triangle nor a square of that size."
         )
-    return ","
+    try:
+        matrix = np.array([line + ["nan"] * (size - len(line)) for line in lines], float)
+    except ValueError as error:
+        raise DataError(f"the covariance matrix must hold only numbers: {error}.") from None
+    return Data.from_covariance(
+        pd.DataFrame(np.where(np.isnan(matrix), matrix.T, matrix), columns=names), rows
+    )
+
+
+def sheet_as_text(file: IO[bytes], sheet: str | None) -> str:
+    """A sheet as tab-separated text, since titles and missing marks are the same there."""
+    try:
+        sheets = pd.read_excel(file, None, header=None, dtype=object, na_filter=False, engine="calamine")
+    except Exception as error:  # each format has errors of its own
+        raise DataError(f"can't read it as a spreadsheet: {error}") from None
+    filled = [name for name, cells in sheets.items() if cells.size]
+    if sheet is None and len(filled) > 1:
+        raise DataError(f"it has the sheets {listing(filled)}. Choose one, as with sheet={filled[0]!r}.")
+    chosen = (filled or list(sheets))[0] if sheet is None else str(sheet)
+    require_known("sheet", [chosen], sheets, DataError)
+    return sheets[chosen].to_csv(sep="\t", header=False, index=False)
+
+
+def read_binary(file: IO[bytes], suffix: str) -> pd.DataFrame:
+    try:
+        table = np.load(file, allow_pickle=False) if suffix == ".npy" else pd.read_parquet(file)
+    except Exception as error:  # each reader has errors of its own
+        is_pickle = "pickle" in str(error).lower()
+        cause = "it holds no plain array, and Python objects are never loaded." if is_pickle else error
+        raise DataError(f"can't read it as {suffix}: {cause}") from None
+    has_fields = isinstance(table, np.ndarray) and table.dtype.names
+    if getattr(table, "ndim", 0) != (1 if has_fields else 2):
+        raise DataError("it must hold one array, with a row per observation and a column per variable.")
+    return pd.DataFrame(table)

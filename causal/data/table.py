@@ -37,6 +37,7 @@ class Data:
         intervention: "soft" if a target may still depend on its parents, "perfect" if it was set outright.
         categorical: Columns to read as categories, whatever they look like.
         continuous: Columns to read as numbers.
+        exclude: Columns to leave out.
         missing: "auto" drops incomplete rows if that is safe, "drop" always, and "error" never.
             With "testwise" they stay, and each independence test uses the rows that have its columns.
 
@@ -61,18 +62,20 @@ class Data:
         intervention: str = "soft",
         categorical: str | Iterable[str] = (),
         continuous: str | Iterable[str] = (),
+        exclude: str | Iterable[str] = (),
         missing: str = "auto",
     ) -> None:
         require_known("kind of intervention", [intervention], ("soft", "perfect"))
         require_known("value of missing", [missing], POLICIES)
         frame = as_frame(frame)
-        labelling = [name for name in (targets, conditions) if isinstance(name, str)]
+        set_aside = [name for name in (targets, conditions) if isinstance(name, str)]
+        set_aside += as_names(exclude)
         categorical, continuous = as_names(categorical), as_names(continuous)
-        require_known("column", [*labelling, *categorical, *continuous], frame.columns.tolist(), DataError)
+        require_known("column", [*set_aside, *categorical, *continuous], frame.columns.tolist(), DataError)
         if both := sorted(set(categorical) & set(continuous)):
             raise DataError(f"A column can't be both categorical and continuous: {listing(both)}.")
         require_rows(len(frame))
-        measured = frame.drop(columns=labelling) if labelling else frame
+        measured = frame.drop(columns=set_aside) if set_aside else frame
         self._columns, self.notes = read_columns(measured, set(categorical), set(continuous))
         self.conditions = read_conditions(frame, targets, conditions, self._columns)
         self.intervention = intervention

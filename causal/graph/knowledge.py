@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -98,17 +97,3 @@ def as_knowledge(knowledge: Knowledge | Mapping[str, Any] | None) -> Knowledge:
     if not isinstance(knowledge, Knowledge):
         raise InputError(f"knowledge must be a Knowledge or a mapping of its fields, not {knowledge!r}.")
     return knowledge
-
-
-def read_knowledge(path: str | Path) -> Knowledge:
-    """Read a YAML or JSON file with any of the keys required, forbidden and tiers."""
-    from ruamel.yaml import YAML, YAMLError
-
-    try:
-        # The base loader keeps every name as text: a column may be called "no" or "1.10".
-        fields = YAML(typ="base").load(Path(path).read_bytes())
-    except YAMLError as error:
-        raise InputError(f"{path} is not valid YAML: {error}") from None
-    if not isinstance(fields, dict):
-        raise InputError(f"{path} must be a YAML mapping with any of the keys required, forbidden and tiers.")
-    return Knowledge(**{key: value or () for key, value in fields.items()})

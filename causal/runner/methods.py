@@ -11,7 +11,8 @@ import causal
 from causal.checks import require_known
 from causal.effects.active import as_learner, as_strategy
 from causal.evaluate.baselines import BASELINES
-from causal.graph.knowledge import as_knowledge, read_knowledge
+from causal.graph.knowledge import as_knowledge
+from causal.graph.knowledge_files import read_knowledge
 from causal.graph.matrices import CONVENTIONS, CYCLES
 from causal.posterior import SAMPLERS
 from causal.runner import external, plugins

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+import causal
 from causal import Data, DataError, read_data
 from tests import brute
 
@@ -55,4 +56,82 @@ def test_gzip_and_missing_marks(tmp_path):
 def test_bad_files_name_the_cause(tmp_path, content, message):
     (path := tmp_path / "table.csv").write_bytes(content)
     with pytest.raises(DataError, match=message):
+        read_data(path)
+
+
+def test_other_kinds_of_file(tmp_path):
+    FRAME.to_parquet(tmp_path / "table.parquet")
+    FRAME.assign(day=pd.date_range("2021-01-01", periods=30)).to_excel(
+        tmp_path / "table.xlsx", startrow=2, startcol=1
+    )
+    np.save(tmp_path / "table.npy", FRAME.to_records(index=False, column_dtypes={"kind": "U9"}))
+    for path in tmp_path.iterdir():
+        found = read_data(path).frame
+        pd.testing.assert_frame_equal(found, Data(FRAME).frame, check_categorical=False, check_dtype=False)
+        path.write_bytes(path.read_bytes()[:200])
+        with pytest.raises(DataError, match="can't read it"):
+            read_data(path)
+
+
+def test_arrays_of_objects_are_never_unpickled(tmp_path):
+    np.save(tmp_path / "table.npy", FRAME.to_numpy())
+    with pytest.raises(DataError, match="never loaded"):
+        read_data(tmp_path / "table.npy")
+
+
+def test_one_of_several_sheets_must_be_chosen(tmp_path):
+    with pd.ExcelWriter(path := tmp_path / "book.xlsx") as book:
+        FRAME[:10].to_excel(book, sheet_name="pilot", index=False)
+        FRAME.to_excel(book, sheet_name="main", index=False)
+    with pytest.raises(DataError, match="sheet='pilot'"):
+        read_data(path)
+    assert read_data(path, sheet="main").rows == 30
+
+
+def test_the_option_in_a_message_settles_it(tmp_path):
+    path = tmp_path / "table.csv"
+    path.write_bytes(CLEAN.replace("two", "zwölf").encode("cp1252"))
+    assert "zwölf words" in set(read_data(path, encoding="cp1252").frame.kind)
+    path.write_text("3,1\n1,2\n2,2\n3,1\n")
+    with pytest.raises(DataError, match="header=False"):
+        read_data(path)
+    assert read_data(path, header=False).rows == 4
+    FRAME.assign(remark=["wet", "wet", "dry"] + [None] * 27).to_csv(path, index=False)
+    with pytest.raises(DataError, match=r"exclude=\['remark'\]"):
+        read_data(path)
+    assert read_data(path, exclude="remark").rows == 30
+
+
+def test_a_true_category_is_not_silently_missing(tmp_path):
+    FRAME.assign(region=["EU", "NA", "AS"] * 10).to_csv(path := tmp_path / "table.csv", index=False)
+    assert read_data(path).rows == 30
+    FRAME.assign(gene=["wild", "null", "het"] * 10).to_csv(path, index=False)
+    with pytest.raises(DataError, match=r"'null' in gene.*missing_marks"):
+        read_data(path)
+    assert read_data(path, missing_marks="?").rows == 30
+
+
+@pytest.mark.parametrize(
+    "cells", [FRAME.a.astype(str) + " mm", FRAME.a.astype(str).where(FRAME.a > 0, "low")]
+)
+def test_numbers_are_not_silently_categories(cells):
+    with pytest.raises(DataError, match=r"read as numbers.*categorical=\['a'\]"):
+        Data(FRAME.assign(a=cells))
+
+
+def test_identifiers_are_left_out():
+    data = Data(
+        FRAME.assign(
+            patient_id=np.arange(30) ** 2, tag=[f"N{i % 25}" for i in range(30)], acid=FRAME.a**2 // 0.01
+        )
+    )
+    assert data.columns == (*FRAME, "acid")
+
+
+def test_tetrads_covariance_file(tmp_path):
+    (path := tmp_path / "cov.txt").write_bytes(b"164\r\nx y z\r\n1.0\r\n .5 1.0\r\n .25 .5 1.0")
+    data = read_data(path)
+    assert (data.rows, str(causal.pc(data).graph)) == (164, "x --- y\ny --- z")
+    path.write_text("164\nx y z\n1.0\n.5 1.0\n")
+    with pytest.raises(DataError, match="lower triangle"):
         read_data(path)
