@@ -1,6 +1,10 @@
+import json
 import os
+import re
+import shlex
 import subprocess
 import sys
+import time
 
 import pytest
 
@@ -75,3 +79,57 @@ def test_help_imports_nothing_heavy():
 def test_hash_seed_decides_nothing(table):
     arguments = ("-m", "causal", "learn", "table.csv", "--method", "hill_climb")
     assert {run_python(*arguments, PYTHONHASHSEED=seed).stdout for seed in "12"} == {"a --- b\nb --- c\n"}
+
+
+def test_learn_writes_a_page_pictures_and_json(table, tmp_path, capsys):
+    frame = brute.chain().set_axis(["<script>a", "b", "c"], axis=1).assign(kind="same")
+    frame.to_csv("odd.csv", index=False)
+    outputs = ["-o", "page.html", "-o", "graph.png", "-o", "graph.pdf", "-o", "graph.dot"]
+    assert main(["learn", "odd.csv", "--method", "fci", "--json", *outputs]) == 0
+    (tmp_path / "printed.json").write_text(printed := capsys.readouterr().out)
+    assert json.loads(printed)["types"]["kind"] == "constant"
+    assert causal.read_graph("printed.json") == causal.read_graph("graph.dot")
+    page = (tmp_path / "page.html").read_text()
+    assert "<script>" not in page
+    assert all(text in page for text in ("&lt;script&gt;a", "a o-o b", "data:image/svg", "is constant"))
+    assert [(tmp_path / f"graph.{kind}").read_bytes()[1:4] for kind in ("png", "pdf")] == [b"PNG", b"PDF"]
+
+
+def test_the_settings_in_a_message_can_be_pasted(table, capsys):
+    brute.chain().assign(**{"side note": ["x", "y"] + [None] * 998}).to_csv("holed.csv", index=False)
+    assert main(["learn", "holed.csv", "--method", "pc"]) == 2
+    suggested = re.search("Add (.*) to do without", capsys.readouterr().err)[1]
+    assert main(["learn", "holed.csv", "--method", "pc", *shlex.split(suggested)]) == 0
+
+
+def test_compare(table, tmp_path, capsys):
+    (tmp_path / "found.txt").write_text("a --> b\nc --> b\na --> d")
+    (tmp_path / "true.csv").write_text("a,b,c,d\n0,1,0,0\n0,0,1,0\n0,0,0,1\n0,0,0,0")
+    assert main(["compare", "found.txt", "true.csv"]) == 2
+    assert "convention=" in capsys.readouterr().err
+    arguments = ["compare", "found.txt", "true.csv", "--convention", "benchpress"]
+    assert main([*arguments, "--against", "dag", "-o", "differences.svg"]) == 0
+    assert capsys.readouterr().out.endswith(
+        "extra: a --> d\nmisoriented: c --> b, not b --> c\nmissing: c --> d\n"
+    )
+    assert "misoriented" in (tmp_path / "differences.svg").read_text()
+    assert main([*arguments, "--json"]) == 0
+    printed = json.loads(capsys.readouterr().out)
+    assert (printed["shd"], printed["arrowhead_recall"], len(printed["differences"])) == (4, None, 4)
+
+
+def test_progress_shows_only_on_a_terminal(table, capsys, monkeypatch):
+    monkeypatch.setattr("causal.kernels.progress.PATIENCE", 0)
+
+    def slow(data, *_):
+        time.sleep(0.03)
+        return 0.5
+
+    for watched in (False, True):
+        monkeypatch.setattr("causal.kernels.threads.is_watched", lambda watched=watched: watched)
+        monkeypatch.setenv("TTY_COMPATIBLE", "1")
+        monkeypatch.setenv("TERM", "xterm")
+        causal.pc(brute.chain(), test=slow)
+        causal.k2(brute.chain(), score=slow)
+        shown = capsys.readouterr().err
+        assert ("Testing 3 pairs" in shown, "Searching" in shown) == (watched, watched)

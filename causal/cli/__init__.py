@@ -7,18 +7,20 @@ from importlib import metadata
 
 from cyclopts import App, CycloptsError
 
-from causal.checks import InputError
-from causal.cli import design, experiments, learn, sample
+from causal.checks import DataError, InputError
+from causal.cli import compare, design, experiments, learn, sample
 
 app = App(
     name="causal",
-    help="Learn causal graphs from observations and experiments.",
+    help="Learn causal graphs from observations and experiments.\n\n"
+    "Start with `causal learn TABLE -o report.html`, or with `causal init` to compare methods.",
     version=lambda: metadata.version("causal-workbench"),
     result_action="return_value",
 )
 COMMANDS: tuple[Callable[..., int | None], ...] = (
     learn.learn,
     sample.sample,
+    compare.compare,
     design.design,
     *experiments.COMMANDS,
 )
@@ -30,6 +32,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command and return the exit status, which is 2 after a user's mistake."""
     try:
         return app(arguments, exit_on_error=False, print_error=False) or 0
+    except DataError as error:
+        command = (sys.argv[1:] if arguments is None else arguments)[0]
+        message = str(error) if command == "run" else learn.as_settings(str(error))
     except (CycloptsError, InputError) as error:
         message = str(error)
     except BrokenPipeError:  # the reader, such as `head`, has seen enough

@@ -1,7 +1,10 @@
 """`causal learn`: from a table to a graph."""
 
 import inspect
+import re
+import shlex
 import sys
+from json import dumps
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -9,7 +12,10 @@ from cyclopts import Parameter
 
 import causal
 from causal.checks import InputError, OptionError, require_known
+from causal.cli.experiments import Flag
 from causal.search import METHODS
+
+SUGGESTION = re.compile(r"([Ss]et )?(?<![\w(])([a-z_]+)=('[^']*'|\['.*?'\]|False)")
 
 
 def learn(
@@ -20,19 +26,27 @@ def learn(
     targets: str | None = None,
     knowledge: Path | None = None,
     settings: Annotated[tuple[str, ...], Parameter(name="--set", negative=(), show_default=False)] = (),
-    output: Annotated[Path | None, Parameter(name=["--output", "-o"])] = None,
+    output: Annotated[
+        tuple[Path, ...], Parameter(name=["--output", "-o"], negative=(), show_default=False)
+    ] = (),
+    json: Flag = False,
 ) -> None:
     """Learn a causal graph from a table, and print one edge a line.
 
+    `a --> b` says that a causes b, and `a --- b` that the data don't settle the direction. For a page with
+    a picture, add `-o report.html`.
+
     Args:
-        table: A delimited text file with a header.
-        method: learn (the best default for the table), pc, fci, ges, xges, order_search, hill_climb, k2,
-            chow_liu or exact_search.
+        table: A table with a header: delimited text, a spreadsheet, Parquet, .npy or a covariance file.
+        method: learn (the best default for the table), pc, fci (which allows for hidden causes), ges, xges,
+            order_search, hill_climb, k2, chow_liu or exact_search.
         targets: The column that names each row's intervention targets, joined by + and empty for none.
-        knowledge: A YAML file with any of required, forbidden and tiers.
+        knowledge: Tetrad's knowledge file, or YAML with any of required, forbidden and tiers.
         settings: KEY=VALUE, an option of the method or of the table, with its value in YAML. Repeat it for
-            more, as in --set alpha=0.001 --set intervention=perfect --set score.penalty=2.
-        output: Also write the graph to this file: JSON if it ends in .json, or else edge text.
+            more, as in --set alpha=0.001 --set exclude=remarks --set score.penalty=2.
+        output: Also write a page (.html), a picture (.svg, .png, .pdf) or the graph (.json, .txt, .csv, .dot,
+            .graphml, .dagitty, .tetrad.txt). Repeat it for more.
+        json: Print the graph, the column types, the options and the notes as one JSON object.
     """
     require_known("method", [method], METHODS)
     search = getattr(causal, method)
@@ -43,18 +57,52 @@ def learn(
         options["targets"] = targets
     if knowledge is not None:
         options["knowledge"] = causal.read_knowledge(knowledge)
-    if output is not None:
-        require_writable(output, [table, knowledge])
+    for path in output:
+        require_writable(path, [table, knowledge])
     data = causal.read_data(table, **{key: options.pop(key) for key in of_table & options.keys()})
     print(f"Read {data.rows:,} rows: {data.describe_types()}.", file=sys.stderr)
     result = search(data, **options)
-    used = ", ".join(f"{key}={value}" for key, value in result.options.items() if value not in (None, ()))
-    for note in (*result.notes, f"Found {len(result.graph.edges):,} edges with {used}."):
-        print(note, file=sys.stderr)
-    if output is not None:
-        causal.write_graph(result.graph, output)
-    sys.stdout.writelines(f"{edge}\n" for edge in result.graph.edges)
-    sys.stdout.flush()
+    notes = list(map(as_settings, result.notes))
+    found = f"Found {len(result.graph.edges):,} edges with {result.describe_options()}."
+    print(*notes, found, sep="\n", file=sys.stderr)
+    try:
+        sys.stdout.writelines(
+            [as_json(data, result)] if json else (f"{edge}\n" for edge in result.graph.edges)
+        )
+        sys.stdout.flush()
+    finally:
+        for path in output:
+            write(path, table.name, data, result, notes)
+
+
+def write(path: Path, title: str, data: Any, result: Any, notes: list[str]) -> None:
+    if path.suffix.lower() in (".html", ".htm"):
+        from causal.cli.page import page
+
+        path.write_text(page(title, data, result, notes), encoding="utf-8")
+    elif path.suffix.lower() in (".svg", ".png", ".pdf"):
+        causal.draw(result.graph, path)
+    else:
+        causal.write_graph(result.graph, path)
+
+
+def as_json(data: Any, result: Any) -> str:
+    """A graph file with more keys."""
+    from causal.graph.files import to_record
+
+    more = {"rows": data.rows, "types": data.types, "score": result.score, "options": result.options}
+    return dumps(to_record(result.graph) | more | {"notes": result.notes}, default=str) + "\n"
+
+
+def as_settings(message: str) -> str:
+    """The options that a message suggests, as they are typed on the command line."""
+
+    def as_typed(match: re.Match[str]) -> str:
+        verb = {"set ": "add ", "Set ": "Add "}.get(match[1], "")
+        value = re.sub(r"'([^\W\d][\w ()./-]*)'", r"\1", match[3])
+        return f"{verb}--set {shlex.quote(f'{match[2]}={value}')}"
+
+    return SUGGESTION.sub(as_typed, message)
 
 
 def option_names(function: Any) -> list[str]:

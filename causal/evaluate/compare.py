@@ -36,8 +36,7 @@ def compare(estimate: Graph, truth: Graph, against: str = "class") -> dict[str, 
             f"only the truth has {listing(sorted(theirs - ours))}."
         )
     if against == "class":
-        estimate = as_class(estimate, truth if isinstance(truth, PAG) else estimate)
-        truth = as_class(truth, estimate)
+        estimate, truth = reduced(estimate, truth)
     found, true = ({frozenset((e.source, e.target)): e for e in graph.edges} for graph in (estimate, truth))
     errors = {
         "missing": len(true.keys() - found.keys()),
@@ -65,6 +64,12 @@ def ends(graph: Graph) -> dict[tuple[str, str], str]:
         for edge in graph.edges
         for pair, mark in zip((edge[::2], edge[::-2]), edge.ends, strict=True)
     }
+
+
+def reduced(estimate: Graph, truth: Graph) -> tuple[Graph, Graph]:
+    """Both as classes of one kind."""
+    estimate = as_class(estimate, truth if isinstance(truth, PAG) else estimate)
+    return estimate, as_class(truth, estimate)
 
 
 def as_class(graph: Graph, like: Graph) -> Graph:

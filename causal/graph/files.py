@@ -32,6 +32,11 @@ OPENINGS = {
     "network": r"(<[?!].*)?<BIF\b|(network\b[^{\n]*|net|class \w+)\s*\{",
 }
 COMMENTS = re.compile(r"(\s+|(#|//|%)[^\n]*|/\*.*?\*/)*+", re.S)
+NETWORK = "This is a network, with probabilities. read_network(path).dag is its graph."
+
+
+class NetworkFileError(InputError):
+    """A network's file, where a graph's was expected."""
 
 
 def to_text(graph: Graph) -> str:
@@ -94,19 +99,22 @@ def read_graph(path: str | Path, *, format: str | None = None, convention: str |
     """
     require_known("format", [format or "text"], FORMATS)
     try:
+        if Path(path).name.lower().endswith((".bif.gz", ".net.gz", "bifxml.gz", ".xmlbif.gz")):
+            raise NetworkFileError(NETWORK)
         text = Path(path).read_text(encoding="utf-8-sig")
         return parse(text, format or format_of(text, Path(path), convention), convention)
     except UnicodeDecodeError:
         raise InputError(f"{path} is not UTF-8 text.") from None
     except (InputError, json.JSONDecodeError, csv.Error, RecursionError) as error:
-        raise InputError(f"{path}: {error}") from None
+        kind = type(error) if isinstance(error, InputError) else InputError
+        raise kind(f"{path}: {error}") from None
 
 
 def format_of(text: str, path: Path, convention: str | None) -> str:
     start = text[COMMENTS.match(text).end() :]  # type: ignore[union-attr]
     found = next((name for name, opening in OPENINGS.items() if re.match(opening, start, re.S)), None)
     if found == "network":
-        raise InputError("This is a network, with probabilities. read_network(path).dag is its graph.")
+        raise NetworkFileError(NETWORK)
     if found or EDGE.fullmatch(start.partition("\n")[0]):
         return found or "text"
     return "csv" if convention else SUFFIXES.get(path.suffix.lower(), "text")

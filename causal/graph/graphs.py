@@ -114,6 +114,11 @@ class Graph:
     def __str__(self) -> str:
         return "\n".join(map(str, self.edges))
 
+    def _repr_html_(self) -> str:
+        from causal.graph.drawing import as_html
+
+        return as_html(self, len(self.nodes))
+
     def parents(self, node: str) -> set[str]:
         return set(self._parents[self._known(node)[0]])
 

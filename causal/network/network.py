@@ -90,6 +90,11 @@ class Network:
         shared = {(node in self.ties, self.ties.get(node, node)): cpd for node, cpd in self.cpds.items()}
         return sum(cpd.parameter_count for cpd in shared.values())
 
+    def _repr_html_(self) -> str:
+        from causal.graph.drawing import as_html
+
+        return as_html(self.dag, len(self.dag.nodes), [repr(self)[1:-1]])
+
     @suggests_options
     def query(self, variables: Names, given: Settings = None, *, do: Settings = None) -> Any:
         """The exact distribution of one variable, or the joint one of several.

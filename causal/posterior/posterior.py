@@ -84,6 +84,17 @@ class Posterior:
         kind = "exact" if self._exact else "MCMC, converged" if self.converged else "MCMC, NOT converged"
         return f"<Posterior: {len(self):,} DAGs on {len(self.nodes):,} nodes; {kind}>"
 
+    def __str__(self) -> str:
+        chances = self.edge_probabilities()
+        edges = (f"{edge}  {chances.at[edge[::2]]:.2f}" for edge in self.consensus().edges)
+        return "\n".join([repr(self), *edges, *(f"# {note}" for note in self.notes)])
+
+    def _repr_html_(self) -> str:
+        from causal.graph.drawing import as_html
+
+        caption = "The pairs that are more likely joined than not, with the probability of the arrow shown."
+        return as_html(self, len(self.nodes), [repr(self)[1:-1], caption, *self.notes])
+
     def arrows(self, draw: int) -> Array:
         """A draw's edges as rows (parent, child) of positions in `nodes`."""
         return self._positions[self._draws.arrows(range(len(self))[draw])]

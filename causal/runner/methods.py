@@ -77,5 +77,6 @@ def prepared(method: Method, data: Any, seed: int) -> contextlib.AbstractContext
     if method.command:
         return external.prepared(method, data, seed)
     function = function_of(method.use)
-    options = plugins.wanted(function, seed=seed) | resolved(method.options)
+    quiet = {"progress": False} if method.use in BUILT_IN else {}  # the runner has a bar of its own
+    options = plugins.wanted(function, seed=seed, **quiet) | resolved(method.options)
     return contextlib.nullcontext(functools.partial(function, data, **options))

@@ -199,6 +199,6 @@ def pictures(case: Case) -> dict[str, str]:
     edges = max(len(graph.edges) for graph in (estimate, truth or estimate))
     if len(estimate.nodes) > MOST_NODES_DRAWN or edges > MOST_EDGES_DRAWN:
         return {}
-    return {"estimate": draw(estimate, truth=truth).decode()} | (
-        {"truth": draw(truth).decode()} if truth else {}
+    return {"estimate": draw(estimate, truth=truth, legend=False).decode()} | (
+        {"truth": draw(truth, legend=False).decode()} if truth else {}
     )

@@ -24,6 +24,7 @@ def chow_liu(
     knowledge: KnowledgeChoice = None,
     max_parents: int | None = None,
     seconds: float | None = None,
+    progress: bool = True,
 ) -> Result:
     """The tree of the highest likelihood (Chow and Liu 1968), or with a score, the best forest.
 
@@ -33,7 +34,7 @@ def chow_liu(
     max_parents = 1 if max_parents is None else max_parents
     require_count("max_parents", max_parents)
     chosen = BIC(penalty=0) if score is None else score
-    problem = ScoredProblem(data, chosen, prior, knowledge, min(max_parents, 1), seconds)
+    problem = ScoredProblem(data, chosen, prior, knowledge, min(max_parents, 1), seconds, progress=progress)
     size, families = problem.size, problem.families(slots=1)
     weights = np.full((size, size + 1), -np.inf)  # the last column stands for no parent
     weights[:, size] = problem.tolerance
@@ -43,7 +44,7 @@ def chow_liu(
             if not problem.crew.stop[0]:
                 weights[node, :size] = families.gains[look_up(families, node, np.empty(0, np.int64))]
 
-    problem.crew.run(weigh)
+    problem.run(weigh)
     tails, heads = problem.required_arrows.T
     weights[heads] = -np.inf
     weights[heads, tails] = 0

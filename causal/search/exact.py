@@ -30,13 +30,14 @@ def exact_search(
     max_parents: int | None = None,
     seconds: float | None = None,
     n_jobs: int | None = None,
+    progress: bool = True,
 ) -> Result:
     """The DAG with the highest score. Time and memory double with each variable; 25 take under 4 GB.
 
     The options are those of `ges`, and the score need not be score-equivalent. If `seconds` run out, the
     result is the best graph of an order search, and its notes say so.
     """
-    problem = ScoredProblem(data, score, prior, knowledge, max_parents, seconds, n_jobs)
+    problem = ScoredProblem(data, score, prior, knowledge, max_parents, seconds, n_jobs, progress=progress)
     size, crew = problem.size, problem.crew
     if size > MOST_VARIABLES:
         raise InputError(
@@ -44,10 +45,13 @@ def exact_search(
         )
     require_memory((4 * size + 12) * 2.0**size, f"Exact search over {size} variables", "Use order_search.")
     so_far = None if seconds is None else search_orders(problem, restarts=10, seed=0)
-    best_within = problem.subsets.scores(all_others(size))
-    crew.map(lambda table: maximise_over_subsets(table, crew.stop), best_within)
+    with crew.track("Scoring parent sets", None, lambda: 0):
+        best_within = problem.subsets.scores(all_others(size))
     totals, sinks = np.zeros(2**size), np.zeros(2**size, np.uint8)
-    crew.run(choose_sinks, best_within, totals, sinks, problem.tolerance, crew.stop)
+    sample = totals[:: 2**size // 1000 + 1]
+    with crew.track("Finding the best DAG on each subset", len(sample), lambda: int((sample != 0).sum())):
+        crew.map(lambda table: maximise_over_subsets(table, crew.stop), best_within)
+        crew.run(choose_sinks, best_within, totals, sinks, problem.tolerance, crew.stop)
     if so_far is not None and crew.out_of_time:
         result = problem.result("exact_search", so_far)
         return dataclasses.replace(result, notes=(*result.notes, "It is not proven to be the best."))

@@ -30,6 +30,7 @@ def ges(
     knowledge: KnowledgeChoice = None,
     max_parents: int | None = None,
     seconds: float | None = None,
+    progress: bool = True,
 ) -> Result:
     """Greedy equivalence search (Chickering 2002), or with targets GIES (Hauser and Bühlmann 2012).
 
@@ -42,8 +43,9 @@ def ges(
         knowledge: Required and forbidden edges, and tiers.
         max_parents: The most parents that a node may have.
         seconds: A time limit, at which the best graph so far is returned.
+        progress: Whether a long search shows a bar, on a terminal or in a notebook.
     """
-    problem = ScoredProblem(data, score, prior, knowledge, max_parents, seconds)
+    problem = ScoredProblem(data, score, prior, knowledge, max_parents, seconds, progress=progress)
     problem.require_equivalence("ges")
     walk = walk_over_classes(problem, problem.required_arrows)
 
@@ -51,7 +53,7 @@ def ges(
         while sum([walk.climb([phase]) for phase in (INSERT, DELETE, TURN)]):
             pass
 
-    problem.crew.run(search)
+    problem.run(search)
     return problem.result("ges", walk.arrows())
 
 
@@ -85,13 +87,14 @@ def xges(
     knowledge: KnowledgeChoice = None,
     max_parents: int | None = None,
     seconds: float | None = None,
+    progress: bool = True,
 ) -> Result:
     """Extremely greedy equivalence search (Nazaret and Blei 2024), which escapes many local optima of GES.
 
     The options are those of `ges`.
     """
-    problem = ScoredProblem(data, score, prior, knowledge, max_parents, seconds)
+    problem = ScoredProblem(data, score, prior, knowledge, max_parents, seconds, progress=progress)
     problem.require_equivalence("xges")
     walk = walk_over_classes(problem, problem.required_arrows)
-    problem.crew.run(extended_search, walk)
+    problem.run(extended_search, walk)
     return problem.result("xges", walk.arrows())

@@ -33,6 +33,7 @@ def hill_climb(
     max_parents: int | None = None,
     seconds: float | None = None,
     seed: int | None = 0,
+    progress: bool = True,
 ) -> Result:
     """Add, delete or reverse the best arrow, for as long as the score rises.
 
@@ -47,7 +48,7 @@ def hill_climb(
     The other options are those of `ges`, and the score need not be score-equivalent.
     """
     require_count("restarts", restarts)
-    problem = ScoredProblem(data, score, prior, knowledge, max_parents, seconds)
+    problem = ScoredProblem(data, score, prior, knowledge, max_parents, seconds, progress=progress)
     tabu = (10 if problem.size <= 100 else 0) if tabu is None else tabu
     require_count("tabu", tabu)
     generator = problem.generator(seed)
@@ -69,7 +70,7 @@ def hill_climb(
                 best, best_score = found, found_score
         return best
 
-    return problem.result("hill_climb", problem.crew.run(search), tabu=tabu, restarts=restarts, seed=seed)
+    return problem.result("hill_climb", problem.run(search), tabu=tabu, restarts=restarts, seed=seed)
 
 
 @kernel

@@ -25,6 +25,7 @@ def k2(
     knowledge: KnowledgeChoice = None,
     max_parents: int | None = None,
     seconds: float | None = None,
+    progress: bool = True,
 ) -> Result:
     """Give each node the best earlier parent, for as long as its score rises (Cooper and Herskovits 1992).
 
@@ -36,7 +37,7 @@ def k2(
     """
     data = as_data(data)
     score = "k2" if score is None and data.kind == "categorical" else score
-    problem = ScoredProblem(data, score, prior, knowledge, max_parents, seconds)
+    problem = ScoredProblem(data, score, prior, knowledge, max_parents, seconds, progress=progress)
     if order is None:
         problem.notes.append("K2 took the order of the columns as the causal order; the graph depends on it.")
     names = data.columns if order is None else as_names(order)
@@ -61,7 +62,5 @@ def k2(
             chosen[np.argmax(gains >= gains.max() - problem.tolerance)] = True
         return [(int(parent), node) for parent in np.flatnonzero(chosen)]
 
-    arrows = problem.crew.run(
-        lambda: [arrow for node in range(problem.size) for arrow in choose_parents(node)]
-    )
+    arrows = problem.run(lambda: [arrow for node in range(problem.size) for arrow in choose_parents(node)])
     return problem.result("k2", arrows, order=names)

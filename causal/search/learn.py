@@ -34,20 +34,21 @@ def learn(
     seconds: float | None = None,
     seed: int | None = 0,
     n_jobs: int | None = None,
+    progress: bool = True,
 ) -> Result:
     """Learn an equivalence class by order search, with a score and a prior chosen for this table.
 
     The result's `options` and `notes` say what was chosen. The options are those of `order_search`; a
     score or a prior that you give is used as it is.
     """
-    crew = Crew(n_jobs, seconds)
-    deadline, data = (
-        crew.deadline,
-        with_targets_found(as_data(data), crew, alpha=0.01, test=None, max_depth=3),
-    )
+    crew = Crew(n_jobs, seconds, progress)
+    data = with_targets_found(as_data(data), crew, alpha=0.01, test=None, max_depth=3)
+    deadline = crew.deadline
 
     def prepare(score: ScoreChoice, prior: PriorChoice) -> ScoredProblem:
-        problem = ScoredProblem(data, score, prior, knowledge, max_parents, seconds, n_jobs)
+        problem = ScoredProblem(
+            data, score, prior, knowledge, max_parents, seconds, n_jobs, progress=progress
+        )
         problem.crew.deadline = deadline
         return problem
 
@@ -56,7 +57,7 @@ def learn(
         if data.kind == "categorical":  # here a greedy class search starts better than a greedy order
             rough = prepare(BDeu(), "sparse")
             walk = walk_over_classes(rough, rough.required_arrows)
-            rough.crew.run(walk.climb, DELETIONS_FIRST, True)
+            rough.run(walk.climb, DELETIONS_FIRST, True)
             start = walk.arrows()
         problem = prepare(score, prior)
         arrows = search_orders(problem, restarts, seed, start)

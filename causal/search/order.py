@@ -30,6 +30,7 @@ def order_search(
     seconds: float | None = None,
     seed: int | None = 0,
     n_jobs: int | None = None,
+    progress: bool = True,
 ) -> Result:
     """Search over orders of the variables, in the family of BOSS, GRaSP and FLOP. It copes with dense graphs.
 
@@ -41,7 +42,7 @@ def order_search(
 
     The other options are those of `ges`, and the score need not be score-equivalent.
     """
-    problem = ScoredProblem(data, score, prior, knowledge, max_parents, seconds, n_jobs)
+    problem = ScoredProblem(data, score, prior, knowledge, max_parents, seconds, n_jobs, progress=progress)
     restarts = usual_restarts(problem.size) if restarts is None else restarts
     require_count("restarts", restarts)
     return problem.result(
@@ -67,10 +68,11 @@ def search_orders(
     )
     best.draws[0] = entropy
     if start is None:
-        crew.run(build_order, memories[0], best, np.empty(problem.size), crew.stop)
-    crew.run(settle, memories[0], best, 0, False, crew.stop)
+        problem.run(build_order, memories[0], best, np.empty(problem.size), crew.stop)
+    problem.run(settle, memories[0], best, 0, False, crew.stop)
     iteration = Iteration(best, restarts, entropy, crew.stop)
-    crew.map(iteration.work, memories)
+    with crew.track("Restarts", restarts, lambda: iteration.decided):
+        crew.map(iteration.work, memories)
     best = iteration.best
     children, columns = np.nonzero(np.arange(best.parents.shape[1]) < best.counts[: problem.size, None])
     return np.stack([best.parents[children, columns], children], axis=1)

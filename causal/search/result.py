@@ -6,7 +6,7 @@ from typing import Any
 from causal.graph.graphs import DAG, PDAG
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Result:
     """
     Attributes:
@@ -25,6 +25,18 @@ class Result:
     options: dict[str, Any] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
     evaluations: int = 0
+
+    def describe_options(self) -> str:
+        return ", ".join(f"{key}={value}" for key, value in self.options.items() if value not in (None, ()))
+
+    def __repr__(self) -> str:
+        size = f"{len(self.graph.edges):,} edges among {len(self.graph.nodes):,} nodes"
+        return f"<Result: {size}, {len(self.notes)} notes; {self.describe_options()}>"
+
+    def _repr_html_(self) -> str:
+        from causal.graph.drawing import as_html
+
+        return as_html(self.graph, len(self.graph.nodes), [self.describe_options(), *self.notes])
 
     def __str__(self) -> str:
         return "\n".join([*map(str, self.graph.edges), *(f"# {note}" for note in self.notes)])

@@ -1,6 +1,6 @@
 """What every score-based search shares."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
@@ -12,7 +12,7 @@ from causal.graph.graphs import DAG
 from causal.graph.targets import cut_edges
 from causal.graph.working import arrows_and_lines, pairs_where
 from causal.kernels.jit import Array
-from causal.kernels.threads import Crew
+from causal.kernels.threads import Crew, T
 from causal.scores.catalogue import ScoreChoice, choose_score, rules_for
 from causal.scores.families import Families, remember, total_score
 from causal.scores.priors import PriorChoice, as_prior
@@ -57,6 +57,15 @@ class ScoredProblem(Problem):
         # Gains closer than this are ties: rounding grows with the rows, and so depends on their order.
         self.tolerance = 1e-8 + 1e-10 * data.rows
         self.memories: list[Families] = []
+
+    def run(self, work: Callable[..., T], *arguments: object) -> T:
+        """Do a task of unknown length, and show how many scores it has taken."""
+        with self.crew.track(lambda: f"Searching: {self.evaluations:,} scores", None, lambda: 0):
+            return self.crew.run(work, *arguments)
+
+    @property
+    def evaluations(self) -> int:
+        return self.size * sum(int(memory.computed[0]) for memory in self.memories)
 
     def families(self, slots: int | None = None) -> Families:
         """A new memory of scored families, for one thread."""
@@ -117,5 +126,4 @@ class ScoredProblem(Problem):
         dag = DAG._from_pairs(self.names, pairs, (), self.columns, self.targets, self.knowledge)
         used = {"score": self.score, "prior": self.prior, "max_parents": self.max_parents}
         options = {"method": method, **used, **options, "seconds": self.crew.seconds}
-        evaluations = self.size * sum(int(memory.computed[0]) for memory in self.memories)
-        return Result(graph, dag, score, options, tuple(self.notes), evaluations)
+        return Result(graph, dag, score, options, tuple(self.notes), self.evaluations)

@@ -61,7 +61,7 @@ class Explanation:
         return f"{subject}: {'; '.join([found, *self.reasons])}."
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, repr=False)
 class TestedResult(Result):
     """The `Result` of `pc` or `fci`.
 
@@ -79,9 +79,9 @@ class TestedResult(Result):
     conflicts: tuple[str, ...]
     tests_by_depth: tuple[int, ...]
     finished: bool
-    _names: Sequence[str] = field(repr=False, compare=False)
-    _records: Records = field(repr=False, compare=False)
-    _reasons: Reasons = field(repr=False, compare=False)
+    _names: Sequence[str] = field(compare=False)
+    _records: Records = field(compare=False)
+    _reasons: Reasons = field(compare=False)
 
     def explain(self, a: str, b: str) -> Explanation:
         """The evidence for or against an edge between two nodes, and what directed it."""

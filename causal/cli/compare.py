@@ -1,0 +1,78 @@
+"""`causal compare`: how far one graph is from another."""
+
+import math
+import sys
+from json import dumps
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from cyclopts import Parameter
+
+import causal
+from causal.cli.experiments import Flag
+from causal.cli.learn import require_writable
+
+if TYPE_CHECKING:
+    from causal.graph.graphs import Graph
+
+
+def compare(
+    estimate: Path,
+    truth: Path,
+    /,
+    *,
+    against: str = "class",
+    convention: str | None = None,
+    output: Annotated[Path | None, Parameter(name=["--output", "-o"])] = None,
+    json: Flag = False,
+) -> None:
+    """Compare a learned graph with a reference, and print the measures and the edges that differ.
+
+    Args:
+        estimate: Edge text, JSON, Tetrad, DOT, GraphML, dagitty, a model string, CSV or a network.
+        truth: The reference, in any of those forms.
+        against: class reduces a DAG on either side to its equivalence class first; dag doesn't.
+        convention: What the entries of a matrix in CSV mean: benchpress, pcalg_cpdag, pcalg_pag,
+            causal_learn, row_to_column or column_to_row.
+        output: Draw the differences in this .svg, .png or .pdf file.
+        json: Print one JSON object.
+    """
+    from causal.evaluate.compare import reduced
+    from causal.graph.drawing import judge
+
+    if output is not None:
+        require_writable(output, [estimate, truth])
+    graphs = read(estimate, convention), read(truth, convention)
+    measures = causal.compare(*graphs, against=against)
+    found, true = reduced(*graphs) if against == "class" else graphs
+    if output is not None:
+        causal.draw(found, output, truth=true)
+    wanted = {frozenset(edge[::2]): edge for edge in true.edges}
+    differences = [
+        {
+            "kind": kind,
+            "estimate": None if kind == "missing" else edge,
+            "truth": wanted.get(frozenset(edge[::2])),
+        }
+        for edge, kind in sorted(judge(found, true).items(), key=lambda item: item[::-1])
+        if kind != "right"
+    ]
+    if json:
+        known = {name: None if math.isnan(value) else value for name, value in measures.items()}
+        print(dumps(known | {"differences": differences}))
+        return
+    for name, value in measures.items():
+        print(f"{name:<21}{'undefined' if math.isnan(value) else round(value, 3)}")
+    for kind, ours, theirs in map(dict.values, differences):
+        print(f"{kind}: {ours or theirs}" + (f", not {theirs}" if ours and theirs else ""))
+    if (found, true) != graphs:
+        print("A DAG was reduced to its equivalence class. --against dag takes it as it is.", file=sys.stderr)
+
+
+def read(path: Path, convention: str | None) -> "Graph":
+    from causal.graph.files import NetworkFileError
+
+    try:
+        return causal.read_graph(path, convention=convention)
+    except NetworkFileError:
+        return causal.read_network(path).dag
