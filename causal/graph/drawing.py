@@ -25,7 +25,7 @@ STYLES = {
     "missing": {"color": "#777777", "style": "dotted", "penwidth": "1.3"},
 }
 SAMPLES = {"right": "———", "misoriented": "<b>———</b>", "extra": "- - - -", "missing": "· · · ·"}
-TARGET = "#bfe3f7"
+TARGET, PLAIN = "#bfe3f7", "#ffffffd8"  # an edge that only passes behind a node shows through
 
 
 def draw(
@@ -80,7 +80,7 @@ def draw(
     # Nodes go by number, since Graphviz would read ports and markup into a name.
     number = {node: i for i, node in enumerate(nodes)}
     for node, i in number.items():
-        picture.add_node(i, label=as_label(node), fillcolor=TARGET if node in targets else "white")
+        picture.add_node(i, label=as_label(node), fillcolor=TARGET if node in targets else PLAIN)
     weights = weights_of(graph.edges, confidence)
     for edge, verdict in verdicts.items():
         style = ends_of(edge) | STYLES[verdict]
