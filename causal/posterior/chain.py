@@ -77,7 +77,7 @@ def sweep(
         if not stop[0]:
             add_and_drop(families, replica, node, work.below, work.rates)
             tally(tallies, REVERSAL, *reverse_edges(families, replica, node, work.below))
-    for _ in range(proposals.blocks):
+    for _ in range(proposals.blocks if replica.beta == 1 else proposals.blocks // 2):
         if not stop[0]:
             tally(tallies, BLOCK, resample_block(families, replica, proposals, work.block), 1)
 

@@ -97,8 +97,9 @@ class Sampler:
         self.stride = max(1, min(4 * self.stride, int(len(counts) * aim / took)))
 
     def draws(self) -> Draws:
-        """Those after the warm-up or, before it ends, each chain's present DAG."""
-        count = (self.sweeps - max(WARM_UP, self.sweeps // 5)) // self.spacing * CHAINS
+        """Those after the warm-up. A run cut very short has its later half, or each chain's present DAG."""
+        warm_up = max(min(WARM_UP, self.sweeps // 2), self.sweeps // 5)
+        count = (self.sweeps - warm_up) // self.spacing * CHAINS
         if count <= 0:
             present = from_bits(np.array([ladder.parents[0] for ladder in self.ladders]), np.empty(CHAINS))
             present.scores[:] = [self.problem.score_of(present.arrows(chain)) for chain in range(CHAINS)]

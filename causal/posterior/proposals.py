@@ -8,7 +8,6 @@ from typing import NamedTuple
 import numpy as np
 
 from causal.kernels.jit import Array, kernel
-from causal.kernels.threads import Crew
 from causal.scores.subsets import maximise_over_subsets
 from causal.search.scored import ScoredProblem
 
@@ -17,6 +16,12 @@ SHAPES = {(2, 256): 4, (3, 256): 4, (4, 512): 3, (6, 1024): 1, (8, 4096): 0.15, 
 LONGEST = max(length for _, length in SHAPES)
 # A set is skipped if it scores this far below one of its subsets, or below itself with a free parent added.
 HOPELESS = 14.0
+
+
+class Listed(NamedTuple):
+    sets: Array
+    scores: Array
+    wants: Array
 
 
 class Proposals(NamedTuple):
@@ -38,20 +43,25 @@ class Proposals(NamedTuple):
 class Proposer:
     def __init__(self, problem: ScoredProblem) -> None:
         self.problem = problem
-        self.scored, self.tables = np.empty(0), np.empty(0)  # the candidates last scored, and their tables
+        self.scored = np.empty(0)  # the candidates that the lists are of, in ascending order
+        self.lists: list[Listed] = []
 
     def propose(self, visited: Array, errors: Array, sweeps: int) -> Proposals:
         """Blocks follow the edges that were visited, and gather where the Monte Carlo errors are large."""
         size, count = self.problem.size, self.candidate_count(sweeps)
         candidates = rank_candidates(self.problem, visited, count)
         if not np.array_equal(self.scored, ascending := np.sort(candidates)):
-            self.scored, self.tables = ascending, self.problem.subsets.scores(ascending)
+            tables, stop = self.problem.subsets.scores(ascending), self.problem.crew.stop
+            self.scored, self.lists = (
+                ascending,
+                self.problem.crew.map(lambda table: prune(table, stop), tables),
+            )
         doubt = errors**2 + errors.T**2
         doubt /= doubt.max() or 1
         by_node, closeness = doubt.max(axis=1), visited + visited.T + 1.5 * doubt + 0.02
         return Proposals(
             candidates=candidates,
-            **list_sets(self.tables, candidates, self.problem.crew),
+            **in_order_of(candidates, self.lists),
             toll=tolls(candidates),
             focus=np.cumsum(0.3 / size + 0.7 * by_node / (by_node.sum() or 1)),
             affinity=np.take_along_axis(closeness, candidates, axis=1).cumsum(axis=1),
@@ -79,22 +89,34 @@ def rank_candidates(problem: ScoredProblem, visited: Array, count: int) -> Array
     return np.argsort(-relevance.round(9), axis=1, kind="stable")[:, :count].copy()
 
 
-def list_sets(tables: Array, candidates: Array, crew: Crew) -> dict[str, Array]:
-    size, count = candidates.shape
+def prune(table: Array, stop: Array) -> Listed:
+    maximise_over_subsets(best := table.copy(), stop)
+    sets = np.flatnonzero(table > best - HOPELESS)
+    find_wants(table, sets, len(table).bit_length() - 1, wants := np.zeros(len(sets), np.int64))
+    return Listed(sets, table[sets], wants)
 
-    def prune(node: int) -> tuple[Array, ...]:
-        bits = np.argsort(np.argsort(candidates[node]))
-        table = tables[node].reshape((2,) * count).transpose(count - 1 - bits[::-1]).flatten()
-        maximise_over_subsets(best := table.copy(), crew.stop)
-        sets = np.flatnonzero(table > best - HOPELESS)
-        lengths, sets = np.searchsorted(sets, 2 ** np.arange(count + 1)), sets[:LONGEST]
-        find_wants(table, sets, count, wants := np.zeros(len(sets), np.int32))
-        return sets.astype(np.int32), table[sets], wants, lengths
 
-    sets, scores, wants, lengths = zip(*crew.map(prune, range(size)), strict=True)
-    first = np.cumsum([0, *map(len, sets)])[:-1]
-    lists = {"sets": np.concatenate(sets), "scores": np.concatenate(scores), "wants": np.concatenate(wants)}
-    return lists | {"first": first, "ends": first[:, None] + lengths}
+def in_order_of(candidates: Array, lists: list[Listed]) -> dict[str, Array]:
+    """Renumber the bits by the candidates' ranks, and join the lists."""
+    kept, lengths = [], []
+    for ranks, own in zip(np.argsort(candidates), lists, strict=True):
+        renumber(own.sets, ranks, sets := np.empty(len(own.sets), np.int32))
+        order = np.argsort(sets)
+        lengths.append(np.searchsorted(sets[order], 2 ** np.arange(len(ranks) + 1)))
+        order = order[:LONGEST]
+        renumber(own.wants[order], ranks, wants := np.empty(len(order), np.int32))
+        kept.append((sets[order], own.scores[order], wants))
+    first = np.cumsum([0, *(len(sets) for sets, _, _ in kept)])[:-1]
+    joined = dict(zip(Listed._fields, map(np.concatenate, zip(*kept, strict=True)), strict=True))
+    return joined | {"first": first, "ends": first[:, None] + lengths}
+
+
+@kernel
+def renumber(sets: Array, places: Array, out: Array) -> None:
+    for i, subset in enumerate(sets):
+        out[i] = 0
+        for bit, place in enumerate(places):
+            out[i] |= (subset >> bit & 1) << place
 
 
 @kernel
