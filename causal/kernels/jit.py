@@ -9,6 +9,7 @@ import hashlib
 import os
 import re
 import sys
+import threading
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -125,29 +126,43 @@ def implements(seam: Callable[..., Any], state: type, *, inline: bool = False) -
 
 
 class Compilation(event.Listener):
-    """Says once why a first run is slow, and keeps a clock that stands still meanwhile."""
+    """Keeps a clock that stands still while kernels are compiled or loaded."""
 
     def __init__(self) -> None:
-        self.announced = False
         self.depth, self.since, self.spent = 0, 0.0, 0.0
+        self.lock = threading.Lock()
 
     def on_start(self, started: event.Event) -> None:
-        if not self.depth:
-            self.since = time.monotonic()
-        self.depth += 1
-        if not self.announced and str(started.data["dispatcher"].py_func.__module__).startswith("causal."):
-            self.announced = True
-            print("causal: compiling for this machine; later runs skip this step.", file=sys.stderr)
+        with self.lock:
+            if not self.depth:
+                self.since = time.monotonic()
+            self.depth += 1
 
     def on_end(self, ended: event.Event) -> None:
-        if self.depth == 1:
-            self.spent += time.monotonic() - self.since
-        self.depth = max(self.depth - 1, 0)
+        with self.lock:
+            if self.depth == 1:
+                self.spent += time.monotonic() - self.since
+            self.depth = max(self.depth - 1, 0)
 
     def clock(self) -> float:
         """Seconds, for time limits."""
         return (self.since if self.depth else time.monotonic()) - self.spent
 
 
-compilation = Compilation()
-event.register("numba:compile", compilation)
+class Announcement(event.Listener):
+    """Says once why a first run is slow."""
+
+    made = False
+
+    def on_start(self, started: event.Event) -> None:
+        if not self.made and str(started.data["dispatcher"].py_func.__module__).startswith("causal."):
+            self.made = True
+            print("causal: compiling for this machine; later runs skip this step.", file=sys.stderr)
+
+    def on_end(self, ended: event.Event) -> None:
+        pass
+
+
+compilation, announcement = Compilation(), Announcement()
+event.register("numba:compiler_lock", compilation)
+event.register("numba:compile", announcement)

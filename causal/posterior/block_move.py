@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from causal.kernels.bits import contains, list_bits, lowest
+from causal.kernels.bits import clear, contains, list_bits, lowest
 from causal.kernels.jit import Array, inline, inner
 from causal.posterior.lattice import (
     Lattice,
@@ -40,14 +40,16 @@ class Block(NamedTuple):
     depths: Array  # how many of its candidates are drawn
     old_sets: Array
     old_scores: Array
-    below: Array
     counts: Array  # of the entries of its list that are open to it
     entries: Array
     signatures: Array
     mantissas: Array
     exponents: Array
     chosen: Array
-    unions: Array  # the signature of each subset of the lower candidates, and of the upper ones
+    # The rest is shared by the members.
+    below: Array
+    signature: Array  # of each node
+    unions: Array  # the signature of each subset of five candidates, for up to twenty
     lattice: Lattice
     terms: Terms
 
@@ -59,14 +61,15 @@ def new_block(proposals: Proposals, words: int) -> Block:
         depths=np.empty(size, np.int64),
         old_sets=np.empty(size, np.int64),
         old_scores=np.empty(size),
-        below=np.empty((size, words), np.int64),
         counts=np.empty(size, np.int64),
         entries=np.empty((size, length + 1), np.uint32),
         signatures=np.empty((size, length), np.uint32),
         mantissas=np.empty((size, length)),
         exponents=np.empty((size, length), np.int64),
         chosen=np.empty(size, np.int64),
-        unions=np.empty((2, 2 ** (proposals.candidates.shape[1] // 2 + 1)), np.uint32),
+        below=np.empty(words, np.int64),
+        signature=np.empty(len(proposals.candidates), np.int16),
+        unions=np.zeros((4, 32), np.uint32),
         lattice=new_lattice(size),
         terms=new_terms(size),
     )
@@ -94,28 +97,30 @@ def toggle_set(replica: Replica, proposals: Proposals, node: int, subset: int) -
         subset &= subset - 1
 
 
-@inline
-def signature_of(block: Block, size: int, node: int) -> int:
-    signature = 0
-    for j in range(size):
-        signature |= contains(block.below[j], node) << j
-    return signature
+@inner
+def sign_nodes(replica: Replica, block: Block, size: int) -> None:
+    clear(block.signature)
+    for i in range(size):
+        reach(replica.children, block.nodes[i], block.below, replica.listed)
+        for node in replica.listed[: list_bits(block.below, replica.listed)]:
+            block.signature[node] |= 1 << i
 
 
 @inner
 def weigh_member(proposals: Proposals, beta: float, block: Block, size: int, i: int) -> int:
-    """List the sets open to a member, and sum their weights into the lattice. Returns the present set's
-    entry, or -1 if it is not among them."""
+    """List the sets open to a member, and sum their weights into the lattice.
+
+    Returns the present set's entry, or -1 if it is not among them.
+    """
     node, depth, unions = block.nodes[i], block.depths[i], block.unions
-    held, half, banned, free = signature_of(block, size, node) ^ 1 << i, depth // 2, 0, 0
-    unions[0, 0], unions[1, 0] = without(held, i), 0
+    held, banned, free = block.signature[node] ^ 1 << i, 0, 0
+    unions[0, 0] = without(held, i)
     for c in range(depth):
-        signature = signature_of(block, size, proposals.candidates[node, c])
+        signature = block.signature[proposals.candidates[node, c]]
         banned |= (signature >> i & 1) << c
         free |= (signature & ~held == 0) << c
-        side, count = (0, 1 << c) if c < half else (1, 1 << c - half)
-        for subset in range(count):
-            unions[side, count + subset] = unions[side, subset] | without(signature, i)
+        for subset in range(1 << c % 5):
+            unions[c // 5, subset | 1 << c % 5] = unions[c // 5, subset] | without(signature, i)
     entries, count, present = block.entries[i], 0, -1
     for entry in range(np.uint64(proposals.first[node]), np.uint64(proposals.ends[node, depth])):
         entries[count] = entry
@@ -123,7 +128,8 @@ def weigh_member(proposals: Proposals, beta: float, block: Block, size: int, i: 
     signatures, mantissas, exponents = block.signatures[i], block.mantissas[i], block.exponents[i]
     for j in range(count):
         subset = proposals.sets[entries[j]]
-        signatures[j] = unions[0, subset & (1 << half) - 1] | unions[1, subset >> half]
+        signature = unions[0, subset & 31] | unions[1, subset >> 5 & 31]
+        signatures[j] = signature | unions[2, subset >> 10 & 31] | unions[3, subset >> 15 & 31]
         mantissas[j] = beta * proposals.scores[entries[j]]
         present = entries[j] if subset == block.old_sets[i] else present
     for j in range(count):
@@ -186,8 +192,7 @@ def resample_block(families: Families, replica: Replica, proposals: Proposals, b
             depth += 1
         block.depths[i], block.old_sets[i], block.old_scores[i] = depth, subset, replica.scores[node]
         toggle_set(replica, proposals, node, subset)
-    for i in range(size):
-        reach(replica.children, nodes[i], block.below[i], replica.listed)
+    sign_nodes(replica, block, size)
     listed, change = True, 0.0
     for i in range(size):
         present = weigh_member(proposals, replica.beta, block, size, i) if listed else -1

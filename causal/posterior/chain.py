@@ -22,7 +22,7 @@ class Ladder(NamedTuple):
     scores: Array
     betas: Array
     stream: Array
-    visits: Array  # how often any rung has had each edge, by [child, parent]
+    visits: Array  # how often any rung has had each edge, by [child, parent], of the diagonal's chances
     tallies: Array  # [rung, move] holds its successes and its tries
 
 
@@ -77,7 +77,7 @@ def sweep(
         if not stop[0]:
             add_and_drop(families, replica, node, work.below, work.rates)
             tally(tallies, REVERSAL, *reverse_edges(families, replica, node, work.below))
-    for _ in range(proposals.blocks if replica.beta == 1 else proposals.blocks // 2):
+    for _ in range(proposals.blocks):
         if not stop[0]:
             tally(tallies, BLOCK, resample_block(families, replica, proposals, work.block), 1)
 
@@ -88,23 +88,24 @@ def advance(
     ladder: Ladder,
     proposals: Proposals,
     work: Workspace,
-    sweeps: Array,
+    rungs: Array,
+    places: Array,
     parents: Array,
     scores: Array,
     stop: Array,
 ) -> None:
-    """Make these sweeps, and after each write the coldest replica to its place, which is negative for
-    none."""
-    for place in sweeps:
-        for rung in range(len(ladder.betas) - 1, -1, -1):
+    """In each sweep, move so many rungs, and then write the coldest to its place, unless that is negative."""
+    for count, place in zip(rungs, places):  # noqa: B905
+        for rung in range(count - 1, -1, -1):
             replica = replica_at(ladder, rung, proposals, work)
             sweep(families, replica, proposals, work, ladder.tallies[rung], stop)
             if stop[0]:
                 return
-            if rung + 1 < len(ladder.betas):
+            if rung + 1 < count:
                 hotter = replica_at(ladder, rung + 1, proposals, work)
                 tally(ladder.tallies[rung], EXCHANGE, *exchange(replica, hotter, work.union))
-            for node in range(len(work.listed)):
+            for node in range(len(work.listed) if count == len(ladder.betas) else 0):
+                ladder.visits[node, node] += 1
                 for parent in work.listed[: list_bits(replica.parents[node], work.listed)]:
                     ladder.visits[node, parent] += 1
         for node in range(len(work.listed) if place >= 0 else 0):

@@ -18,7 +18,7 @@ from causal.search.scored import ScoredProblem
 
 MOST_RUNGS = 8
 WARM_UP = 64  # sweeps, or the first fifth of the run if that is more
-FIRST_CHECK = 512  # sweeps
+FIRST_CHECK = 1024  # sweeps
 FINE = 0.0075  # the standard error to reach, where that is cheap
 USUAL_DRAWS = 10_000
 MOST_EDGES = 2**26  # in all the draws that are kept
@@ -34,7 +34,7 @@ class Budget(NamedTuple):
 class Sampler:
     """Chains in step with each other. What they do depends on the count of sweeps, never on the clock.
 
-    They are tuned each time that count doubles, so ever more rarely, and the moves leave the posterior
+    They are tuned ever more rarely, at most each time that count doubles, and the moves leave the posterior
     invariant however they are tuned.
 
     Args:
@@ -48,10 +48,10 @@ class Sampler:
         self.ladders = [new_ladder(parents, state.betas, stream) for parents, stream in chains]
         self.parts = [] if earlier is None else [earlier]
         wanted = max(1.5 / (budget.tolerance or FINE) ** 2, budget.draws or 0)
-        self.room = max(min(wanted, MOST_EDGES / (self.visited.sum() + 4)), CHAINS * FIRST_CHECK)
+        self.room = max(min(wanted, MOST_EDGES / (self.visited.sum() + 4)), USUAL_DRAWS)
         self.least_sweeps = self.sweeps_for(min(budget.draws or 0, USUAL_DRAWS))
         self.most_sweeps = self.sweeps_for(budget.draws or 2**50)
-        self.tuned_at, self.stride, self.error = self.sweeps, 1, math.inf
+        self.tuned_at, self.stride, self.heat_every, self.error = self.sweeps, 1, 1, math.inf
         self.earlier_rates: dict[str, float] = {}
 
     def sweeps_for(self, draws: int) -> int:
@@ -63,7 +63,7 @@ class Sampler:
         with self.crew.track(self.status, 1, self.share_done), contextlib.suppress(KeyboardInterrupt):
             proposals, check_at = self.tune(), max(FIRST_CHECK, self.sweeps * 5 // 4, self.least_sweeps)
             while not self.crew.out_of_time:
-                tune_at = max(16, 2 * self.tuned_at)
+                tune_at = max(16, self.tuned_at * (4 if self.tuned_at < 256 else 2))
                 self.advance(proposals, min(self.sweeps + self.stride, tune_at, check_at, self.most_sweeps))
                 if self.sweeps >= self.most_sweeps or (self.sweeps == check_at and self.is_finished()):
                     break
@@ -83,12 +83,13 @@ class Sampler:
         parents = np.empty((is_drawn.sum() * CHAINS, *self.ladders[0].parents.shape[1:]), np.int64)
         scores, threads = np.zeros(len(parents)), min(self.crew.size, CHAINS)
         memories, waiting = [self.problem.memory(thread) for thread in range(threads)], iter(range(CHAINS))
+        rungs = np.where((counts - self.tuned_at - 1) % self.heat_every, 1, len(self.ladders[0].betas))
 
         def work(thread: int) -> None:
             families, space = memories[thread], new_workspace(proposals)
             for chain in waiting:
-                ladder = self.ladders[chain]
-                advance(families, ladder, proposals, space, places + chain, parents, scores, self.crew.stop)
+                out = places + chain, parents, scores
+                advance(families, self.ladders[chain], proposals, space, rungs, *out, self.crew.stop)
 
         self.crew.map(work, range(threads))
         if not self.crew.out_of_time:
@@ -122,19 +123,26 @@ class Sampler:
     def wanted_error(self) -> float:
         """FINE for the first quarter of a minute or so, and then ever less, down to what the verdict
         needs."""
-        effort = self.sweeps * self.problem.size / 400_000
+        effort = self.sweeps * self.problem.size / 800_000
         return self.budget.tolerance or min(FINE * max(effort, 1) ** 0.5, LARGEST_ERROR)
 
     def tune(self) -> Proposals:
-        errors = np.zeros_like(self.visited)
+        """The slower the chains forget, the more goes to blocks and to the hot rungs. Else those keep
+        watch."""
+        if self.sweeps > self.tuned_at:
+            visits = np.sum([ladder.visits for ladder in self.ladders], axis=0)
+            self.visited = visits / visits[0, 0] - np.eye(len(visits))
+        errors = np.sqrt(self.visited * (1 - self.visited)) / 40  # a guess, until there are draws
         if self.sweeps > WARM_UP:
             errors = feature_averages(self.draws(), CHAINS).error
         if self.sweeps > self.tuned_at:
-            visits = np.sum([ladder.visits for ladder in self.ladders], axis=0)
-            self.visited = visits / ((self.sweeps - self.tuned_at) * len(self.ladders[0].betas) * CHAINS)
-            self.space_rungs(one_more=self.sweeps >= 4 * FIRST_CHECK and errors.max() > 2 * LARGEST_ERROR)
-        self.tuned_at = self.sweeps
-        return self.proposer.propose(self.visited, errors, self.sweeps)
+            self.space_rungs(one_more=self.sweeps >= 2 * FIRST_CHECK and errors.max() > 2 * LARGEST_ERROR)
+        memory = 4 * errors.max() ** 2 * CHAINS * self.sweeps  # in sweeps, for an edge that is a toss-up
+        strain = min(max(memory / 30, 1), 4) if self.sweeps >= WARM_UP else 4
+        self.tuned_at, self.heat_every = self.sweeps, int(6 / strain)
+        return self.proposer.propose(
+            self.visited, errors, self.sweeps, round(strain * (self.problem.size / 10 + 1))
+        )
 
     def space_rungs(self, one_more: bool) -> None:
         """Widen or narrow each gap in log beta until about half of the exchanges across it succeed."""

@@ -12,7 +12,7 @@ from causal.scores.subsets import maximise_over_subsets
 from causal.search.scored import ScoredProblem
 
 # How often a block has so many members, with at most so many sets each. The shapes take like shares of time.
-SHAPES = {(2, 256): 4, (3, 256): 4, (4, 512): 3, (6, 1024): 1, (8, 4096): 0.15, (4, 32768): 0.1}
+SHAPES = {(2, 256): 2, (3, 256): 4, (4, 512): 2, (6, 1024): 0.7, (8, 4096): 0.1, (4, 32768): 0.05}
 LONGEST = max(length for _, length in SHAPES)
 # A set is skipped if it scores this far below one of its subsets, or below itself with a free parent added.
 HOPELESS = 14.0
@@ -46,7 +46,7 @@ class Proposer:
         self.scored = np.empty(0)  # the candidates that the lists are of, in ascending order
         self.lists: list[Listed] = []
 
-    def propose(self, visited: Array, errors: Array, sweeps: int) -> Proposals:
+    def propose(self, visited: Array, errors: Array, sweeps: int, blocks: int) -> Proposals:
         """Blocks follow the edges that were visited, and gather where the Monte Carlo errors are large."""
         size, count = self.problem.size, self.candidate_count(sweeps)
         candidates = rank_candidates(self.problem, visited, count)
@@ -67,7 +67,7 @@ class Proposer:
             affinity=np.take_along_axis(closeness, candidates, axis=1).cumsum(axis=1),
             shape_weights=np.cumsum(list(SHAPES.values())),
             shapes=np.minimum(list(SHAPES), [size, LONGEST]),
-            blocks=size // 4 + 4 if count else 0,
+            blocks=blocks if count else 0,
         )
 
     def candidate_count(self, sweeps: int) -> int:
@@ -76,7 +76,7 @@ class Proposer:
         size, seconds, limit = self.problem.size, self.problem.subsets.seconds, self.problem.crew.seconds
         if sweeps >= 64 and size <= 21 and seconds(size - 1) < min(4, (limit or math.inf) / 4):
             return size - 1
-        affordable = [count for count in range(17) if seconds(count) < max(sweeps, 64) * size * 2e-5]
+        affordable = [count for count in range(17) if seconds(count) < max(sweeps, 256) * size * 6e-6]
         return min(size - 1, max([6, *affordable]))
 
 

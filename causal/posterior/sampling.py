@@ -79,7 +79,7 @@ def sample_posterior(
                 problem.data, score, prior, knowledge, max_parents, seconds / 4, n_jobs, progress
             )
     # With few draws, each is given more sweeps, so that they are nearly independent.
-    spacing = 1 if draws is None else min(max(16_000 // draws, 1), 8)
+    spacing = 1 if draws is None else min(max(40_000 // draws, 1), 16)
     limit_time(problem.crew, draws)
     require_memory(500 * problem.size**2, f"Sampling over {problem.size:,} variables", "Use fewer columns.")
     return sample(problem, dispersed_start(problem, seed, spacing), budget, None, seed)

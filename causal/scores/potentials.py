@@ -1,4 +1,4 @@
-"""BDeu and BIC for all families among some variables at once.
+"""BDeu and BIC for all families at once.
 
 Being score-equivalent, each is the difference of a potential: s(v, P) = Q(P + v) - Q(P), where Q(X) depends
 on the table of the variables X alone. So all nodes share one pass over the sets, in which each table refines
@@ -40,15 +40,13 @@ class Tables(NamedTuple):
     with_count: Array
 
 
-def potential(
-    data: Data, is_bic: bool, weight: float, group: Group, variables: tuple[int, ...], most: int, crew: Crew
-) -> Array:
-    """Q(X) on this group's rows, for each set X of at most `most` of the variables."""
-    columns = data.codes.values[list(variables)][:, np.isin(data.conditions.of_row, group)]
-    as_bytes = np.ascontiguousarray(columns.T).view(f"V{columns.itemsize * len(variables)}").ravel()
+def potential(data: Data, is_bic: bool, weight: float, group: Group, most: int, crew: Crew) -> Array:
+    """Q(X) on this group's rows, for each set X of at most `most` variables."""
+    columns = data.codes.values[:, np.isin(data.conditions.of_row, group)]
+    as_bytes = np.ascontiguousarray(columns.T).view(f"V{columns.itemsize * len(columns)}").ravel()
     _, first, repeats = np.unique(as_bytes, return_index=True, return_counts=True)
-    codes, states = np.ascontiguousarray(columns[:, first]), data.codes.states[list(variables)]
-    out, depths = np.zeros(2 ** len(variables)), len(variables) + 1
+    codes, states = np.ascontiguousarray(columns[:, first]), data.codes.states
+    out, depths = np.zeros(2 ** len(columns)), len(columns) + 1
 
     def fill(start: int) -> None:
         tables = Tables(

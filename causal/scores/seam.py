@@ -24,7 +24,7 @@ class Scorer(NamedTuple):
     capacity: Array  # the most parents that each variable's rows can bear
     cost: float  # roughly the seconds that a family of several parents takes, for planning
     threads: bool = True
-    potential: Callable[[Group, tuple[int, ...], int, Crew], Array] | None = None  # see potentials.py
+    potential: Callable[[Group, int, Crew], Array] | None = None  # see potentials.py
 
 
 class Score(ABC):

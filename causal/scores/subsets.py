@@ -1,6 +1,5 @@
 """A node's score for every set of parents among some candidates. A set is a bit for each candidate."""
 
-import collections
 import math
 from dataclasses import dataclass
 
@@ -36,32 +35,25 @@ class SubsetScores:
             parents = np.empty(candidates.shape[1], np.int64)
             score_subsets(families, node, candidates[node], tables[node], parents, self.crew.stop)
 
-        if self.scorer.potential is None:
+        if self.scorer.potential is None or candidates.shape[1] < len(tables) - 1:
             self.crew.map(score, range(len(tables)))
             return tables
-        sharing = collections.defaultdict(list)
-        for node, groups in enumerate(self.data.groups):
-            for group in groups:
-                sharing[group, tuple(sorted([node, *candidates[node].tolist()]))].append(node)
-        for (group, variables), nodes in sharing.items():
-            if not self.crew.stop[0]:
-                potential = self.scorer.potential(
-                    group, variables, 1 + self.rules.capacity[nodes].max(), self.crew
-                )
-                for node in nodes:
-                    halves = potential.reshape(-1, 2, 2 ** variables.index(node))
-                    tables[node] += (halves[:, 1] - halves[:, 0]).ravel()
+        for group in dict.fromkeys(group for own in self.data.groups for group in own):
+            nodes = [node for node, own in enumerate(self.data.groups) if group in own]
+            potential = self.scorer.potential(group, 1 + self.rules.capacity[nodes].max(), self.crew)
+            for node in nodes if not self.crew.stop[0] else ():
+                halves = potential.reshape(-1, 2, 2**node)
+                tables[node] += (halves[:, 1] - halves[:, 0]).ravel()
         return tables
 
     def seconds(self, count: int) -> float:
         """Roughly how long one core takes, if every node has this many candidates."""
         size, most = len(self.rules.capacity), min(int(self.rules.capacity.max()), count)
-        sets = sum(math.comb(count, k) for k in range(most + 1))
-        if self.scorer.potential is None:
-            return size * (sets / 8 * self.scorer.cost + 2**count * 1e-8)
-        groups = [group for own in self.data.groups for group in own]
-        rows = sum(self.data.sizes[list(g)].sum() for g in (set(groups) if count == size - 1 else groups))
-        return float(rows * (2 * sets + math.comb(count, most + 1)) * 3e-9 + size * 2**count * 1e-8)
+        sets, filling = sum(math.comb(count, k) for k in range(most + 1)), size * 2**count * 2e-8
+        if self.scorer.potential is None or count < size - 1:
+            return filling + size * sets / 8 * self.scorer.cost * min(most + 1, 8) / 8
+        rows = sum(self.data.sizes[list(group)].sum() for group in set().union(*self.data.groups))
+        return filling + float(rows) * (2 * sets + math.comb(count, most + 1)) * 3e-9
 
 
 def prior_tables(rules: Rules, required: Array, candidates: Array, crew: Crew) -> Array:

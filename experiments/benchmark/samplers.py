@@ -69,7 +69,7 @@ def report(binary: Path | None, seeds: int, only: str) -> None:
     ]
     for job, workload, frame, cap, bound, count in (job for job in jobs if only in job[1]):
         truth = exact().edge_probabilities().to_numpy() if count == 1 else None
-        ours(frame, cap, 4000, [0])  # compiles
+        ours(frame, cap, 8000, [0])  # compiles
         times = [
             statistics.median(
                 time_to_reach(functools.partial(runs, frame, cap), [2 * s, 2 * s + 1][:count], truth, bound)

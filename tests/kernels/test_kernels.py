@@ -133,7 +133,7 @@ def test_ctrl_c_stops_the_work():
 
 
 def test_compiling_stops_the_clock():
-    started = event.Event("numba:compile", event.EventStatus.START, {"dispatcher": evaluate})
+    started = event.Event("numba:compiler_lock", event.EventStatus.START)
     compilation.on_start(started)
     assert compilation.clock() == compilation.clock()
     compilation.on_end(started)
