@@ -1,13 +1,15 @@
 """`causal sample`: from a table to the probabilities of its edges."""
 
 import sys
+from json import dumps
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 from cyclopts import Parameter
 
 import causal
-from causal.checks import OptionError, require_known
+from causal.checks import require_known, require_number
+from causal.cli.experiments import Flag
 from causal.cli.learn import option_names, parse_settings, require_writable
 
 if TYPE_CHECKING:
@@ -31,6 +33,7 @@ def sample(
     output: Annotated[
         tuple[Path, ...], Parameter(name=["--output", "-o"], negative=(), show_default=False)
     ] = (),
+    json: Flag = False,
 ) -> None:
     """Sample the posterior over DAGs, and print each likely edge with its probability and standard error.
 
@@ -42,11 +45,12 @@ def sample(
         seconds: A budget. Ctrl-C also ends MCMC, and keeps the draws so far.
         draws: The number of DAGs to draw, or for MCMC a budget.
         resume: A saved run on the same table, to continue.
-        above: Print the edges with at least this probability.
+        above: Print the edges with more than this probability.
         settings: KEY=VALUE, an option of sample_posterior or of the table, with its value in YAML. Repeat it
             for more, as in --set prior=uniform --set max_parents=4.
         output: Also write the whole posterior (.npz), the table of edge probabilities (.csv) or its heat map
             (.png, .svg, .pdf). Repeat it for more.
+        json: Print the edges, the verdict, the options and the notes as one JSON object.
     """
     sampler: Any = causal.sample_posterior if resume is None else causal.continue_sampling
     of_table = {*option_names(causal.read_data), *option_names(causal.Data)}
@@ -56,8 +60,7 @@ def sample(
     }
     kind = "option of a resumed run" if resume else "option of sample or the table"
     require_known(kind, options, sorted({*of_table, *option_names(sampler)}))
-    if not 0 <= above <= 1:
-        raise OptionError(f"--above must be a probability, not {above}.")
+    require_number("--above", above, 0, 1)
     for path in output:
         require_known("kind of output file", [path.suffix.lower()], (".npz", ".csv", *PICTURES))
         require_writable(path, [table, knowledge])
@@ -75,11 +78,12 @@ def sample(
         print(posterior.diagnostics, file=sys.stderr)
     for path in output:
         write(posterior, path)
-    chances, errors = posterior.edge_probabilities().stack().round(9), posterior.errors()
-    likely = chances[(chances >= above) & (chances > 0)].to_dict()
-    for parent, child in sorted(likely, key=lambda edge: (-likely[edge], edge)):
-        edge = causal.Edge(parent, "-->", child)
-        print(f"{edge}\t{likely[parent, child]:.3f}\t{errors.at[parent, child]:.3f}")
+    likely = posterior.likely_edges(above)
+    if json:
+        about = {"converged": posterior.converged, "options": posterior.options, "notes": posterior.notes}
+        print(dumps({"edges": likely.to_dict("index"), **about}, default=str))
+    else:
+        sys.stdout.writelines(f"{edge}\t{p:.3f}\t{error:.3f}\n" for edge, p, error in likely.itertuples())
     sys.stdout.flush()
 
 

@@ -11,8 +11,9 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from causal.checks import InputError, require_count, require_known
+from causal.checks import InputError, require_count, require_known, require_number
 from causal.graph.consensus import consensus
+from causal.graph.edges import ARROW, Edge
 from causal.graph.graphs import DAG, PDAG
 from causal.graph.knowledge import Knowledge
 from causal.graph.targets import Targets, cut_edges
@@ -140,6 +141,18 @@ class Posterior:
         """The Monte Carlo standard errors of `probabilities`. They are zero where those are exact."""
         exact = self._exactly(feature)
         return self._frame(self._averages_of(feature).error if exact is None else 0 * exact)
+
+    def likely_edges(self, above: float = 0.05) -> pd.DataFrame:
+        """The probability and standard error of each edge with more than this probability, likeliest
+        first."""
+        require_number("above", above, 0, 1)
+        chances, errors = self.edge_probabilities().to_numpy().round(9), self.errors().to_numpy()
+        rows = {
+            str(Edge(self.nodes[a], ARROW, self.nodes[b])): (chances[a, b], errors[a, b])
+            for a, b in np.argwhere(chances > above)
+        }
+        table = pd.DataFrame.from_dict(rows, orient="index", columns=["probability", "error"])
+        return table.sort_index().sort_values("probability", ascending=False, kind="stable")
 
     def mean(self, function: Callable[[DAG], float]) -> Mean:
         """The posterior mean of any function of a DAG. If it returns True or False, that is a probability."""

@@ -88,7 +88,7 @@ def test_chains_that_keep_to_their_modes_are_not_called_converged(monkeypatch):
     assert "NOT converged" in posterior.notes[-1] and "NOT converged" in repr(posterior)
 
 
-@pytest.mark.parametrize("draws", [1, 5, 100, 1001])
+@pytest.mark.parametrize("draws", [1, 5, 100, 3001])
 def test_a_budget_of_draws(draws):
     posterior = sampled(brute.chain(50), draws=draws)
     assert len(posterior) == draws and posterior.converged == (draws > 1000)
