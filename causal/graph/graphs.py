@@ -17,6 +17,7 @@ from causal.graph.knowledge import Knowledge, as_knowledge
 from causal.graph.meek import apply_meek_rules
 from causal.graph.paths import Links, bayes_ball, reachable, topological_order
 from causal.graph.targets import Targets, as_targets, cut_edges
+from causal.graph.transformations import Independence, all_independences, local_independences
 from causal.graph.working import WorkingGraph, arrows_and_lines, working_graph
 from causal.kernels.jit import Array
 
@@ -219,6 +220,33 @@ class DAG(Graph):
 
     def d_separated(self, x: Names, y: Names, given: Names = ()) -> bool:
         return self.active_path(x, y, given) is None
+
+    def independences(self, kind: str = "local") -> Iterator[Independence]:
+        """The independences that the DAG implies, as (x, y, given).
+
+        Args:
+            kind: "local" gives each node's independence of its non-descendants given its parents, from which
+                the rest follow. "all" gives every separation of two nodes, which are exponentially many.
+        """
+        require_known("kind", [kind], ("local", "all"))
+        return (local_independences if kind == "local" else all_independences)(self._parents, self._children)
+
+    @property
+    def is_forest(self) -> bool:
+        """Whether no node has two parents."""
+        return all(len(parents) < 2 for parents in self._parents.values())
+
+    @property
+    def is_tree(self) -> bool:
+        """Whether it is a connected forest."""
+        return self.is_forest and len(self.edges) == len(self.nodes) - 1
+
+    @property
+    def is_polytree(self) -> bool:
+        """Whether its skeleton has no cycle."""
+        import networkx as nx
+
+        return not self.nodes or bool(nx.is_forest(self.to_networkx()))
 
     def essential_graph(self, targets: Iterable[Any] = (), knowledge: Knowledge | None = None) -> "PDAG":
         """The DAG's equivalence class: an edge is directed if all members agree on it.

@@ -1,14 +1,16 @@
 """The Bayesian Interchange Format (Cozman 1998)."""
 
-import math
+import itertools
 import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
-from causal.checks import InputError, listing, require_known, require_memory
-from causal.network.cpds import TOLERANCE, Table, is_distribution
+from causal.checks import InputError, listing
+from causal.kernels.jit import Array
+from causal.network.cpds import TOLERANCE, Table, grid, is_distribution, require_table
+from causal.network.declarations import Declarations, fault, read_numbers
 from causal.network.network import Network
 
 QUOTED = r'"[^"\n]*"'
@@ -16,6 +18,7 @@ COMMENT = re.compile(rf"({QUOTED})|(?<![^\s;{{}}])(?://[^\n]*|/\*.*?\*/)", re.S)
 PIECE = re.compile(rf'\s*+((?:[^"{{}};]++|{QUOTED})*+)([{{}};]|\Z)')
 HEADER = re.compile(r"(network|variable|probability)\b\s*(.*)", re.S)
 DISCRETE = re.compile(r"type\s+discrete\s*\[\s*(\d{1,9})\s*\]")
+BARE = re.compile(r'(?!/[/*]|property$)[^\s,;{}()|"]+')
 ROW = re.compile(r"(?:\((.*)\)|(table|default)\b)(.*)", re.S)
 
 
@@ -27,32 +30,56 @@ class Statement(NamedTuple):
     block: list["Statement"]
 
     def error(self, message: object) -> InputError:
-        return InputError(f"line {self.line}: {message}")
+        return fault(self.line, message)
 
 
 def parse_bif(text: str) -> Network:
-    states: dict[str, list[str]] = {}
-    families = []
+    found, families = Declarations(), []
     for statement in statements(text):
         if not (header := HEADER.fullmatch(statement.text)):
             raise statement.error(f"expected network, variable or probability, not {statement.text[:40]!r}.")
         if header[1] == "variable":
-            if (name := header[2].strip('"')) in states:
-                raise statement.error(f"the variable {name!r} is declared twice.")
-            states[name] = read_states(statement)
+            found.declare(statement.line, header[2].strip('"'), read_states(statement))
         elif header[1] == "probability":
             families.append((header[2].removeprefix("(").removesuffix(")"), statement))
-    tables = {}
     for family, statement in families:
-        child, *parents = read_family(family, statement, states)
-        if child in tables:
-            raise statement.error(f"{child!r} has a second table.")
-        tables[child] = read_table(statement, child, parents, states)
-    if not states:
-        raise InputError("it declares no variable.")
-    if lacking := [name for name in states if name not in tables]:
-        raise InputError(f"it has no probabilities for {listing(lacking)}.")
-    return Network({name: tables[name] for name in states})
+        child, *parents = read_family(family, found.states)
+        shape = found.shape(statement.line, child, parents)
+        found.add(statement.line, child, parents, read_table(statement, child, parents, found.states, shape))
+    return found.network()
+
+
+def format_bif(network: Network) -> str:
+    if continuous := [node for node in network.cpds if node not in network.states]:
+        raise InputError(f"BIF can't hold the continuous {continuous[0]!r}. Write JSON.")
+    labels = {node: [quoted(state) for state in states] for node, states in network.states.items()}
+    lines = ["network unknown {", "}"]
+    for node, own in labels.items():
+        if len(set(own)) < len(own):
+            raise InputError(f"Two states of {node!r} are the same as text. Write JSON.")
+        lines += [f"variable {quoted(node)} {{", f"  type discrete [ {len(own)} ] {{ {', '.join(own)} }};", "}"]
+    for node, cpd in network.cpds.items():
+        shape = [len(labels[name]) for name in (*cpd.parents, node)]
+        if isinstance(cpd, Table):
+            table = cpd.probabilities
+        else:
+            require_table([*shape, len(shape)], f"The table of {node!r}", "Write JSON.")
+            *parents, values = grid(shape)
+            table = np.exp(cpd.log_density(values, parents))
+        given = f" | {', '.join(map(quoted, cpd.parents))}" if cpd.parents else ""
+        lines.append(f"probability ( {quoted(node)}{given} ) {{")
+        keys = itertools.product(*(labels[parent] for parent in cpd.parents))
+        for key, row in zip(keys, table.reshape(-1, shape[-1]).tolist(), strict=True):
+            lines.append(f"  {'(' + ', '.join(key) + ')' if key else 'table'} {', '.join(map(repr, row))};")
+        lines.append("}")
+    return "\n".join([*lines, ""])
+
+
+def quoted(label: object) -> str:
+    """Few programs read quotes, so they are used only where they must be."""
+    if re.search(r'["\r\n]', text := str(label)):
+        raise InputError(f"BIF can't hold the name {text!r}. Write JSON.")
+    return text if BARE.fullmatch(text) else f'"{text}"'
 
 
 def statements(text: str) -> list[Statement]:
@@ -78,7 +105,7 @@ def pieces(text: str) -> Iterator[tuple[int, str, str]]:
     position, line = 0, 1
     while position < len(text):
         if not (piece := PIECE.match(text, position)):
-            raise InputError(f"line {line}: a quotation from here on is never closed.")
+            raise fault(line, "a quotation from here on is never closed.")
         yield line + text.count("\n", position, piece.start(1)), piece[1].rstrip(), piece[2]
         line, position = line + piece[0].count("\n"), piece.end()
 
@@ -101,30 +128,23 @@ def read_states(variable: Statement) -> list[str]:
     return states
 
 
-def read_family(text: str, statement: Statement, states: dict[str, list[str]]) -> list[str]:
+def read_family(text: str, states: dict[str, list[str]]) -> list[str]:
     """The child, then its parents."""
-    family = names(text.replace("|", ",", 1))
-    if len(family) == 1 and family[0] not in states:
-        family = family[0].split()
-    try:
-        require_known("variable", family or [""], states)
-    except InputError as error:
-        raise statement.error(error) from None
-    if len(set(family)) < len(family):
-        raise statement.error(f"a variable is named twice among {listing(family)}.")
-    return family
+    family = names(re.sub(rf'^((?:{QUOTED}|[^"|])*+)\|', r"\1,", text))
+    return (family[0].split() if len(family) == 1 and family[0] not in states else family) or [""]
 
 
-def read_table(statement: Statement, child: str, parents: list[str], states: dict[str, list[str]]) -> Table:
+def read_table(
+    statement: Statement, child: str, parents: list[str], states: dict[str, list[str]], sizes: tuple[int, ...]
+) -> Array:
     """Rows are placed by their labels, so their order in the file means nothing."""
     positions = [{state: i for i, state in enumerate(states[parent])} for parent in parents]
-    shape, size = tuple(map(len, positions)), len(states[child])
-    require_memory(40 * size * math.prod(shape), f"The table of {child!r}", "Give it fewer parents.")
+    shape, size = sizes[:-1], sizes[-1]
     rows: dict[tuple[int, ...] | None, list[float]] = {}
     for entry in statement.block:
         if not (parts := ROW.fullmatch(entry.text)):
             raise entry.error(f"expected a row of probabilities, not {entry.text[:40]!r}.")
-        numbers = read_numbers(entry, parts[3], size * (math.prod(shape) if parts[2] == "table" else 1))
+        numbers = read_numbers(entry.line, parts[3].replace(",", " ").split(), sizes if parts[2] == "table" else (size,))
         found: dict[tuple[int, ...] | None, list[float]]
         if parts[2] == "table":  # the child's state changes slowest, and the last parent's fastest
             found = {index: numbers[i :: len(numbers) // size] for i, index in enumerate(np.ndindex(shape))}
@@ -145,17 +165,7 @@ def read_table(statement: Statement, child: str, parents: list[str], states: dic
             labels = listing(states[parent][i] for parent, i in zip(parents, index, strict=True))
             raise statement.error(f"the table of {child!r} lacks the row ({labels}).")
         table[index] = rows[index if index in rows else None]
-    return Table(states[child], table, parents)
-
-
-def read_numbers(entry: Statement, text: str, count: int) -> list[float]:
-    try:
-        numbers = [float(word) for word in text.replace(",", " ").split()]
-    except ValueError as error:
-        raise entry.error(f"{error}.") from None
-    if len(numbers) != count:
-        raise entry.error(f"expected {count} probabilities, but found {len(numbers)}.")
-    return numbers
+    return table
 
 
 def row_index(

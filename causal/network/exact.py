@@ -10,6 +10,7 @@ import pandas as pd
 
 from causal.checks import InputError, listing, require_memory
 from causal.graph.paths import reachable
+from causal.graph.transformations import connected
 from causal.kernels.jit import Array
 from causal.kernels.threads import Crew
 from causal.network.buckets import MAXIMISE
@@ -89,15 +90,9 @@ class Exact:
 
         A separated factor still counts if it has zeros, since it may make the evidence impossible.
         """
-        ancestral = self.ancestral([*targets, *evidence])
-        links: dict[Any, list[Any]] = {node: [] for node in ancestral}
-        for node in ancestral:  # (node,) stands for its factor
-            links[node,] = [name for name in (node, *self.parents[node]) if name not in evidence]
-            for name in links[node,]:
-                links[name].append((node,))
-        reached: set[Any] = reachable(links, targets)
-        kept = {node for node in ancestral if (node,) in reached or self.cpds[node].has_zeros}
-        return ancestral & reached, kept.union(targets)
+        unobserved, families = connected(self.parents, targets, evidence)
+        zeros = [node for node in self.ancestral([*targets, *evidence]) if self.cpds[node].has_zeros]
+        return unobserved, families.union(zeros, targets)
 
     def engine_for(self, kept: set[str], evidence: Evidence) -> tuple[Engine, list[str], list[str]]:
         """An engine, its factors to ignore, and the kept nodes that involve an unobserved continuous one."""
@@ -180,11 +175,11 @@ class Exact:
 
     def marginal(self, node: str, evidence: Evidence, found: dict[str, Array]) -> Array:
         if node not in found:
-            connected, kept = self.prune([node], evidence)
-            if node in self.states and connected <= self.states.keys():
+            unobserved, kept = self.prune([node], evidence)
+            if node in self.states and unobserved <= self.states.keys():
                 engine, ignored, linear = self.engine_for(kept, evidence)
                 if not linear:
-                    self.propagate(engine, list(connected), ignored, evidence, found)
+                    self.propagate(engine, sorted(unobserved), ignored, evidence, found)
             if node in found:
                 return found[node]
             if node in self.states:

@@ -1,0 +1,80 @@
+"""What the readers of discrete networks share: checking what a file declares, with the line of any fault."""
+
+import graphlib
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from causal.checks import InputError, listing, unknown
+from causal.kernels.jit import Array
+from causal.network.cpds import Table, require_table
+from causal.network.network import Network
+
+
+def fault(line: int, message: object) -> InputError:
+    return InputError(f"line {line}: {message}")
+
+
+class Declarations:
+    """Variables must be declared before their tables are added."""
+
+    def __init__(self) -> None:
+        self.states: dict[str, list[str]] = {}
+        self.tables: dict[str, Table] = {}
+        self.lines: dict[str, int] = {}  # of each variable's table, or else of its declaration
+
+    def declare(self, line: int, name: str, states: list[str]) -> None:
+        if name in self.states:
+            raise fault(line, f"the variable {name!r} is declared twice.")
+        if not 0 < len(set(states)) == len(states):
+            raise fault(line, f"{name!r} needs states that all differ, but has: {listing(states) or 'none'}.")
+        self.states[name], self.lines[name] = states, line
+
+    def shape(self, line: int, child: str, parents: Sequence[str]) -> tuple[int, ...]:
+        """Of the table of a family that has none yet."""
+        for name in (family := [*parents, child]):
+            if name not in self.states:
+                raise fault(line, unknown("variable", name, self.states))
+        if len(set(family)) < len(family):
+            raise fault(line, f"a variable is named twice among {listing([child, *parents])}.")
+        if child in self.tables:
+            raise fault(line, f"{child!r} has a second table.")
+        try:
+            require_table(shape := tuple(len(self.states[name]) for name in family), f"the table of {child!r}")
+        except InputError as error:
+            raise fault(line, error) from None
+        return shape
+
+    def add(self, line: int, child: str, parents: Sequence[str], table: Array) -> None:
+        try:
+            self.tables[child], self.lines[child] = Table(self.states[child], table, parents), line
+        except InputError as error:
+            raise fault(line, f"in the table of {child!r}: {error}") from None
+
+    def network(self) -> Network:
+        if not self.states:
+            raise fault(1, "the file declares no variable.")
+        if lacking := [name for name in self.states if name not in self.tables]:
+            raise fault(self.lines[lacking[0]], f"there are no probabilities for {listing(lacking)}.")
+        try:
+            graphlib.TopologicalSorter({name: table.parents for name, table in self.tables.items()}).prepare()
+        except graphlib.CycleError as error:
+            cycle = error.args[1]
+            raise fault(max(map(self.lines.__getitem__, cycle)), f"this closes the cycle {' --> '.join(cycle)}.") from None
+        return Network({name: self.tables[name] for name in self.states})
+
+
+def read_numbers(line: int, words: Sequence[str], shape: tuple[int, ...]) -> list[float]:
+    try:
+        numbers = list(map(float, words))
+    except ValueError as error:
+        raise fault(line, f"{error}.") from None
+    if len(numbers) != math.prod(shape):
+        raise fault(line, f"expected {math.prod(shape)} probabilities, but found {len(numbers)}.")
+    return numbers
+
+
+def read_array(line: int, words: Sequence[str], shape: tuple[int, ...]) -> Array:
+    """The child's state changes fastest, and the first parent's slowest."""
+    return np.reshape(read_numbers(line, words, shape), shape)

@@ -1,0 +1,121 @@
+"""Networks as JSON: our own format, which holds every kind of distribution, and pgmpy's Gaussian one."""
+
+import json
+from typing import Any
+
+import numpy as np
+
+from causal.checks import InputError, require_known
+from causal.graph.graphs import PDAG
+from causal.network.cpds import Gaussian, LinearGaussian, Table, as_numbers
+from causal.network.network import Network
+from causal.network.structured import ConditionalGaussian, Deterministic, Logistic, NoisyOr
+
+FORMAT, VERSION = "causal-network", 1
+
+
+def to_record(node: str, network: Network) -> dict[str, Any]:
+    cpd = network.cpds[node]
+    record: dict[str, Any] = {"name": node, "parents": cpd.parents}
+    if cpd.states is not None:
+        if not all(isinstance(state, str | int | float) for state in cpd.states):
+            raise InputError(f"The states of {node!r} must be text, numbers or booleans to be written.")
+        record["states"] = cpd.states
+    if node in network.ties:
+        record["tie"] = network.ties[node]
+    match cpd:
+        case Deterministic():
+            return record | {"type": "deterministic", "results": cpd.probabilities.argmax(axis=-1).tolist()}
+        case Table():
+            return record | {"type": "table", "probabilities": cpd.probabilities.tolist()}
+        case NoisyOr():
+            active = [network.states[parent][on] for parent, on in zip(cpd.parents, cpd.on, strict=True)]
+            return record | {"type": "noisy_or", "failures": cpd.q.tolist(), "leak": cpd.leak, "active": active}
+        case Logistic():
+            return record | {"type": "logistic", "coefficients": cpd.coefficients.tolist()}
+        case Gaussian():
+            numbers = {"coefficients": cpd.coefficients.tolist(), "variances": cpd.variances.tolist()}
+            return record | {"type": "gaussian", **numbers}
+    raise InputError(f"The distribution of {node!r} is a {type(cpd).__name__}, which can't be written.")
+
+
+def from_record(record: dict[str, Any], states: dict[str, tuple[Any, ...]]) -> Any:
+    own, parents = record.get("states", ()), record["parents"]
+    require_known("parent", [parent for parent in parents if parent not in states], states, InputError)
+
+    def by_parent(field: str) -> dict[str, Any]:
+        return dict(zip(parents, record[field], strict=True))
+
+    match record["type"]:
+        case "table":
+            return Table(own, as_numbers("The probabilities", record["probabilities"]), parents)
+        case "deterministic":
+            cpd = Deterministic(own, {}, parents)
+            cpd._fill(np.array(record["results"])[..., None] == np.arange(len(own)))
+            return cpd
+        case "noisy_or":
+            return NoisyOr(by_parent("failures"), record["leak"], own, by_parent("active"))
+        case "logistic":
+            blank = Logistic(own, {parent: {} if states[parent] else 0 for parent in parents})
+            blank = blank.bind({parent: states[parent] for parent in parents if states[parent]})
+            return blank.with_coefficients(as_numbers("The coefficients", record["coefficients"]).reshape(blank.coefficients.shape))
+        case "gaussian":
+            coefficients, variances = (as_numbers(f"The {key}", record[key]) for key in ("coefficients", "variances"))
+            if coefficients.shape != (*variances.shape, len(parents) - variances.ndim + 1) or (variances < 0).any():
+                raise InputError("It needs an intercept, weights and a variance of at least 0 for each case.")
+            kind = ConditionalGaussian if variances.ndim else LinearGaussian
+            return kind.from_arrays(parents, coefficients, variances)
+    raise InputError(f"The type {record['type']!r} is unknown.")
+
+
+def format_json(network: Network) -> str:
+    """With a line for each node."""
+    head: dict[str, Any] = {"format": FORMAT, "version": VERSION}
+    if network.equivalence is not None:
+        head["equivalence"] = network.equivalence.edges
+    nodes = ",\n".join(json.dumps(to_record(node, network), ensure_ascii=False) for node in network.cpds)
+    return f'{json.dumps(head, ensure_ascii=False)[:-1]}, "nodes": [\n{nodes}\n]}}\n'
+
+
+def parse_json(text: str) -> Network:
+    try:
+        document = json.loads(text)
+    except json.JSONDecodeError as error:
+        raise InputError(f"line {error.lineno}: {error.msg}.") from None
+    except (RecursionError, ValueError) as error:
+        raise InputError(f"{error}.") from None
+    if not isinstance(document, dict) or "format" not in document:
+        return parse_gaussian(document)
+    if (document["format"], document.get("version")) != (FORMAT, VERSION):
+        found = f"{document['format']!r}, version {document.get('version')!r}"
+        raise InputError(f"the format is {found}, and this release reads {FORMAT!r}, version {VERSION}.")
+    place, cpds = "the list of nodes", {}
+    try:
+        records = document["nodes"]
+        states = {record["name"]: tuple(record.get("states", ())) for record in records}
+        for record in records:
+            place = f"the node {record['name']!r}"
+            if record["name"] in cpds:
+                raise InputError("It is listed twice.")
+            cpds[record["name"]] = from_record(record, states)
+        place, ties = "the network", {record["name"]: str(record["tie"]) for record in records if "tie" in record}
+        edges = document.get("equivalence")
+        return Network(cpds, ties=ties, equivalence=None if edges is None else PDAG(edges, cpds))
+    except (AttributeError, LookupError, TypeError, ValueError) as error:
+        cause = f"The field {error} is missing." if isinstance(error, KeyError) else error
+        raise InputError(f"in {place}: {cause}") from None
+
+
+def parse_gaussian(record: Any) -> Network:
+    """The JSON in which pgmpy keeps the Gaussian networks of Scutari's repository."""
+    cpds = {}
+    try:
+        for node in record["nodes"]:
+            cpd = record["cpds"][node]
+            weights = {parent: cpd["coefficients"][parent][0] for parent in cpd["parents"]}
+            cpds[node] = LinearGaussian(weights, cpd["coefficients"]["(Intercept)"][0], cpd["variance"][0])
+    except (LookupError, TypeError, ValueError) as error:
+        raise InputError(
+            f"a Gaussian network needs nodes, and cpds with parents, coefficients and variance ({error!r})."
+        ) from None
+    return Network(cpds)
