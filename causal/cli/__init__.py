@@ -8,7 +8,7 @@ from importlib import metadata
 from cyclopts import App, CycloptsError
 
 from causal.checks import DataError, InputError
-from causal.cli import compare, design, experiments, learn, sample
+from causal.cli import compare, design, experiments, learn, query, sample
 
 app = App(
     name="causal",
@@ -22,6 +22,7 @@ COMMANDS: tuple[Callable[..., int | None], ...] = (
     sample.sample,
     compare.compare,
     design.design,
+    query.query,
     *experiments.COMMANDS,
 )
 for command in COMMANDS:

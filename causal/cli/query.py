@@ -50,11 +50,18 @@ def query(
     if most_probable:
         rows = [("variable", "value"), *model.most_probable(seen, do=settings, variables=names).items()]
     elif method == "exact":
-        found = {n: model.query(n, seen, do=settings) for n in names} if variables else model.marginals(seen, do=settings)
+        found = (
+            {n: model.query(n, seen, do=settings) for n in names}
+            if variables
+            else model.marginals(seen, do=settings)
+        )
         rows = [("variable", "state", "value"), *((n, *item) for n in names for item in found[n].items())]
     else:
         table = model.estimate(names, seen, do=settings, method=method, **sampling)
-        rows = [("variable", "state", "value", "standard_error"), *((*key, *rest) for key, *rest in table.itertuples())]
+        rows = [
+            ("variable", "state", "value", "standard_error"),
+            *((*key, *rest) for key, *rest in table.itertuples()),
+        ]
     writer = csv.writer(sys.stdout, delimiter="\t", lineterminator="\n")
     writer.writerows([f"{cell:.6g}" if isinstance(cell, float) else cell for cell in row] for row in rows)
     sys.stdout.flush()

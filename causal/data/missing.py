@@ -1,6 +1,7 @@
-"""Which rows with missing cells may be dropped."""
+"""Whether rows with missing cells are dropped or kept."""
 
 from collections.abc import Mapping
+from typing import NamedTuple
 
 import numpy as np
 
@@ -8,45 +9,47 @@ from causal.checks import DataError, listing
 from causal.data.columns import Column
 from causal.kernels.jit import Array
 
-POLICIES = ("auto", "drop", "error", "testwise")
+POLICIES = ("auto", "drop", "error", "em", "testwise")
+REMEDIES = "Fill the cells, leave those columns out, or set missing='drop' to drop the rows anyway."
 LEAST_SHARE_KEPT = 0.8
 LEVEL = 0.01  # the chance of refusing a table whose cells are missing completely at random
 
 
-def complete_rows(columns: Mapping[str, Column], policy: str) -> tuple[Array, str] | None:
-    """A mask of the rows to keep and a note, or None if no cell is missing."""
+class Verdict(NamedTuple):
+    policy: str  # "drop", "em" or "testwise"
+    complete: Array  # flags the rows without holes
+    note: str
+    objection: str = ""  # to dropping them, where "auto" had one
+
+
+def judge_holes(columns: Mapping[str, Column], policy: str, *, em_applies: bool = False) -> Verdict | None:
+    """What becomes of the rows with missing cells, or None if there are none."""
     holes = {name: column.missing for name, column in columns.items() if not column.is_complete}
     if not holes:
         return None
     complete = ~np.logical_or.reduce(list(holes.values()))
     where = listing(f"{name} ({missing.sum():,})" for name, missing in holes.items())
     share = f"{(~complete).sum():,} of {len(complete):,} rows"
+    objection = ""
     if policy == "testwise":
         note = f"Each test uses the rows that have its columns. Cells are missing in {where}."
-        return np.ones_like(complete), note
-    objection = "missing='error' allows none" if policy == "error" else None
-    if policy == "auto" and complete.mean() < LEAST_SHARE_KEPT:
+        return Verdict(policy, complete, note)
+    if policy == "error":
+        objection = "missing='error' allows none"
+    elif policy == "em" and not em_applies:
+        objection = "missing='em' needs columns that are all continuous or all categorical, and known targets"
+    elif policy == "auto" and complete.mean() < LEAST_SHARE_KEPT:
         objection = f"dropping them would leave under {LEAST_SHARE_KEPT:.0%} of the table"
     elif policy == "auto" and (cause := related_column(columns, complete)):
         objection = f"which rows they are depends on {cause!r}, so dropping them could invent edges"
+    if not objection and policy != "em":
+        return Verdict("drop", complete, f"Dropped {share} for missing cells, in {where}.")
     if objection:
-        raise DataError(
-            f"{share} have missing cells, in {where}, and {objection}. {remedies(holes)} "
-            f"The choices are: {listing(POLICIES)}."
-        )
-    return complete, f"Dropped {share} for missing cells, in {where}."
-
-
-def remedies(holes: Mapping[str, Array]) -> str:
-    """Names the emptiest columns, if enough rows are complete without them."""
-    left, emptiest = sorted(holes, key=lambda name: holes[name].sum()), []
-    while left and np.logical_or.reduce([holes[name] for name in left]).mean() > 1 - LEAST_SHARE_KEPT:
-        emptiest.append(left.pop())
-    leave = f"Set exclude={emptiest} to do without the emptiest, or" if 0 < len(emptiest) <= 5 else "Set"
-    return (
-        f"{leave} missing='drop' to drop the rows anyway. With the method pc or fci, missing='testwise' "
-        "uses them all."
-    )
+        objection = f"{share} have missing cells, in {where}, and {objection}."
+    if policy == "error" or not em_applies:
+        raise DataError(f"{objection} {REMEDIES} The choices are: {listing(POLICIES)}.")
+    note = f"Kept {share} with missing cells, in {where}. EM assumes that they are missing at random."
+    return Verdict("em", complete, note, objection)
 
 
 def related_column(columns: Mapping[str, Column], complete: Array) -> str | None:

@@ -34,7 +34,8 @@ class Moments(NamedTuple):
         return self.within if len(self.sizes) == 1 else self.within + (self.means.T * self.sizes) @ self.means
 
 
-def moments(columns: Sequence[Array], conditions: Conditions) -> Moments:
+def moments(columns: Sequence[Array], conditions: Conditions, spreads: Sequence[Array] = ()) -> Moments:
+    """`spreads` adds a matrix to each condition's scatter, for cells that hold only their expectation."""
     size, rows, sizes = len(columns), len(conditions.of_row), conditions.sizes
     require_memory(8 * size * (3 * size + rows), f"The covariance of {size:,} columns", "Use fewer columns.")
     values = np.stack(columns)
@@ -43,11 +44,13 @@ def moments(columns: Sequence[Array], conditions: Conditions) -> Moments:
     blocks = np.split(values, np.cumsum(sizes)[:-1], axis=1)
     means = np.stack([block.mean(axis=1) for block in blocks])
     factors = []
-    for block, mean, targets in zip(blocks, means, conditions.targets, strict=True):
+    for i, (block, mean, targets) in enumerate(zip(blocks, means, conditions.targets, strict=True)):
         block -= mean[:, None]
         factor = block.T if targets else np.empty((0, size))
+        if targets and spreads:
+            factor = np.concatenate([factor, root(spreads[i])])
         factors.append(np.linalg.qr(factor, mode="r") if len(factor) > size else factor)
-    within = gram(values)
+    within = sum(spreads, gram(values))
     means -= sizes @ means / rows
     scales = np.sqrt((within.diagonal() + sizes @ means**2) / (rows - 1))
     if not ((scales > 1e-150) & (scales < 1e150)).all():
@@ -57,6 +60,14 @@ def moments(columns: Sequence[Array], conditions: Conditions) -> Moments:
     stacked = np.ascontiguousarray(np.concatenate(factors) / scales)
     offsets = np.cumsum([0, *map(len, factors)])
     return Moments(within, means / scales, sizes, stacked, offsets, scales)
+
+
+def root(scatter: Array) -> Array:
+    """F with F'F the scatter, which may be singular."""
+    scales = np.sqrt(scatter.diagonal()) + 1e-300
+    squares, axes = np.linalg.eigh(scatter / scales / scales[:, None])
+    kept = squares > SINGULAR
+    return (axes[:, kept] * np.sqrt(squares[kept])).T * scales
 
 
 def gram(values: Array) -> Array:

@@ -13,7 +13,7 @@ from causal.checks import DataError, as_names, listing, require_count, require_k
 from causal.data.columns import Column, is_constant, read_columns
 from causal.data.conditions import Conditions, read_conditions, target_set
 from causal.data.counts import Codes, encode
-from causal.data.missing import POLICIES, complete_rows
+from causal.data.missing import POLICIES, REMEDIES, judge_holes
 from causal.data.moments import Moments, moments, moments_of_covariance, require_independent
 from causal.graph.targets import Targets, as_targets
 from causal.kernels.jit import Array
@@ -38,7 +38,8 @@ class Data:
         categorical: Columns to read as categories, whatever they look like.
         continuous: Columns to read as numbers.
         exclude: Columns to leave out.
-        missing: "auto" drops incomplete rows if that is safe, "drop" always, and "error" never.
+        missing: "drop" drops incomplete rows, and "error" refuses them. With "em" they stay, for
+            score-based searches and `fit`. "auto" drops them if that is safe, and else is "em" if it can be.
             With "testwise" they stay, and each independence test uses the rows that have its columns.
 
     Attributes:
@@ -50,7 +51,8 @@ class Data:
     """
 
     has_unknown_targets = False
-    is_complete = True
+    missing: str | None = None  # "em" or "testwise", if rows with holes were kept
+    _objection = ""
 
     @suggests_options
     def __init__(
@@ -79,12 +81,7 @@ class Data:
         self._columns, self.notes = read_columns(measured, set(categorical), set(continuous))
         self.conditions = read_conditions(frame, targets, conditions, self._columns)
         self.intervention = intervention
-        if kept := complete_rows(self._columns, missing):
-            rows, note = kept
-            self._columns = {name: Column(c.values[rows], c.states) for name, c in self._columns.items()}
-            self.conditions = self.conditions.restricted(rows)
-            self.notes.append(note)
-            self.is_complete = all(column.is_complete for column in self._columns.values())
+        self._settle_holes(missing, has_targets=targets is not None)
         self.has_unknown_targets = targets is None and len(self.conditions.labels) > 1
         self.rows = len(self.conditions.of_row)
         require_rows(self.rows)
@@ -104,6 +101,19 @@ class Data:
         elif numeric:
             with blas_for(self.rows * len(numeric) ** 2):
                 require_independent(self.moments, numeric, self.values(numeric))
+
+    def _settle_holes(self, policy: str, has_targets: bool) -> None:
+        kinds = {column.states is None for column in self._columns.values() if column.varies}
+        em_applies = len(kinds) == 1 and (has_targets or len(self.conditions.labels) == 1)
+        if (verdict := judge_holes(self._columns, policy, em_applies=em_applies)) is None:
+            return
+        self.notes.append(verdict.note)
+        if verdict.policy == "drop":
+            rows = verdict.complete
+            self._columns = {name: Column(c.values[rows], c.states) for name, c in self._columns.items()}
+            self.conditions = self.conditions.restricted(rows)
+        else:
+            self.missing, self._objection = verdict.policy, verdict.objection
 
     @classmethod
     def from_covariance(cls, covariance: Any, rows: int) -> Self:
@@ -164,16 +174,29 @@ class Data:
             )
 
     @property
+    def is_complete(self) -> bool:
+        return self.missing is None
+
+    def refuse_em(self) -> None:
+        """For a method that can't use rows which were kept for EM."""
+        if self.missing == "em":
+            raise DataError(
+                f"{self._objection or 'The table has missing cells.'} Only score-based searches and fit can use "
+                f"such rows, by EM. {REMEDIES} Tests also take missing='testwise'."
+            )
+
+    @property
     def has_rows(self) -> bool:
         """False for data given as a covariance matrix."""
         return bool(self._columns)
 
     def require_rows_at_hand(self) -> None:
         if not self.has_rows:
-            raise DataError("This needs the table's rows, but the data are only a covariance matrix.")
+            raise DataError("This needs the table's rows, but has only a covariance matrix, given or from EM.")
 
     def values(self, names: Iterable[str]) -> list[Array]:
         """Each column's numbers, or the positions of its cells among its states."""
+        self.refuse_em()
         if not self.is_complete:
             raise DataError(
                 "This needs complete rows, and missing='testwise' serves only pc, fci and independence tests."
@@ -197,6 +220,21 @@ class Data:
         sets = tuple(target_set(targets.get(label), self.columns) for label in labels)
         data.conditions, data.notes = self.conditions._replace(targets=sets), list(self.notes)
         data.intervention, data.has_unknown_targets = "soft", False
+        return data
+
+    def with_values(self, values: Mapping[str, Array]) -> Self:
+        """The same table with its holes filled, from the values of all variables."""
+        data = copy.copy(self)
+        vars(data).pop("frame", None)
+        data._columns = {name: Column(values.get(name, c.values), c.states) for name, c in self._columns.items()}
+        data.missing, data.set_outright = None, self.set_outright
+        return data
+
+    def with_moments(self, known: Moments) -> Self:
+        """The same conditions, with these moments in place of the rows."""
+        data = copy.copy(self)
+        vars(data).pop("frame", None)
+        data.moments, data.sizes, data.groups, data._columns = known, self.sizes, self.groups, {}
         return data
 
     @cached_property
@@ -235,7 +273,8 @@ class Data:
         if self.intervention == "soft" and outright.any():
             rows = self.conditions.row_lists()
             for variable, condition in np.argwhere(self.targeted):
-                cells = self._columns[self.variables[variable]].values[rows[condition]]
+                cells = (column := self._columns[self.variables[variable]]).values[rows[condition]]
+                cells = cells[~Column(cells, column.states).missing]
                 outright[variable, condition] = len(cells) < LEAST_ROWS_OF_SOFT_TARGET or is_constant(cells)
         return outright
 

@@ -26,7 +26,9 @@ def local_independences(parents: Links, children: Links) -> Iterator[Independenc
 def all_independences(parents: Links, children: Links) -> Iterator[Independence]:
     """Smaller conditioning sets come first."""
     nodes = sorted(parents)
-    pairs = [(x, y) for x, y in itertools.combinations(nodes, 2) if x not in parents[y] and y not in parents[x]]
+    pairs = [
+        (x, y) for x, y in itertools.combinations(nodes, 2) if x not in parents[y] and y not in parents[x]
+    ]
     for size, (x, y) in itertools.product(range(len(nodes) - 1), pairs):
         for given in itertools.combinations([node for node in nodes if node not in (x, y)], size):
             if bayes_ball(parents, children, [x], [y], given) is None:
@@ -60,12 +62,16 @@ def parents_in_order(parents: Links, order: Sequence[str]) -> dict[str, list[str
     return minimal
 
 
-def parents_after_reversal(parents: Mapping[str, Sequence[str]], source: str, target: str) -> dict[str, list[str]]:
+def parents_after_reversal(
+    parents: Mapping[str, Sequence[str]], source: str, target: str
+) -> dict[str, list[str]]:
     """Each end inherits the other's parents (Shachter 1986)."""
     if source not in parents[target]:
         raise InputError(f"There is no edge {source} --> {target}.")
     others = set(parents[target]) - {source}
     if source in reachable(parents, others):
-        raise InputError(f"Another path leads from {source!r} to {target!r}, so the reversal would make a cycle.")
+        raise InputError(
+            f"Another path leads from {source!r} to {target!r}, so the reversal would make a cycle."
+        )
     shared = sorted(others.union(parents[source]))
     return {target: shared, source: [*shared, target]}

@@ -44,6 +44,7 @@ def as_test(choice: TestChoice) -> Test:
 
 
 def choose_test(choice: TestChoice | None, data: Data) -> Test:
+    data.refuse_em()
     return as_test(DEFAULTS[data.kind] if choice is None else choice)
 
 

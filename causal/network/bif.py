@@ -57,7 +57,11 @@ def format_bif(network: Network) -> str:
     for node, own in labels.items():
         if len(set(own)) < len(own):
             raise InputError(f"Two states of {node!r} are the same as text. Write JSON.")
-        lines += [f"variable {quoted(node)} {{", f"  type discrete [ {len(own)} ] {{ {', '.join(own)} }};", "}"]
+        lines += [
+            f"variable {quoted(node)} {{",
+            f"  type discrete [ {len(own)} ] {{ {', '.join(own)} }};",
+            "}",
+        ]
     for node, cpd in network.cpds.items():
         shape = [len(labels[name]) for name in (*cpd.parents, node)]
         if isinstance(cpd, Table):
@@ -144,7 +148,9 @@ def read_table(
     for entry in statement.block:
         if not (parts := ROW.fullmatch(entry.text)):
             raise entry.error(f"expected a row of probabilities, not {entry.text[:40]!r}.")
-        numbers = read_numbers(entry.line, parts[3].replace(",", " ").split(), sizes if parts[2] == "table" else (size,))
+        numbers = read_numbers(
+            entry.line, parts[3].replace(",", " ").split(), sizes if parts[2] == "table" else (size,)
+        )
         found: dict[tuple[int, ...] | None, list[float]]
         if parts[2] == "table":  # the child's state changes slowest, and the last parent's fastest
             found = {index: numbers[i :: len(numbers) // size] for i, index in enumerate(np.ndindex(shape))}

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from causal.checks import DataError, InputError, listing, unknown
-from causal.data.columns import Column, read_columns
+from causal.data.columns import Column, is_constant, read_columns
 from causal.data.conditions import Conditions
 from causal.data.table import Data, as_frame
 from causal.kernels.jit import Array
@@ -101,4 +101,11 @@ def read_cells(data: Any, nodes: Collection[str], states: States, unseen: Collec
         except InputError as error:
             raise DataError(f"In the table, {error}") from None
         columns[node] = Column(places[codes], pd.RangeIndex(len(states[node])))
-    return Cells(columns, conditions, frame.index)
+    cells = Cells(columns, conditions, frame.index)
+    for targets, rows in cells.regimes():
+        for node in targets:  # a target that was set to one value has it in its missing cells too
+            values, holes = columns[node].values.copy(), columns[node].missing[rows]
+            if 0 < holes.sum() < len(rows) - 1 and is_constant(seen := values[rows[~holes]]):
+                values[rows] = seen[0]
+                columns[node] = Column(values, columns[node].states)
+    return cells

@@ -41,7 +41,9 @@ class Declarations:
         if child in self.tables:
             raise fault(line, f"{child!r} has a second table.")
         try:
-            require_table(shape := tuple(len(self.states[name]) for name in family), f"the table of {child!r}")
+            require_table(
+                shape := tuple(len(self.states[name]) for name in family), f"the table of {child!r}"
+            )
         except InputError as error:
             raise fault(line, error) from None
         return shape
@@ -61,7 +63,9 @@ class Declarations:
             graphlib.TopologicalSorter({name: table.parents for name, table in self.tables.items()}).prepare()
         except graphlib.CycleError as error:
             cycle = error.args[1]
-            raise fault(max(map(self.lines.__getitem__, cycle)), f"this closes the cycle {' --> '.join(cycle)}.") from None
+            raise fault(
+                max(map(self.lines.__getitem__, cycle)), f"this closes the cycle {' --> '.join(cycle)}."
+            ) from None
         return Network({name: self.tables[name] for name in self.states})
 
 

@@ -70,11 +70,14 @@ class Exact:
         self.names, self.parents, self.states = network.cpds, network.parents, network.states
         self.labels = {node: dtype.categories for node, dtype in network._dtypes.items()}
         self.is_tabular = all(isinstance(cpd, Table | NoisyOr) for cpd in self.cpds.values())
-        self.found = Recent(16)
+        self.found, self.engines = Recent(16), Recent(2)
 
-    @cached_property
-    def engine(self) -> Engine:
-        return Engine(self.cpds)
+    def engine_over(self, nodes: Iterable[str]) -> Engine:
+        """For a tabular network. Of the findings, which may be most of it, it has only those among the nodes."""
+        chosen = frozenset(self.findings.intersection(nodes))
+        members = ((n, cpd) for n, cpd in self.cpds.items() if n in chosen or n not in self.findings)
+        engine: Engine = self.engines.get(chosen, lambda: Engine(dict(members)))
+        return engine
 
     @cached_property
     def findings(self) -> set[str]:
@@ -97,7 +100,8 @@ class Exact:
     def engine_for(self, kept: set[str], evidence: Evidence) -> tuple[Engine, list[str], list[str]]:
         """An engine, its factors to ignore, and the kept nodes that involve an unobserved continuous one."""
         if self.is_tabular:
-            return self.engine, [node for node in self.ancestral([*kept, *evidence]) if node not in kept], []
+            ancestral = self.ancestral([*kept, *evidence])
+            return self.engine_over(ancestral), list(ancestral - kept), []
         members = kept.union(*(self.parents[node] for node in kept))
         unseen = members - self.states.keys() - evidence.keys()
         cpds = {node: cpd for node, cpd in self.cpds.items() if node in members}
@@ -211,8 +215,9 @@ class Exact:
         found = self.memory(evidence)
         left = [node for node in self.cpds if node not in found]
         if self.is_tabular and (left := [n for n in left if n not in evidence and n not in self.findings]):
-            for part in self.split(left, evidence):
-                self.propagate(self.engine, part, [], evidence, found)
+            engine = self.engine_over(evidence)
+            for part in self.split(engine, left, evidence):
+                self.propagate(engine, part, [], evidence, found)
         elif not self.states and left:
             mean, root = self.moments(left, evidence)
             found.update(zip(left, np.column_stack([mean, (root**2).sum(axis=1)]), strict=True))
@@ -221,17 +226,17 @@ class Exact:
                 self.marginal(node, evidence, found)
         return Marginals(self.names, lambda node: self.series(node, self.marginal(node, evidence, found)))
 
-    def split(self, nodes: list[str], evidence: Evidence) -> list[list[str]]:
+    def split(self, engine: Engine, nodes: list[str], evidence: Evidence) -> list[list[str]]:
         """All in one pass or, if that is cheaper, one for each leaf, in which the others are barren."""
-        rows = self.engine.rows(evidence)
-        if (whole := self.engine.cost(rows, nodes)) < CHEAP:
+        rows = engine.rows(evidence)
+        if (whole := engine.cost(rows, nodes)) < CHEAP:
             return [nodes]
         parts, left, total = [], set(nodes), 0.0
         for node in reversed(nodes):
             if node in left:
                 parts.append(sorted(left & self.ancestral([node, *evidence])))
                 left.difference_update(parts[-1])
-                total += (cost := self.engine.cost(rows, parts[-1]))
+                total += (cost := engine.cost(rows, parts[-1]))
                 if total > min(whole, 20 * MOST_CELLS) or cost > MOST_CELLS:
                     return [nodes]
         return parts

@@ -58,5 +58,7 @@ def write_network(network: Network, path: str | Path) -> None:
         raise InputError(f"write_network takes a network and then a path, not a {type(network).__name__}.")
     content = WRITERS[suffix](network).encode()
     if suffix == ".bif" and network.equivalence is not None:
-        warnings.warn("BIF has no undirected edges, so they got arbitrary directions. JSON keeps them.", stacklevel=2)
+        warnings.warn(
+            "BIF has no undirected edges, so they got arbitrary directions. JSON keeps them.", stacklevel=2
+        )
     Path(path).write_bytes(gzip.compress(content, 6, mtime=0) if is_zipped else content)

@@ -16,7 +16,7 @@ from causal.checks import (
     require_number,
     suggests_options,
 )
-from causal.data.missing import complete_rows
+from causal.data.missing import judge_holes
 from causal.graph.graphs import DAG, PDAG
 from causal.kernels.threads import Crew
 from causal.network.cells import Cells, infer_states, read_cells
@@ -151,9 +151,9 @@ def estimate(model: Network, cells: Cells, learning: Learning, unseen: list[str]
         raise DataError(
             f"{blocked[0]!r} is hidden, which needs a network of tables alone or of linear Gaussians alone."
         )
-    if kept := complete_rows(needed, "auto"):  # EM has no closed form here
-        cells = cells.restricted(kept[0])
-        learning.notes.append(kept[1])
+    if verdict := judge_holes(needed, "auto"):  # EM has no closed form here
+        cells = cells.restricted(verdict.complete)
+        learning.notes.append(verdict.note)
     fit_regressions(model, cells, learning)
     if model.states:
         fit_tables(model, cells, learning)

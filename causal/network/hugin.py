@@ -88,13 +88,20 @@ def parse_hugin(text: str) -> Network:
             case ["potential", "(", child, "|", *parents, ")"]:
                 potentials.append((block, unquote(child), list(map(unquote, parents))))
             case head if head != ["net"]:
-                raise fault(block.line, f"expected node NAME or potential (NAME | PARENTS), not {' '.join(head)[:60]!r}.")
+                raise fault(
+                    block.line,
+                    f"expected node NAME or potential (NAME | PARENTS), not {' '.join(head)[:60]!r}.",
+                )
     for block, child, parents in potentials:
         shape = found.shape(block.line, child, parents)
         if "data" not in block.fields:
             raise fault(block.line, f"the potential of {child!r} has no data. Expressions are not read.")
         table = read_array(*block.fields["data"], shape)
-        if not (np.isfinite(table).all() and 0 <= table.min() <= table.max() < 1e300 and table.any(axis=-1).all()):
-            raise fault(block.fields["data"][0], f"each row of {child!r} needs numbers of at least 0, and not all 0.")
+        if not (
+            np.isfinite(table).all() and 0 <= table.min() <= table.max() < 1e300 and table.any(axis=-1).all()
+        ):
+            raise fault(
+                block.fields["data"][0], f"each row of {child!r} needs numbers of at least 0, and not all 0."
+            )
         found.add(block.line, child, parents, table / table.sum(axis=-1, keepdims=True))
     return found.network()

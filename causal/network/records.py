@@ -30,7 +30,12 @@ def to_record(node: str, network: Network) -> dict[str, Any]:
             return record | {"type": "table", "probabilities": cpd.probabilities.tolist()}
         case NoisyOr():
             active = [network.states[parent][on] for parent, on in zip(cpd.parents, cpd.on, strict=True)]
-            return record | {"type": "noisy_or", "failures": cpd.q.tolist(), "leak": cpd.leak, "active": active}
+            return record | {
+                "type": "noisy_or",
+                "failures": cpd.q.tolist(),
+                "leak": cpd.leak,
+                "active": active,
+            }
         case Logistic():
             return record | {"type": "logistic", "coefficients": cpd.coefficients.tolist()}
         case Gaussian():
@@ -58,10 +63,17 @@ def from_record(record: dict[str, Any], states: dict[str, tuple[Any, ...]]) -> A
         case "logistic":
             blank = Logistic(own, {parent: {} if states[parent] else 0 for parent in parents})
             blank = blank.bind({parent: states[parent] for parent in parents if states[parent]})
-            return blank.with_coefficients(as_numbers("The coefficients", record["coefficients"]).reshape(blank.coefficients.shape))
+            return blank.with_coefficients(
+                as_numbers("The coefficients", record["coefficients"]).reshape(blank.coefficients.shape)
+            )
         case "gaussian":
-            coefficients, variances = (as_numbers(f"The {key}", record[key]) for key in ("coefficients", "variances"))
-            if coefficients.shape != (*variances.shape, len(parents) - variances.ndim + 1) or (variances < 0).any():
+            coefficients, variances = (
+                as_numbers(f"The {key}", record[key]) for key in ("coefficients", "variances")
+            )
+            if (
+                coefficients.shape != (*variances.shape, len(parents) - variances.ndim + 1)
+                or (variances < 0).any()
+            ):
                 raise InputError("It needs an intercept, weights and a variance of at least 0 for each case.")
             kind = ConditionalGaussian if variances.ndim else LinearGaussian
             return kind.from_arrays(parents, coefficients, variances)
@@ -98,7 +110,10 @@ def parse_json(text: str) -> Network:
             if record["name"] in cpds:
                 raise InputError("It is listed twice.")
             cpds[record["name"]] = from_record(record, states)
-        place, ties = "the network", {record["name"]: str(record["tie"]) for record in records if "tie" in record}
+        place, ties = (
+            "the network",
+            {record["name"]: str(record["tie"]) for record in records if "tie" in record},
+        )
         edges = document.get("equivalence")
         return Network(cpds, ties=ties, equivalence=None if edges is None else PDAG(edges, cpds))
     except (AttributeError, LookupError, TypeError, ValueError) as error:

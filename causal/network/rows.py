@@ -66,7 +66,7 @@ def log_likelihood(network: Network, data: Any) -> float:
         if not holes.any():
             continue
         if regime._exact.is_tabular:
-            engine = regime._exact.engine
+            engine = regime._exact.engine_over(n for n, column in columns.items() if not column.missing.all())
             total += engine.infer(
                 engine.rows(values_of(columns), len(rows))[holes], crew=Crew()
             ).log_evidence.sum()
@@ -87,7 +87,7 @@ def posteriors(network: Network, columns: Columns, nodes: Sequence[str], rows: A
         16 * len(rows) * sum(widths), f"The marginals of {len(rows):,} rows", "Pass fewer at a time."
     )
     if network._exact.is_tabular:
-        engine = network._exact.engine
+        engine = network._exact.engine_over([*nodes, *(n for n in columns if not columns[n].missing.all())])
         evidence = engine.rows(values_of(columns, rows), len(rows))
         logs, table, _ = engine.infer(evidence, nodes, crew=Crew())
         if (ruled_out := logs == -np.inf).any():

@@ -58,7 +58,9 @@ def moral_graph(model: DAG | Network) -> PDAG:
 def parents_of(model: DAG | Network, *nodes: str) -> Links:
     if not isinstance(model, DAG | Network):
         raise InputError(f"This takes a DAG or a network, not a {type(model).__name__}.")
-    parents = model.parents if isinstance(model, Network) else {n: sorted(model.parents(n)) for n in model.nodes}
+    parents = (
+        model.parents if isinstance(model, Network) else {n: sorted(model.parents(n)) for n in model.nodes}
+    )
     require_known("node", nodes, parents, InputError)
     return parents
 
@@ -69,14 +71,18 @@ def as_dag(parents: Links) -> DAG:
 
 def refactored(network: Network, changes: Mapping[str, Sequence[str]], source: Network) -> Network:
     cpds = {node: conditional(source, node, parents) for node, parents in changes.items()}
-    return Network({**network.cpds, **cpds}, ties={n: tie for n, tie in network.ties.items() if n not in cpds})
+    return Network(
+        {**network.cpds, **cpds}, ties={n: tie for n, tie in network.ties.items() if n not in cpds}
+    )
 
 
 def conditional(network: Network, node: str, parents: Sequence[str]) -> CPD:
     """The distribution of a node given any others."""
     family = [*parents, node]
     if all(name in network.states for name in family):
-        require_table(shape := [len(network.states[name]) for name in family], f"The new table of {node!r}", "")
+        require_table(
+            shape := [len(network.states[name]) for name in family], f"The new table of {node!r}", ""
+        )
         table = network.query(family).to_numpy().reshape(shape)
         table = table + (table.sum(axis=-1, keepdims=True) == 0)  # any row will do for what never happens
         return Table(network.states[node], table / table.sum(axis=-1, keepdims=True), parents)

@@ -59,7 +59,9 @@ def parse_xmlbif(content: bytes) -> Network:
     for variable in network.every("VARIABLE"):
         if variable.kind.lower() in ("decision", "utility"):
             raise fault(variable.line, f"a {variable.kind} node belongs to an influence diagram.")
-        found.declare(variable.line, variable.one("NAME").text, [state.text for state in variable.every("OUTCOME")])
+        found.declare(
+            variable.line, variable.one("NAME").text, [state.text for state in variable.every("OUTCOME")]
+        )
     for family in network.every("DEFINITION"):
         child, parents = family.one("FOR").text, [parent.text for parent in family.every("GIVEN")]
         shape, table = found.shape(family.line, child, parents), family.one("TABLE")

@@ -16,11 +16,13 @@ from causal.search.order import search_orders
 from causal.search.problem import KnowledgeChoice
 from causal.search.result import Result
 from causal.search.scored import ScoredProblem
+from causal.search.structural_em import with_structural_em
 
 MOST_VARIABLES = 30
 
 
 @suggests_options
+@with_structural_em
 def exact_search(
     data: Any,
     *,

@@ -11,6 +11,7 @@ from causal.search.operators import DELETE, INSERT, TURN
 from causal.search.problem import KnowledgeChoice
 from causal.search.result import Result
 from causal.search.scored import ScoredProblem
+from causal.search.structural_em import with_structural_em
 from causal.search.walk import Walk
 
 DELETIONS_FIRST = (DELETE, TURN, INSERT)
@@ -22,6 +23,7 @@ def walk_over_classes(problem: ScoredProblem, start: Array) -> Walk:
 
 
 @suggests_options
+@with_structural_em
 def ges(
     data: Any,
     *,
@@ -79,6 +81,7 @@ def extended_search(walk: Walk) -> None:
 
 
 @suggests_options
+@with_structural_em
 def xges(
     data: Any,
     *,

@@ -17,10 +17,12 @@ from causal.search.operators import DELETE, INSERT, TURN
 from causal.search.problem import KnowledgeChoice
 from causal.search.result import Result
 from causal.search.scored import ScoredProblem
+from causal.search.structural_em import with_structural_em
 from causal.search.walk import Walk
 
 
 @suggests_options
+@with_structural_em
 def hill_climb(
     data: Any,
     *,

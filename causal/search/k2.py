@@ -13,9 +13,11 @@ from causal.scores.priors import PriorChoice
 from causal.search.problem import KnowledgeChoice
 from causal.search.result import Result
 from causal.search.scored import ScoredProblem
+from causal.search.structural_em import with_structural_em
 
 
 @suggests_options
+@with_structural_em
 def k2(
     data: Any,
     *,

@@ -18,12 +18,14 @@ from causal.search.order import search_orders, usual_restarts
 from causal.search.problem import KnowledgeChoice
 from causal.search.result import Result
 from causal.search.scored import ScoredProblem
+from causal.search.structural_em import with_structural_em
 
 # However poorly the model fits, an edge that explains 3% of its child's residual variance pays for itself.
 MOST_MISFIT_PER_ROW = 0.015
 
 
 @suggests_options
+@with_structural_em
 def learn(
     data: Any,
     *,

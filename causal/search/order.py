@@ -16,9 +16,11 @@ from causal.search.problem import KnowledgeChoice
 from causal.search.reinsertion import settle
 from causal.search.result import Result
 from causal.search.scored import ScoredProblem
+from causal.search.structural_em import with_structural_em
 
 
 @suggests_options
+@with_structural_em
 def order_search(
     data: Any,
     *,

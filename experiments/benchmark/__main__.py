@@ -10,7 +10,7 @@ import cyclopts
 import joblib
 import pandas as pd
 
-from experiments.benchmark import colliders, design, limits, posteriors, samplers, startup, tunnel
+from experiments.benchmark import colliders, design, limits, networks, posteriors, samplers, startup, tunnel
 from experiments.benchmark.measure import distance, run_ours, run_peer, score_of
 from experiments.benchmark.rows import TABLES
 
@@ -22,6 +22,8 @@ WITHOUT_PEERS = {
     "design": design.report,
     "verdict": posteriors.report_verdict,
     "posteriors": posteriors.report_scale,
+    "networks": networks.report,
+    "em": networks.report_em,
     "colliders": colliders.report,
 }
 

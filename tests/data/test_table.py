@@ -73,7 +73,10 @@ def test_unsafe_dropping_is_refused(lost, reason):
     frame = brute.chain()
     frame.loc[lost(frame), "a"] = np.nan
     with pytest.raises(DataError, match=rf"in a \(.*{reason}.*missing='drop'"):
-        Data(frame)
+        causal.pc(frame)
+    with pytest.raises(DataError, match=rf"in a \(.*{reason}.*missing='drop'"):
+        Data(frame.assign(mixed=frame.b > 0))
+    assert Data(frame).missing == "em"
     assert Data(frame, missing="drop").rows == len(frame.dropna())
 
 

@@ -77,7 +77,7 @@ def test_rows_where_a_node_was_set_are_left_out(name, holes):
     frame = with_holes(
         pd.concat([truth.sample(4000, seed=0), truth.sample(4000, do={"b": 1}, seed=1)]), holes
     )
-    data = causal.Data(frame.assign(set=np.repeat(["", "b"], 4000)), targets="set", missing="testwise")
+    data = causal.Data(frame.assign(set=np.repeat(["", "b"], 4000)), targets="set", missing="em")
     network = causal.fit(PAIR, data)
     assert np.allclose(network.query("b", {"a": 0}), truth.query("b", {"a": 0}), atol=0.08)
     expected = network.log_likelihood(frame[:4000]) + network.log_likelihood(frame[4000:][["a"]])

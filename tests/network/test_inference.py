@@ -1,5 +1,7 @@
 import itertools
+import json
 import pickle
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -54,6 +56,12 @@ def test_exact_inference_matches_enumeration(seed):
         assert restricted(network, table, best).sum() == pytest.approx(table.max())
         best = network.most_probable(given, do=do, variables=pair)
         assert restricted(network, table, best).sum() == pytest.approx(margin(network, table, pair).max())
+
+
+def test_standard_networks_match_the_answers_of_pyagrum():
+    for name, case in json.loads((Path(__file__).parents[1] / "reference/marginals.json").read_text()).items():
+        found = causal.load_network(name).marginals(case["given"])
+        assert all(np.allclose(found[node], own, rtol=0, atol=1e-6) for node, own in case["marginals"].items())
 
 
 def test_explaining_away():

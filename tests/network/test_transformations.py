@@ -10,7 +10,11 @@ SIX = causal.DAG(["1 --> 2", "1 --> 3", "2 --> 4", "3 --> 5", "2 --> 6", "5 --> 
 
 
 def test_bayes_ball():
-    for edges, is_blocked in ((["a --> b", "b --> c"], True), (["b --> a", "b --> c"], True), (["a --> b", "c --> b"], False)):
+    for edges, is_blocked in (
+        (["a --> b", "b --> c"], True),
+        (["b --> a", "b --> c"], True),
+        (["a --> b", "c --> b"], False),
+    ):
         dag = causal.DAG([*edges, "b --> d"])
         assert (dag.d_separated("a", "c", "b"), dag.d_separated("a", "c")) == (is_blocked, not is_blocked)
         assert not dag.d_separated("a", "c", "d")
@@ -43,7 +47,9 @@ def test_shapes_and_the_moral_graph():
     assert causal.moral_graph(SIX) == causal.PDAG([*((a, "---", b) for a, _, b in SIX.edges), "2 --- 5"])
 
 
-@pytest.mark.parametrize(("order", "edges", "parameters"), [("BEAJM", 4, 10), ("MJABE", 6, 13), ("MJEBA", 10, 31)])
+@pytest.mark.parametrize(
+    ("order", "edges", "parameters"), [("BEAJM", 4, 10), ("MJABE", 6, 13), ("MJEBA", 10, 31)]
+)
 def test_minimal_dag_for_an_order(order, edges, parameters):
     network = causal.minimal_dag(burglary(), list(order))
     assert network.dag == causal.minimal_dag(burglary().dag, list(order))
@@ -61,7 +67,9 @@ def test_arc_reversal():
 
 def test_node_elimination():
     hub = bernoulli(np.linspace(0.1, 0.8, 8).reshape(2, 2, 2), list("abc"))
-    network = causal.Network({**dict.fromkeys("abc", bernoulli(0.3)), "H": hub, **dict.fromkeys("xyz", bernoulli([0.2, 0.7], "H"))})
+    network = causal.Network(
+        {**dict.fromkeys("abc", bernoulli(0.3)), "H": hub, **dict.fromkeys("xyz", bernoulli([0.2, 0.7], "H"))}
+    )
     reduced = causal.sum_out(network, "H")
     assert (network.parameter_count, reduced.parameter_count) == (17, 59)
     assert reduced.dag == causal.sum_out(network.dag, "H")
