@@ -192,7 +192,9 @@ class Data:
 
     def require_rows_at_hand(self) -> None:
         if not self.has_rows:
-            raise DataError("This needs the table's rows, but has only a covariance matrix, given or from EM.")
+            raise DataError(
+                "This needs the table's rows, but has only a covariance matrix, given or from EM."
+            )
 
     def values(self, names: Iterable[str]) -> list[Array]:
         """Each column's numbers, or the positions of its cells among its states."""
@@ -226,7 +228,9 @@ class Data:
         """The same table with its holes filled, from the values of all variables."""
         data = copy.copy(self)
         vars(data).pop("frame", None)
-        data._columns = {name: Column(values.get(name, c.values), c.states) for name, c in self._columns.items()}
+        data._columns = {
+            name: Column(values.get(name, c.values), c.states) for name, c in self._columns.items()
+        }
         data.missing, data.set_outright = None, self.set_outright
         return data
 

@@ -49,8 +49,6 @@ def draw(
     """
     import pygraphviz
 
-    suffix = ".svg" if path is None else Path(path).suffix.lower()
-    require_known("kind of picture", [suffix], FORMATS)
     if hasattr(graph, "consensus"):
         graph, confidence = (
             graph.consensus(),
@@ -93,9 +91,15 @@ def draw(
         keys := legend_of(set(verdicts.values()) if truth else set(), bool(targets), bool(weights))
     ):
         picture.graph_attr.update(label=keys, fontsize=11 if layered else 24)
+    return render(picture, path, "dot" if layered else "neato")
+
+
+def render(picture: Any, path: str | Path | None, program: str = "dot") -> bytes:
+    suffix = ".svg" if path is None else Path(path).suffix.lower()
+    require_known("kind of picture", [suffix], FORMATS)
     if suffix == ".png":
         picture.graph_attr.update(dpi=120, size=f"{MOST_PIXELS // 120},{MOST_PIXELS // 120}")
-    content = bytes(picture.draw(format=suffix[1:], prog="dot" if layered else "neato"))
+    content = bytes(picture.draw(format=suffix[1:], prog=program))
     if path is not None:
         Path(path).write_bytes(content)
     return content

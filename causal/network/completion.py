@@ -29,7 +29,9 @@ def completed(network: Network, data: Data, rng: np.random.Generator, crew: Crew
             engine.infer(table, filled, task=DRAW, seed=int(rng.integers(2**62)), crew=crew)
             found = dict(zip(engine.columns, table.T, strict=True))
         else:
-            _, means, _, spread = complete(np.column_stack(list(values_of(columns).values())), *as_system(regime.cpds))
+            _, means, _, spread = complete(
+                np.column_stack(list(values_of(columns).values())), *as_system(regime.cpds)
+            )
             found = dict(zip(filled, means.T, strict=True))
             spreads.append(spread)
         for node, values in filled.items():

@@ -27,6 +27,7 @@ from causal.network.learning import Learning
 from causal.network.network import Network, generator
 from causal.network.states import States, as_states, on_position
 from causal.network.structured import ConditionalGaussian, Logistic, NoisyOr
+from causal.network.template import Template
 
 METHODS = ("ml", "map", "bayes", "variational", "gibbs")
 KINDS = ("table", "noisy_or", "logistic", "gaussian")
@@ -54,7 +55,7 @@ class Fitted(Network):
 
 @suggests_options
 def fit(
-    graph: DAG | PDAG | Network,
+    graph: DAG | PDAG | Network | Template,
     data: Any,
     *,
     method: str = "ml",
@@ -75,8 +76,8 @@ def fit(
     Missing cells and hidden variables are summed out by EM, which assumes that they are missing at random.
 
     Args:
-        graph: A DAG or a PDAG. Or a network, whose states, kinds of distribution and ties are kept, and
-            whose variables without a column are hidden.
+        graph: A DAG or a PDAG. Or a network or template, whose states, kinds of distribution and ties are
+            kept, and whose variables without a column are hidden.
         data: A `Data`, a DataFrame or an array.
         method: "ml" for maximum likelihood, "map" for the posterior's mode, or "bayes" for the posterior.
             With holes in discrete data, that is found by "variational" Bayes, or sampled by "gibbs".
@@ -101,6 +102,7 @@ def fit(
     require_count("restarts", restarts or 0)
     require_count("draws", draws, 1)
     require_number("tolerance", tolerance)
+    graph = graph.unroll() if isinstance(graph, Template) else graph
     if isinstance(graph, Network):
         if cpds or hidden:
             raise OptionError("A network has its own kinds and states, so `cpds` and `hidden` need a graph.")
@@ -110,7 +112,7 @@ def fit(
     if stray := [
         node for node, cpd in model.cpds.items() if not isinstance(cpd, Table | NoisyOr | Logistic | Gaussian)
     ]:
-        raise InputError(f"The distribution of {stray[0]!r} has no parameters that `fit` can estimate.")
+        raise InputError(f"The distribution of {stray[0]!r} has no parameters for `fit`. See Template.gibbs.")
     cells = read_cells(data, model.cpds, model.states, hidden or ())
     unseen = [node for node, column in cells.columns.items() if column.missing.all()]
     if method == "map" and ess is None and concentration is None:

@@ -21,6 +21,7 @@ from causal.checks import (
 )
 from causal.graph.graphs import DAG, PDAG, Names
 from causal.graph.paths import topological_order
+from causal.network.conjugate import require_precisions
 from causal.network.cpds import CPD, Mechanism, Values
 from causal.network.states import position
 from causal.network.surgery import Recent, cut_class, fingerprint, replacement, require_identified
@@ -65,6 +66,7 @@ class Network:
                 bound[node] = cpd.bind(self.states) if isinstance(cpd, CPD) else cpd
             except InputError as error:
                 raise InputError(f"In the distribution of {node!r}: {error}") from None
+        require_precisions(bound)
         self.cpds: Mapping[str, Any] = MappingProxyType(bound)
         self.parents = {node: cpd.parents for node, cpd in bound.items()}
         self.order = topological_order({node: sorted(own) for node, own in self.parents.items()})
@@ -83,6 +85,11 @@ class Network:
     @cached_property
     def dag(self) -> DAG:
         return DAG([(parent, node) for node, own in self.parents.items() for parent in own], self.cpds)
+
+    @property
+    def graph(self) -> DAG | PDAG:
+        """The DAG, with lines for the edges whose direction is arbitrary."""
+        return self.dag if self.equivalence is None else self.equivalence
 
     @property
     def parameter_count(self) -> int:

@@ -7,6 +7,7 @@ import numpy as np
 
 from causal.checks import InputError, require_known
 from causal.graph.graphs import PDAG
+from causal.network.conjugate import Gamma, Normal
 from causal.network.cpds import Gaussian, LinearGaussian, Table, as_numbers
 from causal.network.network import Network
 from causal.network.structured import ConditionalGaussian, Deterministic, Logistic, NoisyOr
@@ -38,6 +39,15 @@ def to_record(node: str, network: Network) -> dict[str, Any]:
             }
         case Logistic():
             return record | {"type": "logistic", "coefficients": cpd.coefficients.tolist()}
+        case Gamma():
+            return record | {"type": "gamma", "shape": cpd.shape, "rate": cpd.rate}
+        case Normal():
+            return record | {
+                "type": "normal",
+                "weights": cpd.weights,
+                "precision": cpd.precision,
+                "intercept": cpd.intercept,
+            }
         case Gaussian():
             numbers = {"coefficients": cpd.coefficients.tolist(), "variances": cpd.variances.tolist()}
             return record | {"type": "gaussian", **numbers}
@@ -65,6 +75,13 @@ def from_record(record: dict[str, Any], states: dict[str, tuple[Any, ...]]) -> A
             blank = blank.bind({parent: states[parent] for parent in parents if states[parent]})
             return blank.with_coefficients(
                 as_numbers("The coefficients", record["coefficients"]).reshape(blank.coefficients.shape)
+            )
+        case "gamma":
+            return Gamma(record["shape"], record["rate"])
+        case "normal":
+            names = [*parents] if record["precision"] is None else [*parents, record["precision"]]
+            return Normal(
+                dict(zip(names[:-1], record["weights"], strict=True)), names[-1], record["intercept"]
             )
         case "gaussian":
             coefficients, variances = (

@@ -136,9 +136,8 @@ def predict(network: Network, data: Any, node: str) -> pd.DataFrame:
             name: posterior[name] if hasattr(posterior.get(name), "log_density") else regime.cpds[name]
             for name in families
         }
-        local = np.full(
-            len(rows), node in network.states or not any(regime.cpds[n].has_zeros for n in families)
-        )
+        is_smooth = not any(regime.cpds[name].has_zeros for name in families)
+        local = np.full(len(rows), node in network.states or is_smooth)
         for name in blanket.keys() - {node}:
             local &= ~blanket[name].missing
         if local.any():

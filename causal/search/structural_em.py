@@ -39,7 +39,12 @@ def in_rounds(search: Callable[..., Result], data: Data, options: dict[str, Any]
     from causal.network.network import generator
 
     crew, rng = Crew(options.get("n_jobs"), options.get("seconds")), generator(options.get("seed", 0))
-    settings: dict[str, Any] = {"method": "map", "n_jobs": crew.size, "progress": False, **SMOOTHING[data.kind]}
+    settings: dict[str, Any] = {
+        "method": "map",
+        "n_jobs": crew.size,
+        "progress": False,
+        **SMOOTHING[data.kind],
+    }
     network = fit(DAG([], data.variables), data, **settings)
     results: list[Result] = []
     while len(results) < MOST_ROUNDS:
@@ -59,12 +64,17 @@ def in_rounds(search: Callable[..., Result], data: Data, options: dict[str, Any]
             start = fit(DAG(result.dag.edges, data.variables), with_rows, **settings)
             network = fit(start, data, iterations=EM_STEPS, **settings)
         except IntractableError:
-            raise DataError("The graph became too dense to fill in the missing cells. Set max_parents.") from None
+            raise DataError(
+                "The graph became too dense to fill in the missing cells. Set max_parents."
+            ) from None
     result = results[-1]
     ending = f"{len(results)} rounds" + (", when time ran out" if compilation.clock() > crew.deadline else "")
     return dataclasses.replace(
         result,
         options=result.options | {"seconds": crew.seconds, "missing": "em"},
-        notes=(*result.notes, f"Structural EM ended after {ending}. The score is that of the completed table."),
+        notes=(
+            *result.notes,
+            f"Structural EM ended after {ending}. The score is that of the completed table.",
+        ),
         evaluations=sum(own.evaluations for own in results),
     )

@@ -10,7 +10,17 @@ import cyclopts
 import joblib
 import pandas as pd
 
-from experiments.benchmark import colliders, design, limits, networks, posteriors, samplers, startup, tunnel
+from experiments.benchmark import (
+    colliders,
+    design,
+    holes,
+    limits,
+    networks,
+    posteriors,
+    samplers,
+    startup,
+    tunnel,
+)
 from experiments.benchmark.measure import distance, run_ours, run_peer, score_of
 from experiments.benchmark.rows import TABLES
 
@@ -23,6 +33,7 @@ WITHOUT_PEERS = {
     "verdict": posteriors.report_verdict,
     "posteriors": posteriors.report_scale,
     "networks": networks.report,
+    "holes": holes.report,
     "em": networks.report_em,
     "colliders": colliders.report,
 }

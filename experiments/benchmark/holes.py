@@ -13,7 +13,9 @@ WORKLOADS += [network("sachs", 2000), network("child", 2000), network("alarm", 5
 
 
 def filled(frame: pd.DataFrame) -> pd.DataFrame:
-    return frame.fillna({name: own.mean() if own.dtype.kind == "f" else own.mode()[0] for name, own in frame.items()})
+    return frame.fillna(
+        {name: own.mean() if own.dtype.kind == "f" else own.mode()[0] for name, own in frame.items()}
+    )
 
 
 def report(seeds: int = 5) -> None:
@@ -30,4 +32,9 @@ def report(seeds: int = 5) -> None:
             graphs.append(causal.learn(rest).graph if len(rest) > 5 else causal.DAG([], frame.columns))
             graphs.append(causal.learn(filled(frame)).graph)
             runs.append([*(causal.compare(graph, whole.truth)["shd"] for graph in graphs), seconds])
-        print(f"| {workload.name} |", " | ".join(f"{mean:.1f}" for mean in np.mean(runs, axis=0)), "|", flush=True)
+        print(
+            f"| {workload.name} |",
+            " | ".join(f"{mean:.1f}" for mean in np.mean(runs, axis=0)),
+            "|",
+            flush=True,
+        )

@@ -41,7 +41,9 @@ potential (C | A B) {
 
 
 def read(folder, name, text):
-    (folder / name).write_bytes(gzip.compress(text.encode()) if name.lower().endswith(".gz") else text.encode())
+    (folder / name).write_bytes(
+        gzip.compress(text.encode()) if name.lower().endswith(".gz") else text.encode()
+    )
     return causal.read_network(folder / name)
 
 

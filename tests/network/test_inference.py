@@ -59,9 +59,13 @@ def test_exact_inference_matches_enumeration(seed):
 
 
 def test_standard_networks_match_the_answers_of_pyagrum():
-    for name, case in json.loads((Path(__file__).parents[1] / "reference/marginals.json").read_text()).items():
+    for name, case in json.loads(
+        (Path(__file__).parents[1] / "reference/marginals.json").read_text()
+    ).items():
         found = causal.load_network(name).marginals(case["given"])
-        assert all(np.allclose(found[node], own, rtol=0, atol=1e-6) for node, own in case["marginals"].items())
+        assert all(
+            np.allclose(found[node], own, rtol=0, atol=1e-6) for node, own in case["marginals"].items()
+        )
 
 
 def test_explaining_away():
