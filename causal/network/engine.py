@@ -9,13 +9,14 @@ import numpy as np
 from causal.checks import InputError, require_memory
 from causal.kernels.jit import Array
 from causal.kernels.threads import Crew
-from causal.network.buckets import RUN, SUM, Buckets, Job, infer
+from causal.network.buckets import DRAW, RUN, SUM, Buckets, Job, infer
 from causal.network.cpds import CPD
 from causal.network.factors import APPROXIMATE, Evidence, Factors, lay_out
 from causal.network.triangulation import HOPELESS, NO_ROOM, workspace
 
 MOST_CELLS = 5e8
 KEPT_CELLS = 1 << 24  # a larger workspace is let go after use
+SPARSER = "Filling in missing cells needs a sparser graph, such as a search gives with max_parents."
 MOST_SHARES, LEAST_SHARE = 8, 250
 
 
@@ -45,9 +46,10 @@ class Workspace:
             cost = self.buckets.cost[0]
             if cost > MOST_CELLS:
                 cells = f"over {HOPELESS:.0e}" if cost >= HOPELESS else f"about {cost:.1e}"
+                remedy = SPARSER if len(job.weights) or job.task == DRAW else APPROXIMATE
                 raise IntractableError(
                     f"Exact inference needs tables of {cells} cells, or {12 * cost / 1e9:.3g} GB, and the "
-                    f"limit is {MOST_CELLS:.0e} cells. {APPROXIMATE}"
+                    f"limit is {MOST_CELLS:.0e} cells. {remedy}"
                 )
             if (size := int(self.buckets.table[self.buckets.steps[0]])) >= len(self.buckets.cells):
                 size += min(size, 1 << 20) + 1

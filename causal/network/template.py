@@ -206,6 +206,8 @@ class Template:
             names = [node for node, _ in self.copies(stem)]
             if len(self.indices[stem]) > 1:
                 part = pd.DataFrame(np.reshape(cells, (len(cells), -1)))
+            elif isinstance(cells, list) and self.indices[stem]:
+                part = pd.DataFrame([dict(enumerate(row)) for row in cells])
             else:
                 part = pd.DataFrame(cells).reset_index(drop=True)
             if part.shape[1] > len(names) or (len(self.indices[stem]) > 1 and part.shape[1] < len(names)):

@@ -2,19 +2,21 @@
 
 import dataclasses
 import functools
+import math
 from collections.abc import Callable
 from typing import Any, ParamSpec
 
-from causal.checks import DataError
 from causal.data.table import Data, as_data
 from causal.graph.graphs import DAG
 from causal.kernels.jit import compilation
 from causal.kernels.threads import Crew
+from causal.scores.named import BIC
 from causal.search.result import Result
 
 P = ParamSpec("P")
 
-MOST_ROUNDS = 15
+LENIENT_ROUNDS = 4
+MOST_ROUNDS = {"categorical": 6, "continuous": 15}
 EM_STEPS = 4  # on the parameters, between two searches
 SMOOTHING = {"categorical": {"concentration": 1.25}, "continuous": {"ess": 0.01}}
 
@@ -32,49 +34,48 @@ def with_structural_em(search: Callable[P, Result]) -> Callable[P, Result]:
 
 
 def in_rounds(search: Callable[..., Result], data: Data, options: dict[str, Any]) -> Result:
-    """Fit the last graph to the observed cells, complete the table under it, and search that."""
+    """Complete the table under a network, search that, and fit the new graph to the observed cells.
+
+    Drawn cells carry no dependence that their network lacks, so an edge that is left out tends to stay out.
+    On categorical data the first rounds are therefore lenient. Draws also make the rounds wander, so the
+    best is chosen by the score of the observed cells, as Cheeseman and Stutz (1996) approximate it.
+    """
     from causal.network.completion import completed
-    from causal.network.engine import IntractableError
     from causal.network.fitting import fit
     from causal.network.network import generator
 
     crew, rng = Crew(options.get("n_jobs"), options.get("seconds")), generator(options.get("seed", 0))
-    settings: dict[str, Any] = {
-        "method": "map",
-        "n_jobs": crew.size,
-        "progress": False,
-        **SMOOTHING[data.kind],
-    }
+    settings: dict[str, Any] = {"method": "map", "n_jobs": crew.size, "progress": False}
+    settings |= SMOOTHING[data.kind]
     network = fit(DAG([], data.variables), data, **settings)
-    results: list[Result] = []
-    while len(results) < MOST_ROUNDS:
-        left = crew.deadline - compilation.clock()
-        if results and left <= 0:
+    is_drawn, rounds, evaluations = data.kind == "categorical", 0, 0
+
+    def advance(changes: dict[str, Any]) -> tuple[float, Result]:
+        nonlocal network, rounds, evaluations
+        table, with_rows = completed(network, data, rng, crew)
+        if crew.seconds is not None:
+            changes = changes | {"seconds": max(crew.deadline - compilation.clock(), 1e-3)}
+        result = search(table, **options | changes)
+        assert result.dag is not None and result.score is not None
+        rounds, evaluations = rounds + 1, evaluations + result.evaluations
+        if compilation.clock() > crew.deadline:  # a finished search beats half of one
+            return -math.inf, result
+        start = fit(DAG(result.dag.edges, data.variables), with_rows, **settings)
+        network = fit(start, data, iterations=EM_STEPS, **settings)
+        if not is_drawn:
+            return rounds, result
+        return result.score - start.log_likelihood(with_rows) + network.log_likelihood(data), result
+
+    for _ in range(LENIENT_ROUNDS if is_drawn else 0):
+        if crew.deadline - compilation.clock() > (crew.seconds or 0) * 0.6:
+            advance({"score": BIC(penalty=0.3), "prior": "sparse"})
+    found = [advance({})]
+    while len(found) < MOST_ROUNDS[data.kind] and compilation.clock() < crew.deadline:
+        found.append(advance({}))
+        if any(found[-1][1].graph == earlier.graph for _, earlier in found[:-1]):
             break
-        budget = {} if crew.seconds is None else {"seconds": max(left, 1e-3)}
-        try:
-            table, with_rows = completed(network, data, rng, crew)
-            result = search(table, **options | budget)
-            if results and compilation.clock() > crew.deadline:  # a finished search beats half of one
-                break
-            results.append(result)
-            if any(result.graph == earlier.graph for earlier in results[:-1]):
-                break
-            assert result.dag is not None
-            start = fit(DAG(result.dag.edges, data.variables), with_rows, **settings)
-            network = fit(start, data, iterations=EM_STEPS, **settings)
-        except IntractableError:
-            raise DataError(
-                "The graph became too dense to fill in the missing cells. Set max_parents."
-            ) from None
-    result = results[-1]
-    ending = f"{len(results)} rounds" + (", when time ran out" if compilation.clock() > crew.deadline else "")
-    return dataclasses.replace(
-        result,
-        options=result.options | {"seconds": crew.seconds, "missing": "em"},
-        notes=(
-            *result.notes,
-            f"Structural EM ended after {ending}. The score is that of the completed table.",
-        ),
-        evaluations=sum(own.evaluations for own in results),
-    )
+    _, result = max(found, key=lambda entry: entry[0])
+    ending = ", and then time ran out" if compilation.clock() > crew.deadline else ""
+    note = f"Structural EM made {rounds} searches{ending}. The score is that of a completed table."
+    used = result.options | {"seconds": crew.seconds, "missing": "em"}
+    return dataclasses.replace(result, options=used, notes=(*result.notes, note), evaluations=evaluations)

@@ -128,7 +128,7 @@ def test_imputation_keeps_the_rest_of_the_table():
 
 
 def simulated(kind, seed, **options):
-    model = causal.random_dag(12, 3, seed=seed) if kind == "gaussian" else causal.load_network("sachs")
+    model = causal.random_dag(12, 3, seed=seed) if kind == "gaussian" else causal.load_network("child")
     dataset = causal.simulate_data(model, 1000, missing_rate=0.2, seed=seed, **options)
     return dataset.frame, dataset.truth
 
