@@ -181,8 +181,8 @@ class Data:
         """For a method that can't use rows which were kept for EM."""
         if self.missing == "em":
             raise DataError(
-                f"{self._objection or 'The table has missing cells.'} Only score-based searches and fit can use "
-                f"such rows, by EM. {REMEDIES} Tests also take missing='testwise'."
+                f"{self._objection or 'The table has missing cells.'} Only score-based searches and fit "
+                f"can use such rows, by EM. {REMEDIES} Tests also take missing='testwise'."
             )
 
     @property

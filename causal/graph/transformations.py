@@ -1,7 +1,7 @@
 """Other graphs for the same distribution, and the independences that a DAG implies."""
 
 import itertools
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from causal.checks import InputError, listing
@@ -62,9 +62,7 @@ def parents_in_order(parents: Links, order: Sequence[str]) -> dict[str, list[str
     return minimal
 
 
-def parents_after_reversal(
-    parents: Mapping[str, Sequence[str]], source: str, target: str
-) -> dict[str, list[str]]:
+def parents_after_reversal(parents: Links, source: str, target: str) -> dict[str, list[str]]:
     """Each end inherits the other's parents (Shachter 1986)."""
     if source not in parents[target]:
         raise InputError(f"There is no edge {source} --> {target}.")

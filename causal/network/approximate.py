@@ -131,7 +131,7 @@ def gibbs(
     start = engine.rows(forward(network, network._exact.ancestral(kept), evidence, CHAINS, rng), CHAINS)
     factors, count = engine.factors, len(engine.owner)
     state = np.where(factors.column >= 0, start[:, engine.owner], 0).astype(np.int32, order="C")
-    observed = engine.rows(evidence)[0, engine.owner]
+    observed = engine.row(evidence)[0, engine.owner]
     hidden = np.where(factors.column >= 0, observed < 0, observed != 0)
     # The chains keep the links of noisy-ORs too, so here every variable has a column.
     factors = factors._replace(column=np.arange(count))

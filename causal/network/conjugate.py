@@ -10,8 +10,8 @@ from causal.checks import InputError, as_names, require_number
 from causal.network.cpds import CPD, Values, log, log_normal
 
 FAMILY = (
-    "is outside the conjugate family: Gaussian nodes whose means are linear in other Gaussian nodes, and whose "
-    "precisions are numbers or Gamma nodes with fixed parameters."
+    "is outside the conjugate family: Gaussian nodes whose means are linear in other Gaussian nodes, and "
+    "whose precisions are numbers or Gamma nodes with fixed parameters."
 )
 
 

@@ -41,15 +41,17 @@ class Workspace:
         state = (values[:size], *flags, pattern, np.full(1, NO_ROOM), count, *lists)
         self.buckets = Buckets(*state, np.empty(0, np.int64), np.empty(0))  # type: ignore[call-arg]
 
-    def run(self, factors: Factors, job: Job, start: int, end: int, stop: Any = (False,)) -> None:
+    def run(
+        self, factors: Factors, job: Job, start: int, end: int, stop: Any = (False,), most: float = MOST_CELLS
+    ) -> None:
         while not stop[0] and (start := self.advance(factors, job, start, end)) < end:
             cost = self.buckets.cost[0]
-            if cost > MOST_CELLS:
+            if cost > most:
                 cells = f"over {HOPELESS:.0e}" if cost >= HOPELESS else f"about {cost:.1e}"
                 remedy = SPARSER if len(job.weights) or job.task == DRAW else APPROXIMATE
                 raise IntractableError(
                     f"Exact inference needs tables of {cells} cells, or {12 * cost / 1e9:.3g} GB, and the "
-                    f"limit is {MOST_CELLS:.0e} cells. {remedy}"
+                    f"limit is {most:.0e} cells. {remedy}"
                 )
             if (size := int(self.buckets.table[self.buckets.steps[0]])) >= len(self.buckets.cells):
                 size += min(size, 1 << 20) + 1
@@ -97,7 +99,12 @@ class Engine:
         twin.factors = self.factors._replace(logs=logs)
         return twin
 
-    def rows(self, values: Mapping[str, Any], count: int = 1) -> Array:
+    def row(self, evidence: Evidence) -> Array:
+        """A table of one row."""
+        cells = [0 if node in self.continuous else evidence.get(node, -1) for node in self.columns]
+        return np.array([cells], np.int32)
+
+    def rows(self, values: Mapping[str, Any], count: int) -> Array:
         """Rows of evidence, from each node's position or positions."""
         rows = np.full((count, len(self.columns)), -1, np.int32)
         for node, cells in values.items():
@@ -138,6 +145,7 @@ class Engine:
         weights: Array | None = None,
         seed: int = 0,
         crew: Crew | None = None,
+        most: float = MOST_CELLS,
     ) -> Answer:
         """Do the task for each row.
 
@@ -146,13 +154,14 @@ class Engine:
             ignored: Nodes whose factors are left out.
             weights: Positive weights of the rows, if expected counts are wanted.
             crew: Shares the rows. The shares don't depend on its size, so neither do the sums.
+            most: The cells past which it refuses to make room.
         """
         job = self.job(rows, wanted, ignored, task, seed)
 
         def work(share: range) -> Array:
             own = job if weights is None else job._replace(weights=weights, counts=np.zeros(len(self.logs)))
             space = self.borrow()
-            space.run(self.factors, own, share.start, share.stop, *([crew.stop] if crew else []))
+            space.run(self.factors, own, share.start, share.stop, crew.stop if crew else (False,), most)
             if len(space.buckets.cells) <= KEPT_CELLS:
                 self.spare.append(space)
             return own.counts

@@ -1,7 +1,8 @@
 """Exact answers to single questions, after pruning what can't matter to them."""
 
+import itertools
 import math
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -18,6 +19,7 @@ from causal.network.cpds import Gaussian, Table, grid
 from causal.network.engine import MOST_CELLS, Engine, IntractableError
 from causal.network.factors import APPROXIMATE, Evidence
 from causal.network.gaussian import condition
+from causal.network.marginals import Marginals
 from causal.network.structured import NoisyOr
 from causal.network.surgery import Recent
 
@@ -38,30 +40,6 @@ class Moments(NamedTuple):
     covariance: pd.DataFrame
 
 
-class Marginals(Mapping[str, pd.Series]):
-    """A Series for each variable, labelled when it is looked up."""
-
-    def __init__(self, names: Collection[str], answer: Callable[[str], pd.Series]) -> None:
-        self._names, self._answer = names, answer
-
-    def __getitem__(self, name: str) -> pd.Series:
-        if name not in self._names:
-            raise KeyError(name)
-        return self._answer(name)
-
-    def __contains__(self, name: object) -> bool:
-        return name in self._names
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self._names)
-
-    def __len__(self) -> int:
-        return len(self._names)
-
-    def __repr__(self) -> str:
-        return f"<Marginals of {listing(self._names)}>"
-
-
 class Exact:
     """It remembers its factors, its last plan, and the marginals that it found under recent evidence."""
 
@@ -73,7 +51,7 @@ class Exact:
         self.found, self.engines = Recent(16), Recent(2)
 
     def engine_over(self, nodes: Iterable[str]) -> Engine:
-        """For a tabular network. Of the findings, which may be most of it, it has only those among the nodes."""
+        """For a tabular network, without the findings that are not among these nodes."""
         chosen = frozenset(self.findings.intersection(nodes))
         members = ((n, cpd) for n, cpd in self.cpds.items() if n in chosen or n not in self.findings)
         engine: Engine = self.engines.get(chosen, lambda: Engine(dict(members)))
@@ -158,16 +136,19 @@ class Exact:
         if not 0 < len(names) == len(set(names)):
             raise InputError("Ask for at least one variable, and for each just once.")
         if len(names) == 1:
-            return self.series(names[0], self.marginal(names[0], evidence, self.memory(evidence)))
+            return self.series(names[0], self.marginal(names[0], evidence))
         if all(node in self.states for node in names):
-            logs = self.mixture(self.prune(names, evidence)[1], evidence, names, ())[0]
-            self.require_possible(logs, evidence)
-            index = pd.MultiIndex.from_product([self.labels[node] for node in names], names=names)
-            return pd.Series(np.exp(logs - np.logaddexp.reduce(logs)), index)
+            cells, labels = self.joint(names, evidence), [self.labels[node] for node in names]
+            return pd.Series(cells, pd.MultiIndex.from_product(labels, names=names))
         if any(node in self.states for node in names):
             raise InputError("Ask for discrete and continuous variables in separate queries.")
         mean, root = self.moments(names, evidence)
         return Moments(pd.Series(mean, names), pd.DataFrame(root @ root.T, names, names))
+
+    def joint(self, names: Sequence[str], evidence: Evidence) -> Array:
+        logs = self.mixture(self.prune(names, evidence)[1], evidence, names, ())[0]
+        self.require_possible(logs, evidence)
+        return np.exp(logs - np.logaddexp.reduce(logs))
 
     def moments(self, names: Sequence[str], evidence: Evidence) -> tuple[Array, Array]:
         logs, mean, root = self.mixture(self.prune(names, evidence)[1], evidence, (), names)
@@ -177,67 +158,62 @@ class Exact:
     def memory(self, evidence: Evidence) -> dict[str, Array]:
         return self.found.get(frozenset(evidence.items()), dict)
 
-    def marginal(self, node: str, evidence: Evidence, found: dict[str, Array]) -> Array:
-        if node not in found:
-            unobserved, kept = self.prune([node], evidence)
-            if node in self.states and unobserved <= self.states.keys():
-                engine, ignored, linear = self.engine_for(kept, evidence)
-                if not linear:
-                    self.propagate(engine, sorted(unobserved), ignored, evidence, found)
-            if node in found:
-                return found[node]
-            if node in self.states:
-                logs = self.mixture(kept, evidence, [node], ())[0]
-                self.require_possible(logs, evidence)
-                found[node] = np.exp(logs - np.logaddexp.reduce(logs))
-            else:
-                mean, root = self.moments([node], evidence)
-                found[node] = np.array([mean[0], (root**2).sum()])
+    def marginal(self, node: str, evidence: Evidence) -> Array:
+        """Probabilities, or a mean and a variance."""
+        if node in (found := self.memory(evidence)):
+            return found[node]
+        unobserved, kept = self.prune([node], evidence)
+        if node not in self.states:
+            mean, root = self.moments([node], evidence)
+            found[node] = np.array([mean[0], (root**2).sum()])
+            return found[node]
+        engine, ignored, linear = self.engine_for(kept, evidence)
+        if linear:
+            found[node] = self.joint([node], evidence)
+        else:  # the pass answers for all that are connected to it
+            found |= self.propagate(engine, sorted(unobserved | {node}), evidence, ignored=ignored)
         return found[node]
 
     def propagate(
-        self,
-        engine: Engine,
-        wanted: list[str],
-        ignored: list[str],
-        evidence: Evidence,
-        found: dict[str, Array],
-    ) -> None:
-        """Add the marginals of these unobserved discrete nodes to those found, and of the observed ones."""
-        wanted = [*wanted, *(node for node in evidence if node in self.states and node in engine.columns)]
-        answer = engine.infer(engine.rows(evidence), wanted, ignored=ignored)
+        self, engine: Engine, wanted: list[str], evidence: Evidence, **options: Any
+    ) -> dict[str, Array]:
+        """The marginals of discrete nodes, from one pass."""
+        answer = engine.infer(engine.row(evidence), wanted, **options)
         self.require_possible(answer.log_evidence, evidence)
-        cells, start = answer.marginals[0], 0
-        for node in wanted:
-            found[node] = cells[start : (start := start + len(self.states[node]))]
+        cells, ends = (
+            answer.marginals[0],
+            list(itertools.accumulate(len(self.states[node]) for node in wanted)),
+        )
+        return {node: cells[start:end] for node, start, end in zip(wanted, [0, *ends], ends, strict=False)}
 
     def marginals(self, evidence: Evidence) -> Marginals:
         found = self.memory(evidence)
-        left = [node for node in self.cpds if node not in found]
-        if self.is_tabular and (left := [n for n in left if n not in evidence and n not in self.findings]):
+        left = [n for n in self.cpds if n not in found and (n in evidence or n not in self.findings)]
+        if self.is_tabular and left:
             engine = self.engine_over(evidence)
-            for part in self.split(engine, left, evidence):
-                self.propagate(engine, part, [], evidence, found)
+            try:
+                found |= self.propagate(engine, left, evidence, most=CHEAP)
+            except IntractableError:
+                for part in self.split(engine, left, evidence):
+                    found |= self.propagate(engine, part, evidence)
         elif not self.states and left:
             mean, root = self.moments(left, evidence)
             found.update(zip(left, np.column_stack([mean, (root**2).sum(axis=1)]), strict=True))
-        for node in self.cpds:
-            if node not in found and (node not in self.findings or not found):
-                self.marginal(node, evidence, found)
-        return Marginals(self.names, lambda node: self.series(node, self.marginal(node, evidence, found)))
+        else:
+            for node in left:
+                self.marginal(node, evidence)
+        return Marginals(self, evidence, found)
 
     def split(self, engine: Engine, nodes: list[str], evidence: Evidence) -> list[list[str]]:
         """All in one pass or, if that is cheaper, one for each leaf, in which the others are barren."""
-        rows = engine.rows(evidence)
-        if (whole := engine.cost(rows, nodes)) < CHEAP:
-            return [nodes]
-        parts, left, total = [], set(nodes), 0.0
+        row, parts, left = engine.row(evidence), [], set(nodes)
+        budget = min(engine.cost(row, nodes), 20 * MOST_CELLS)
         for node in reversed(nodes):
             if node in left:
                 parts.append(sorted(left & self.ancestral([node, *evidence])))
                 left.difference_update(parts[-1])
-                total += (cost := engine.cost(rows, parts[-1]))
-                if total > min(whole, 20 * MOST_CELLS) or cost > MOST_CELLS:
+                budget -= (cost := engine.cost(row, parts[-1]))
+                if budget < 0 or cost > MOST_CELLS:
                     return [nodes]
         return parts
 
@@ -247,7 +223,7 @@ class Exact:
         engine, ignored, linear = self.engine_for(self.ancestral([*names, *evidence]), evidence)
         if linear or any(node not in self.states for node in names):
             raise IntractableError("In a network with discrete variables, all continuous ones must be given.")
-        rows = engine.rows(evidence)
+        rows = engine.row(evidence)
         self.require_possible(
             engine.infer(rows, names, ignored=ignored, task=MAXIMISE).log_evidence, evidence
         )

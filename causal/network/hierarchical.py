@@ -84,8 +84,9 @@ class Equations:
             own = [(column[name], weight) for name, weight in terms if name in column]
             entries += [(weight, row, i) for i, weight in own]
             pairs += [(v * w, i * len(column) + j, self.groups[row]) for i, v in own for j, w in own]
-        self.design = matrix(*np.reshape(entries, (-1, 3)).T, (len(nodes), len(column)))
-        # The unknowns' precision matrix keeps its pattern, and its entries are linear in the groups' precisions.
+        weights, rows, columns = np.reshape(entries, (-1, 3)).T
+        self.design = matrix(weights, rows, columns, (len(nodes), len(column)))
+        # The unknowns' precision matrix keeps its pattern, with entries linear in the groups' precisions.
         products, places, groups = np.reshape(pairs, (-1, 3)).T
         places, slots = np.unique(places.astype(np.int64), return_inverse=True)
         self.entries = matrix(products, slots, groups, (len(places), len(group) + 1))

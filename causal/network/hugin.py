@@ -32,7 +32,7 @@ def tokens(text: str) -> Iterator[Token]:
 
 
 def until(stream: Iterator[Token], end: str, line: int) -> list[str]:
-    words = []
+    words: list[str] = []
     for _, word in stream:
         if word == end:
             return words
@@ -78,7 +78,8 @@ def read_states(node: Block) -> list[str]:
 
 def parse_hugin(text: str) -> Network:
     """As in Hugin, a table's rows may be counts: each is divided by its sum."""
-    found, potentials = Declarations(), []
+    found = Declarations()
+    potentials: list[tuple[Block, str, list[str]]] = []
     for block in blocks(text):
         match block.head:
             case ["node", name] | ["discrete", "node", name]:

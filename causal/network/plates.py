@@ -13,7 +13,7 @@ from causal.network.template import Template
 
 
 def draw_plates(template: Template, path: str | Path | None, observed: Collection[str]) -> bytes:
-    """Plates nest, the fullest outside. Graphviz can't overlap boxes, so one that crosses another is split."""
+    """Plates nest, the fullest outside. Graphviz can't overlap boxes, so crossing plates are split."""
     plates = template.plates
     outer = {name: [other for other in plate.columns if other in plates] for name, plate in plates.items()}
     within = {stem: reachable(outer, own) for stem, own in template.indices.items()}
@@ -22,7 +22,7 @@ def draw_plates(template: Template, path: str | Path | None, observed: Collectio
     picture.edge_attr.update(arrowsize=0.8, fontname="Helvetica", fontsize=10)
     number = {stem: i for i, stem in enumerate(within)}
     picture.node_attr.update(shape="ellipse", style="filled", fillcolor="white", fontname="Helvetica")
-    boxes = {(): picture}
+    boxes: dict[tuple[str, ...], pygraphviz.AGraph] = {(): picture}
     for stem, own in within.items():
         nest = sorted(own, key=lambda plate: (-fullness[plate], len(reachable(outer, [plate])), plate))
         for depth, plate in enumerate(nest, 1):

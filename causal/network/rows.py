@@ -103,14 +103,13 @@ def posteriors(network: Network, columns: Columns, nodes: Sequence[str], rows: A
     results = [np.empty((len(rows), width)) for width in widths]
     for i, row in enumerate(rows):
         given = evidence_in(columns, row)
-        found = network._exact.memory(given)
         for node, result in zip(nodes, results, strict=True):
             if node in given:
                 result[i] = (
                     np.arange(result.shape[1]) == given[node] if node in network.states else (given[node], 0)
                 )
             else:
-                result[i] = network._exact.marginal(node, given, found)
+                result[i] = network._exact.marginal(node, given)
     return results
 
 

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, TypeVar
 
 import numpy as np
+import pandas as pd
 
 from causal.checks import InputError, listing
 from causal.data.conditions import as_label
@@ -29,7 +30,7 @@ def as_states(states: Iterable[Any]) -> tuple[Any, ...]:
 
 def position(node: str, value: Any, states: tuple[Any, ...]) -> int:
     """A label also matches by its text, since files and tables don't agree on whether 1 is a number."""
-    if not isinstance(value, list | dict | np.ndarray):
+    if not isinstance(value, (list, dict, np.ndarray, pd.Series, type(pd.NA))):
         if value in states:
             return states.index(value)
         alike = [i for i, state in enumerate(states) if as_text(state) == as_text(value)]

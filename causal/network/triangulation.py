@@ -71,7 +71,7 @@ def slot_of(keys: Array, a: int, b: int) -> int:
     return slot
 
 
-@inner
+@inline
 def rank(graph: MoralGraph, late: Array, v: int, attempt: int) -> None:
     """Renew a variable's key, and replay its matches."""
     if attempt == SWEEP:
@@ -96,7 +96,7 @@ def enter(graph: MoralGraph, v: int, key: float) -> None:
         match >>= 1
 
 
-@inner
+@inline
 def join(graph: MoralGraph, sizes: Array, late: Array, a: int, b: int, attempt: int) -> bool:
     """Add an edge if it is new; false if there is no room. Before the tournament starts, attempt is -1."""
     slot, edge = slot_of(graph.keys, a, b), graph.edges[0]

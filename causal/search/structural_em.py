@@ -52,7 +52,7 @@ def in_rounds(search: Callable[..., Result], data: Data, options: dict[str, Any]
 
     def advance(changes: dict[str, Any]) -> tuple[float, Result]:
         nonlocal network, rounds, evaluations
-        table, with_rows = completed(network, data, rng, crew)
+        table, with_rows = completed(network, data, rng, Crew(crew.size))
         if crew.seconds is not None:
             changes = changes | {"seconds": max(crew.deadline - compilation.clock(), 1e-3)}
         result = search(table, **options | changes)

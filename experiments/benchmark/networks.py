@@ -114,7 +114,6 @@ def report_em() -> None:
         for node, cpd in alarm.cpds.items()
     }
     reached = causal.Network(tables).log_likelihood(frame)
+    passed = np.searchsorted(network.trace, reached) + 1
     print(f"pyAgrum: {theirs:.1f} s, {learner.EMnbrIterations()} iterations, {reached:.2f}.")
-    print(
-        f"Ratio: {theirs / ours:.0f}. Ours passes that after {np.searchsorted(network.trace, reached) + 1} iterations."
-    )
+    print(f"Ratio: {theirs / ours:.0f}. Ours passes that at iteration {passed}.")
