@@ -220,7 +220,17 @@ class Exact:
     def most_probable(self, names: Sequence[str], evidence: Evidence) -> dict[str, Any]:
         if not self.states:
             return dict(zip(names, self.moments(names, evidence)[0].tolist(), strict=True))
-        engine, ignored, linear = self.engine_for(self.ancestral([*names, *evidence]), evidence)
+        kept, asked = self.ancestral([*names, *evidence]), set(names) - evidence.keys()
+        for node in sorted(node for node in kept if isinstance(self.cpds[node], NoisyOr)):
+            if (
+                evidence.get(node) != 0
+                and 2 ** (count := len(asked.intersection(self.parents[node]))) > MOST_CELLS
+            ):
+                raise IntractableError(
+                    f"The most probable values of {count} parents of the noisy-OR {node!r} need a table of "
+                    f"2^{count} cells. Ask for fewer `variables`, or for marginals."
+                )
+        engine, ignored, linear = self.engine_for(kept, evidence)
         if linear or any(node not in self.states for node in names):
             raise IntractableError("In a network with discrete variables, all continuous ones must be given.")
         rows = engine.row(evidence)

@@ -142,21 +142,22 @@ def fit(
 
 
 def estimate(model: Network, cells: Cells, learning: Learning, unseen: list[str], has_values: bool) -> None:
-    is_complete = all(column.is_complete for column in cells.columns.values())
-    if not is_complete and all(isinstance(cpd, LinearGaussian) for cpd in model.cpds.values()):
-        if learning.method not in ("ml", "map"):
-            raise OptionError("With holes in the data, a Gaussian network takes the method 'ml' or 'map'.")
-        return fit_gaussian_by_em(model, cells, learning, has_values=has_values)
-    regressed = [node for node, cpd in model.cpds.items() if isinstance(cpd, Gaussian | Logistic)]
-    needed = {name: cells.columns[name] for node in regressed for name in (*model.parents[node], node)}
-    if blocked := [node for node in unseen if node in needed]:
-        raise DataError(
-            f"{blocked[0]!r} is hidden, which needs a network of tables alone or of linear Gaussians alone."
-        )
-    if verdict := judge_holes(needed, "auto"):  # EM has no closed form here
-        cells = cells.restricted(verdict.complete)
-        learning.notes.append(verdict.note)
-    fit_regressions(model, cells, learning)
+    regressed = {node: cpd for node, cpd in model.cpds.items() if isinstance(cpd, Gaussian | Logistic)}
+    needed = {name: cells.columns[name] for node in regressed for name in (node, *model.parents[node])}
+    if needed.keys() & model.states.keys() or all(column.is_complete for column in needed.values()):
+        if blocked := [node for node in unseen if node in needed]:
+            raise DataError(
+                f"{blocked[0]!r} can't be hidden, since regressions join discrete and continuous nodes."
+            )
+        if verdict := judge_holes(needed, "auto"):  # EM has no closed form here
+            cells = cells.restricted(verdict.complete)
+            learning.notes.append(verdict.note)
+        fit_regressions(model, cells, learning)
+    elif learning.method in ("ml", "map"):
+        part = Network(regressed, ties=model.ties)
+        fit_gaussian_by_em(part, cells._replace(columns=needed), learning, has_values=has_values)
+    else:
+        raise OptionError("With holes in the data, Gaussian nodes take the method 'ml' or 'map'.")
     if model.states:
         fit_tables(model, cells, learning)
 
@@ -178,7 +179,7 @@ def blank(graph: Any, data: Any, kinds: dict[str, str], hidden: Mapping[str, Any
         if isinstance(own, str):
             require_known("kind of hidden variable", [own], ["continuous"])
         else:
-            states[node] = as_states(range(own) if isinstance(own, int) else own)
+            states[node] = as_states(range(own) if isinstance(own, int | np.integer) else own)
     dag = graph if isinstance(graph, DAG) else graph.to_dag()
     equivalence = None if dag == graph else graph.apply_meek_rules()  # type: ignore[union-attr]
     cpds = {node: blank_cpd(node, sorted(dag.parents(node)), states, kinds.get(node)) for node in graph.nodes}

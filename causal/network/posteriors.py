@@ -8,9 +8,9 @@ import numpy as np
 from scipy import special
 
 from causal.kernels.jit import Array
-from causal.network.structured import Logistic, log_softmax
+from causal.network.structured import Logistic
 
-LAPLACE_DRAWS = 128
+LAPLACE_DRAWS = 32
 
 
 @dataclass(frozen=True, eq=False)
@@ -98,7 +98,9 @@ class Laplace:
 
     def log_density(self, values: Array, parents: Sequence[Array]) -> Array:
         """The predictive probability."""
-        design, total = self.mode.design(parents, len(values)), np.full(len(values), -np.inf)
+        design, total = self.mode.design(parents, len(values)).T, np.zeros(len(values))
+        seen = np.maximum(values - 1, 0), np.arange(len(values))
         for draw in self._draws:
-            total = np.logaddexp(total, log_softmax(design @ draw)[np.arange(len(values)), values])
-        return total - np.log(len(self._draws))
+            odds = np.exp(np.clip(draw.T @ design, -600, 600))
+            total += np.where(values, odds[seen], 1) / (1 + odds.sum(axis=0)) if len(odds) else 1
+        return np.log(total / len(self._draws) + 1e-300)

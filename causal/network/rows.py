@@ -11,14 +11,17 @@ from causal.checks import require_memory
 from causal.data.columns import Column
 from causal.kernels.jit import Array
 from causal.kernels.threads import Crew
+from causal.network.approximate import estimate
 from causal.network.cells import Cells, as_table, read_cells
 from causal.network.cpds import LinearGaussian, Table
+from causal.network.engine import IntractableError
 from causal.network.exact import MOMENTS
 from causal.network.gaussian import as_system, complete
-from causal.network.network import Network
+from causal.network.network import Network, generator
 
+DRAWS = 5000
 LOG_OF_ZERO = -1e4  # stands in for it in rows that the network rules out
-SPAN = np.linspace(-6, 6, 121)  # the nodes of the quadrature are the sinh of these, in standard deviations
+SPAN = np.linspace(-6, 6, 61)  # the nodes of the quadrature are the sinh of these, in standard deviations
 
 Columns = Mapping[str, Column]
 
@@ -100,16 +103,26 @@ def posteriors(network: Network, columns: Columns, nodes: Sequence[str], rows: A
             np.column_stack(list(values_of(columns, rows).values())), *as_system(network.cpds)
         )
         return [np.column_stack([means[:, i], variances[:, i]]) for i in map(list(columns).index, nodes)]
-    results = [np.empty((len(rows), width)) for width in widths]
+    results, sampled = [np.empty((len(rows), width)) for width in widths], 0
     for i, row in enumerate(rows):
         given = evidence_in(columns, row)
+        unseen = [node for node in nodes if node not in given]
+        try:
+            found = {node: network._exact.marginal(node, given) for node in unseen}
+        except IntractableError:
+            table = estimate(network, unseen, given, "likelihood_weighting", DRAWS, generator(0))
+            found, sampled = {node: table.loc[node, "estimate"] for node in unseen}, sampled + 1
         for node, result in zip(nodes, results, strict=True):
-            if node in given:
-                result[i] = (
-                    np.arange(result.shape[1]) == given[node] if node in network.states else (given[node], 0)
-                )
+            if node in found:
+                result[i] = found[node]
             else:
-                result[i] = network._exact.marginal(node, given)
+                result[i] = (
+                    np.arange(len(result[i])) == given[node] if node in network.states else (given[node], 0)
+                )
+    if sampled:
+        warnings.warn(
+            f"{sampled:,} rows have no closed form, so each got {DRAWS:,} weighted draws.", stacklevel=4
+        )
     return results
 
 

@@ -204,3 +204,18 @@ def test_rows_that_the_network_rules_out_are_reported():
         assert sprinkler().impute(frame)["C"].tolist() == [False]
     with pytest.raises(causal.DataError, match="'S' has no state 'maybe'"):
         sprinkler().predict(frame.assign(S="maybe"), "C")
+
+
+def test_a_row_without_a_closed_form_is_estimated():
+    x, z = causal.LinearGaussian({}), causal.Logistic([0, 1], {"x": 2})
+    network, frame = causal.Network({"x": x, "z": z}), pd.DataFrame({"x": [np.nan, 1], "z": [1, None]})
+    with pytest.warns(UserWarning, match="1 rows have no closed form"):
+        filled = network.impute(frame)
+    assert filled.loc[0, "x"] == pytest.approx(network.predict(frame[:1], "x").loc[0, "mean"], abs=0.05)
+    assert filled.loc[1].tolist() == [1, 1]
+
+
+def test_a_constant_column_leaves_gaussian_em_alone():
+    frame = with_holes(regression_table(60)[["x", "y"]], 0.3)
+    with_it = causal.fit(causal.DAG(["x --> y"], ["x", "y", "one"]), frame.assign(one=1))
+    assert np.allclose(with_it.trace, causal.fit(causal.DAG(["x --> y"]), frame).trace)

@@ -170,6 +170,9 @@ def test_noisy_or_with_a_hundred_parents():
     )
     q = np.array(list(failures.values()))
     assert network.parameter_count == 201
+    with pytest.raises(causal.IntractableError, match="100 parents"):
+        network.most_probable({"f": True})
+    assert not any(network.most_probable({"f": False}).values())
     assert network.query("f", {d: d in ("d3", "d7") for d in failures})[False] == pytest.approx(
         0.9 * q[3] * q[7]
     )
