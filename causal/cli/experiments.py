@@ -25,6 +25,7 @@ def run(
     scheduler: str | None = None,
     dry_run: Flag = False,
     retry: Flag = False,
+    quick: Flag = False,
     only: str | None = None,
 ) -> int:
     """Run the experiment in a config, and write its tables, figures and report.
@@ -36,12 +37,13 @@ def run(
         scheduler: The address of a Dask scheduler, whose workers then do the runs.
         dry_run: Only check the config and count its runs.
         retry: Also repeat the runs that failed before.
+        quick: Do fewer replicates, with wider tolerances for the claims, into results/NAME-quick.
         only: Repeat just this run of runs.csv, in the foreground, with no limits and nothing stored.
     """
     from causal.runner import experiment
 
     if dry_run:
-        print(experiment.dry_run(config, out, retry))
+        print(experiment.dry_run(config, out, retry, quick))
         return 0
     if only is not None:
         graph, values = experiment.run_in_foreground(config, only)
@@ -49,7 +51,7 @@ def run(
         print(*(f"{name}: {value}" for name, value in values.items()), sep="\n", file=sys.stderr)
         return 0
     try:
-        done = experiment.run(config, out=out, n_jobs=jobs, scheduler=scheduler, retry=retry)
+        done = experiment.run(config, out=out, n_jobs=jobs, scheduler=scheduler, retry=retry, quick=quick)
     except KeyboardInterrupt:
         print("Stopped. Finished runs are kept, and the same command goes on from here.", file=sys.stderr)
         raise
@@ -58,10 +60,15 @@ def run(
 
 
 def print_outcome(done: "Experiment", config: Path) -> None:
+    from causal.runner import verdicts
     from causal.runner.report import failures
     from causal.runner.tables import display, to_text
 
     print(to_text(display(done.summary, MOST_ROWS_PRINTED)), flush=True)
+    if len(claims := done.claims):
+        causes = dict.fromkeys(filter(None, claims.loc[~claims["reproduced"], "note"]))
+        print("", to_text(verdicts.display(claims)), "", *done.caveats, *causes, sep="\n")
+        print(verdicts.tally(claims), flush=True)
     for failure in failures(done.runs).head(MOST_FAILURES_PRINTED).to_dict("records"):
         print(
             f"{failure['method']} failed in {failure['count']:,} of its runs: {failure['error']}\n"

@@ -10,7 +10,9 @@ import pydantic
 from pydantic import BaseModel, ByteSize, ConfigDict, Field, model_validator
 from ruamel.yaml import YAML, YAMLError
 
-from causal.checks import InputError, listing, require_known, unknown
+from causal.checks import InputError, listing, require_known
+from causal.runner.claims import Claim, Paper, Plot
+from causal.runner.sections import Count, Number, Section, UnknownKey
 
 MOST_VALUES = 200_000  # in a config, once its aliases are written out
 SOURCES = ("file", "dataset", "network", "graph", "generator")
@@ -18,26 +20,7 @@ OF_SIMULATION = ("rows", "mechanism", "rows_per_target", "shift", "spread", "hid
 OF_LAB = ("rows", "mechanism", "rows_per_target", "intervention", "shift", "spread")
 ACTIVE = "active_learning"  # the method that gets a lab, and not a table
 
-Count = Annotated[int, Field(strict=True, ge=0)]
-Number = Annotated[float, Field(strict=True, allow_inf_nan=False)]
 Model = TypeVar("Model", bound=BaseModel)
-
-
-class UnknownKey(ValueError):
-    """Its arguments are the key and the message."""
-
-
-class Section(BaseModel):
-    model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True, use_attribute_docstrings=True)
-
-    @model_validator(mode="before")
-    @classmethod
-    def suggest_keys(cls, given: Any) -> Any:
-        if isinstance(given, dict) and cls.model_config["extra"] == "forbid":
-            for key in given:
-                if key not in cls.model_fields:
-                    raise UnknownKey(key, unknown("key", key, cls.model_fields))
-        return given
 
 
 class Call(Section):
@@ -64,6 +47,10 @@ class Method(Call):
     """The convention of the matrix that it returns."""
     cycles: str = "error"
     """What a directed cycle in that matrix is: an error, or with `undirect` a cycle of lines."""
+    only_on: dict[str, Any] = {}
+    """Run it only on the data with these swept values. Each is a value or a list of them."""
+    most_replicates: Annotated[Count, Field(ge=1)] | None = None
+    """Run it on no more replicates than this."""
 
 
 class Metric(Call):
@@ -171,13 +158,20 @@ class Config(Section):
     description: str = ""
     seed: Count = 0
     replicates: Annotated[Count, Field(ge=1)] = 1
-    data: dict[str, Any]
+    quick: Annotated[Count, Field(ge=1)] | None = None
+    """The replicates of a run with --quick. By default a fifth of them, and at least 3."""
+    data: dict[str, Any] | None = None
+    """Only functions of your own that take no table can do without."""
     methods: Annotated[dict[str, dict[str, Any] | None], Field(min_length=1)]
     """Each method by its label."""
     metrics: list[str | Metric] | None = None
     against: str = "class"
     """class: compare with the truth's equivalence class. dag: with the truth as it stands."""
     limits: Limits = Limits()
+    paper: Paper | None = None
+    claims: list[Claim] = []
+    figures: list[Plot] | None = None
+    """By default, each metric against each swept value."""
 
 
 @contextlib.contextmanager

@@ -8,32 +8,22 @@ import pandas as pd
 
 from causal.runner.plan import Plan
 from causal.runner.store import Store
-from causal.runner.summary import grid, intervals, settings
+from causal.runner.summary import intervals
 
 
 def summarise_curves(plan: Plan, store: Store) -> pd.DataFrame:
     """A row per setting, curve and step. A run that ended early keeps its last value."""
-    outcomes = np.empty(len(plan), object)
-    for i, run in enumerate(plan):
-        outcome = store.get(run.key)[0] or {}
-        outcomes[i] = outcome.get("reported", {}) if outcome.get("status") == "ok" else None
-    curves = [
-        (name, len(value))
-        for own in outcomes
-        if own
-        for name, value in own.items()
-        if isinstance(value, list)
-    ]
+    outcomes = (store.get(run.key)[0] or {} for run in plan)
+    reports = [outcome.get("reported", {}) if outcome.get("status") == "ok" else None for outcome in outcomes]
+    curves = [(name, len(own[name])) for own in reports if own for name in own if isinstance(own[name], list)]
     steps = dict(sorted(curves))  # the longest of each name
     tables = []
-    for labels, reports in zip(
-        settings(plan), grid(plan, outcomes).reshape(-1, plan.config.replicates), strict=True
-    ):
-        completed = [own for own in reports if own is not None]
+    for labels, places, attempted in zip(plan.settings, plan.places, plan.attempts, strict=True):
+        completed = [own for place in places[:attempted] if (own := reports[place]) is not None]
         for name, length in steps.items():
             if lists := [own[name] for own in completed if isinstance(own.get(name), list) and own[name]]:
                 values = np.array([padded(numbers, length) for numbers in lists], np.float64)
-                counts = {"completed": len(completed), "attempted": plan.config.replicates}
+                counts = {"completed": len(completed), "attempted": attempted}
                 columns = labels | {step_column(plan): range(length)} | counts | {"metric": name}
                 tables.append(pd.DataFrame(columns | intervals(values.T)))
     return pd.concat(tables, ignore_index=True) if tables else pd.DataFrame()

@@ -14,7 +14,7 @@ from causal.checks import InputError, require_count, suggests_options
 from causal.graph.files import from_record
 from causal.graph.graphs import DAG, Graph
 from causal.kernels.threads import available_cores
-from causal.runner import summary
+from causal.runner import summary, verdicts
 from causal.runner.execute import Backlog, execute
 from causal.runner.folder import require_free
 from causal.runner.plan import Plan
@@ -35,6 +35,8 @@ class Experiment:
         runs: A row per run.
         summary: A row per setting and metric: runs completed and attempted, the mean and its interval.
         differences: Likewise for each pair of methods, of their difference on the same data.
+        claims: A row per claim of the config: `expected`, `obtained` and whether it was `reproduced`.
+        caveats: How the run differs from its paper's protocol.
     """
 
     folder: Path
@@ -42,6 +44,8 @@ class Experiment:
     runs: pd.DataFrame = field(repr=False)
     summary: pd.DataFrame = field(repr=False)
     differences: pd.DataFrame = field(repr=False)
+    claims: pd.DataFrame = field(repr=False)
+    caveats: list[str] = field(repr=False)
 
     def graphs(self) -> dict[str, Graph]:
         """The graph of each completed run, by its name in the column `run`."""
@@ -57,6 +61,7 @@ def run(
     n_jobs: int = 1,
     scheduler: str | None = None,
     retry: bool = False,
+    quick: bool = False,
     progress: bool = True,
 ) -> Experiment:
     """Do the runs of a config that are new or changed, and write its tables, figures and report.
@@ -67,13 +72,14 @@ def run(
         n_jobs: How many runs go at once, or -1 for one a core. They share the cores evenly.
         scheduler: The address of a Dask scheduler, whose workers then do the runs.
         retry: Also repeat the runs that failed before.
+        quick: Do fewer replicates, and widen the claims' tolerances. The default folder ends in -quick.
         progress: Show it on standard error.
     """
     n_jobs = available_cores() if n_jobs == -1 else n_jobs
     require_count("The number of jobs", n_jobs, 1)
-    plan = Plan(config)
+    plan = Plan(config, quick)
     folder = folder_of(plan, out)
-    require_free(folder, ALWAYS_WRITTEN)
+    require_free(folder, [*ALWAYS_WRITTEN, *["claims.csv"] * bool(plan.checks)])
     with contextlib.closing(Pool(plan.snapshot, max(available_cores() // n_jobs, 1))) as pool:
         if is_new := not folder.exists():  # so that a mistake leaves no folder behind
             pool.check(plan)
@@ -87,16 +93,23 @@ def run(
                 execute(backlog, pool, n_jobs, scheduler, folder, progress)
             pool.close()
             runs = summary.collect(plan, store)
-            tables = (runs, summary.summarise(plan, runs), summary.differences(plan, runs))
+            tables = (
+                runs,
+                summary.summarise(plan, runs),
+                summary.differences(plan, runs),
+                verdicts.judge(plan, runs),
+            )
             write_outputs(plan, store, folder, *tables)
     if not saw_same_data(plan, runs):
         print("causal: some methods saw different data; see data_digest in runs.csv.", file=sys.stderr)
-    return Experiment(folder.absolute(), backlog.runs, *tables)
+    return Experiment(folder.absolute(), backlog.runs, *tables, verdicts.caveats(plan))
 
 
-def dry_run(config: ConfigLike, out: str | Path | None = None, retry: bool = False) -> str:
+def dry_run(
+    config: ConfigLike, out: str | Path | None = None, retry: bool = False, quick: bool = False
+) -> str:
     """Check a config, and say how many runs it would take. Nothing is written."""
-    plan = Plan(config)
+    plan = Plan(config, quick)
     with contextlib.closing(Pool(plan.snapshot, available_cores())) as pool:
         pool.check(plan)
     with open_store(folder_of(plan, out), create=False) as store:
@@ -124,7 +137,8 @@ def run_in_foreground(config: ConfigLike, name: str) -> tuple[Graph, dict[str, A
 def folder_of(plan: Plan, out: str | Path | None) -> Path:
     name = plan.config.name
     is_plain = name.isascii() and name[0].isalnum() and name.replace("_", "").replace("-", "").isalnum()
-    return Path("results", name[:200] if is_plain else file_name(name)) if out is None else Path(out)
+    name = (name[:200] if is_plain else file_name(name)) + "-quick" * plan.quick
+    return Path("results", name) if out is None else Path(out)
 
 
 def describe(backlog: Backlog) -> str:

@@ -1,5 +1,6 @@
 """Vector figures: each metric against each swept value."""
 
+import contextlib
 import io
 import itertools
 import math
@@ -16,12 +17,14 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import NullLocator
 
+from causal.runner.claims import Plot
 from causal.runner.plan import Plan
 from causal.runner.tables import label
 
 MOST_PANELS, MOST_SERIES, MOST_TICKS, PANELS_ACROSS = 9, 16, 10, 3
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#222222")  # Okabe and Ito
 MARKERS = "os^Dv"
+PUBLISHED: dict[str, Any] = {"marker": "x", "markersize": 7, "linewidth": 1}
 UNITS = {"elapsed": "elapsed (s)", "peak_memory": "peak_memory (MB)"}
 STYLE: dict[Any, Any] = {
     "text.parse_math": False,  # a label with two dollar signs is not a formula
@@ -49,11 +52,36 @@ def charts(plan: Plan, summary: pd.DataFrame, columns: list[str]) -> Iterator[Ch
     for metric, rows in summary.groupby("metric", sort=False):
         for column in columns:
             if rows["n"].any():
-                with matplotlib.rc_context(STYLE), warnings.catch_warnings():
-                    warnings.filterwarnings("ignore", "Glyph .* missing")
-                    figure, remark = plot(plan, rows, str(metric), column)
-                    files = render(figure)
-                yield Chart(str(metric), column, remark, files)
+                yield chart_of(plan, Plot(metric=str(metric), by=column), rows)
+
+
+@contextlib.contextmanager
+def styled() -> Iterator[None]:
+    with matplotlib.rc_context(STYLE), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")
+        yield
+
+
+@styled()
+def chart_of(plan: Plan, wanted: Plot, rows: pd.DataFrame) -> Chart:
+    name = wanted.metric if wanted.statistic == "mean" else f"{wanted.statistic}_{wanted.metric}"
+    figure, remark = plot(plan, rows, name, wanted.by, wanted.log)
+    remark += " Bars are quartiles." * (wanted.statistic == "median")
+    return Chart(name, wanted.by, remark.strip(), render(figure))
+
+
+@styled()
+def heat_map(probabilities: list[list[float]], nodes: list[str]) -> bytes:
+    order, side = np.argsort(nodes), 2.2 + 0.13 * len(nodes)
+    figure = Figure(figsize=(side + 0.6, side), layout="constrained")
+    axes, names = figure.subplots(), [nodes[i][:24] for i in order]
+    cells = axes.pcolormesh(np.array(probabilities)[np.ix_(order, order)], cmap="Blues", vmin=0, vmax=1)
+    figure.colorbar(cells, shrink=0.7)
+    axes.set_xticks(np.arange(len(names)) + 0.5, names, rotation=90)
+    axes.set_yticks(np.arange(len(names)) + 0.5, names)
+    axes.set(xlabel="child", ylabel="parent", aspect=1, ylim=(len(names), 0))
+    axes.grid(False)
+    return render(figure)["svg"]
 
 
 def render(figure: Figure) -> dict[str, bytes]:
@@ -78,8 +106,11 @@ def titles(rows: pd.DataFrame, columns: list[str]) -> pd.Series:
     return pd.Series(list(texts), rows.index)
 
 
-def plot(plan: Plan, rows: pd.DataFrame, metric: str, column: str) -> tuple[Figure, str]:
+def plot(plan: Plan, rows: pd.DataFrame, metric: str, column: str, log: bool) -> tuple[Figure, str]:
     """A panel for each setting of the other data sweeps, and a series for each of the methods' settings."""
+    if "published" in rows and rows["n"].any():  # a chosen figure leaves out the settings without its metric
+        rows = rows[rows["n"] > 0]
+    has_published = "published" in rows and rows["published"].notna().any()
     panel_of = titles(rows, [name for name in plan.data_columns if name != column])
     series_of = titles(rows, [name for name in ("method", *plan.method_columns) if name != column])
     panels, series = panel_of.unique()[:MOST_PANELS], series_of.unique()[:MOST_SERIES]
@@ -89,7 +120,7 @@ def plot(plan: Plan, rows: pd.DataFrame, metric: str, column: str) -> tuple[Figu
     down, width = math.ceil(len(panels) / across), max(2.8 * across, 3.9)
     names = [f" {textwrap.fill(name, 40)}" for name in series]  # a leading underscore would hide it
     legend_columns = max(int(width / (0.6 + 0.08 * max(map(len, names)))), 1)  # in inches
-    size = (width, 2.7 * down + 0.2 * math.ceil(len(series) / legend_columns))
+    size = (width, 2.7 * down + 0.2 * math.ceil((len(series) + has_published) / legend_columns))
     figure = Figure(figsize=size, layout="constrained")
     grid = figure.subplots(down, across, sharey=True, squeeze=False)
     values = rows[column].dropna().unique().tolist()
@@ -106,15 +137,20 @@ def plot(plan: Plan, rows: pd.DataFrame, metric: str, column: str) -> tuple[Figu
         axes.set(title=textwrap.fill(panel, 40), xlabel=column)
     for axes in grid[:, 0]:
         axes.set_ylabel(UNITS.get(metric, metric))
-    scale_vertically(grid[0, 0], metric, rows["mean"])
-    if column != "method":
-        handles = [Line2D([], [], color=colour, marker=marker, markersize=4) for _, colour, marker in styles]
-        figure.legend(handles, names, loc="outside lower center", ncols=legend_columns, frameon=False)
+    scale_vertically(grid[0, 0], metric, rows["mean"], log)
+    handles = [Line2D([], [], color=colour, marker=marker, markersize=4) for _, colour, marker in styles]
+    legend = list(zip(handles, names, strict=True)) if column != "method" else []
+    if has_published:
+        legend.append((Line2D([], [], color="#222222", linestyle=":", **PUBLISHED), " published"))
+    if legend:
+        figure.legend(
+            *zip(*legend, strict=True), loc="outside lower center", ncols=legend_columns, frameon=False
+        )
     return figure, remark
 
 
-def scale_vertically(axes: Axes, metric: str, means: pd.Series) -> None:
-    if metric == "elapsed" and means.max() > 20 * means.min() > 0:
+def scale_vertically(axes: Axes, metric: str, means: pd.Series, log: bool) -> None:
+    if means.min() > 0 and (log or (metric == "elapsed" and means.max() > 20 * means.min())):
         axes.set(yscale="log", ylim=(means.min() / 2, means.max() * 2))
         axes.yaxis.set_major_formatter("{x:g}")
         axes.yaxis.set_minor_locator(NullLocator())
@@ -124,7 +160,7 @@ def scale_vertically(axes: Axes, metric: str, means: pd.Series) -> None:
 
 
 def is_numeric(values: list[Any]) -> bool:
-    return all(isinstance(value, int | float) and math.isfinite(value) for value in values)
+    return bool(values) and all(isinstance(value, int | float) and math.isfinite(value) for value in values)
 
 
 def scale_horizontally(axes: Axes, values: list[Any]) -> dict[Any, float]:
@@ -156,5 +192,14 @@ def draw_series(
     axes.vlines(x, rows["low"], rows["high"], colour, linewidth=1, alpha=0.5)
     if dodge is None:
         axes.plot(x, mean, color=colour, linewidth=1.2)
+    if "published" in rows:
+        given = rows["published"].notna().to_numpy()
+        axes.plot(
+            x[given],
+            rows["published"][given],
+            color=colour,
+            linestyle=":" if dodge is None else "",
+            **PUBLISHED,
+        )
     for chosen, face in ((whole, colour), (~whole, "white")):
         axes.plot(x[chosen], mean[chosen], marker, color=colour, markerfacecolor=face, markersize=4.5)

@@ -55,7 +55,7 @@ def check_values(options: Mapping[str, Any], path: str, *, ours: bool) -> None:
                 checks[key](value)
 
 
-def check_method(method: Method, path: str) -> None:
+def check_method(method: Method, path: str, has_data: bool) -> None:
     if method.matrix is not None:
         with at(f"{path}.matrix"):
             require_known("matrix convention", [method.matrix], CONVENTIONS)
@@ -66,7 +66,7 @@ def check_method(method: Method, path: str) -> None:
         return
     with at(path):
         function = function_of(method.use)
-    data_parameter = list(inspect.signature(function).parameters)[:1]
+    data_parameter = list(inspect.signature(function).parameters)[:has_data]
     plugins.require_options(function, method.options, path, [*data_parameter, "seed"])
     check_values(method.options, path, ours=method.use in BUILT_IN)
 
@@ -79,4 +79,4 @@ def prepared(method: Method, data: Any, seed: int) -> contextlib.AbstractContext
     function = function_of(method.use)
     quiet = {"progress": False} if method.use in BUILT_IN else {}  # the runner has a bar of its own
     options = plugins.wanted(function, seed=seed, **quiet) | resolved(method.options)
-    return contextlib.nullcontext(functools.partial(function, data, **options))
+    return contextlib.nullcontext(functools.partial(function, *([] if data is None else [data]), **options))

@@ -1,13 +1,18 @@
 """The plan: every run of a config, with the seeds and keys that follow from its content."""
 
+import functools
 import itertools
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import numpy as np
+from numpy.typing import NDArray
+
 from causal.checks import InputError, listing, require_known
 from causal.runner import sweeps
+from causal.runner.claims import Check, checks_of, require_swept, text
 from causal.runner.config import ACTIVE, OF_LAB, Call, Method, Metric, Source, at, parse, read_config
 from causal.runner.fingerprints import digest, seed_from
 from causal.runner.methods import BUILT_IN, SEAMS
@@ -41,11 +46,16 @@ class Variant:
     origin: str = ""
     truth: str = ""
     swept: dict[Any, Any] = field(default_factory=dict)
+    only_on: dict[str, Any] = field(default_factory=dict)
+    most_replicates: int = MOST_RUNS
 
     @property
     def title(self) -> str:
         values = ", ".join(f"{column}={value}" for column, value in self.swept.items())
         return f"{self.label} ({values})" if self.label and values else self.label or values
+
+    def runs_on(self, data: "Variant") -> bool:
+        return all(text(data.swept.get(key)) in map(text, values) for key, values in self.only_on.items())
 
 
 class Run(NamedTuple):
@@ -64,10 +74,20 @@ class Run(NamedTuple):
 
 
 class Plan:
-    """The runs form a grid: data by replicate by method. Neighbours thus share their data."""
+    """The runs go by data, then replicate, then method. Neighbours thus share their data.
 
-    def __init__(self, config: str | Path | Mapping[str, Any]) -> None:
+    Attributes:
+        pairs: The data and the method of each setting.
+        attempts: The replicates of each setting.
+        settings_by_source: The positions of the settings that share each variant of the data.
+    """
+
+    def __init__(self, config: str | Path | Mapping[str, Any], quick: bool = False) -> None:
         self.config, folder = read_config(config)
+        self.quick, self.full_replicates = quick, self.config.replicates
+        if quick:
+            fewer = self.config.quick or max(self.full_replicates // 5, 3)
+            self.config.replicates = min(fewer, self.full_replicates)
         self._require_modest()
         self.snapshot = Snapshot(folder)
         self.sources = [self._source(*variant) for variant in sweeps.expand(self.config.data, ("data",))]
@@ -78,24 +98,44 @@ class Plan:
         ]
         self.metrics = self._metrics()
         self.data_columns, self.method_columns = self._name_columns()
+        self._pair_up()
+        self.checks = list(self._checks())
+        self._require_figures()
         self._versions = digest(self.snapshot.versions)
 
     def __len__(self) -> int:
-        return len(self.sources) * self.config.replicates * len(self.methods)
+        return int(self.attempts.sum())
 
     def __iter__(self) -> Iterator[Run]:
-        replicates = range(self.config.replicates)
-        for (place, data), replicate in itertools.product(enumerate(self.sources), replicates):
-            data_seed = self.data_seed(data, replicate)
-            for setting, method in enumerate(self.methods, place * len(self.methods)):
-                seed = seed_from(data_seed, method.origin)
-                key = digest(self._versions, data.key, method.key, self.config.seed, replicate)
-                yield Run(
-                    data, method, replicate, data_seed, seed, key, not replicate and setting < MOST_PICTURES
-                )
+        for data, own in zip(self.sources, self.settings_by_source, strict=True):
+            for replicate in range(self.config.replicates):
+                data_seed = self.data_seed(data, replicate)
+                for setting in own:
+                    if replicate < self.attempts[setting]:
+                        method = self.pairs[setting][1]
+                        seed = seed_from(data_seed, method.origin)
+                        key = digest(self._versions, data.key, method.key, self.config.seed, replicate)
+                        drawn = not replicate and setting < MOST_PICTURES
+                        yield Run(data, method, replicate, data_seed, seed, key, drawn)
+
+    @functools.cached_property
+    def places(self) -> NDArray[np.int64]:
+        """places[setting, replicate] is that run's position in the plan, or -1 if there is no such run."""
+        made = np.arange(self.config.replicates) < self.attempts[:, None]
+        source = np.repeat(np.arange(len(self.sources)), list(map(len, self.settings_by_source)))
+        setting, replicate = np.nonzero(made)
+        order, places = np.lexsort((setting, replicate, source[setting])), np.full(made.shape, -1)
+        places[setting[order], replicate[order]] = np.arange(len(order))
+        return places
 
     def data_seed(self, data: Variant, replicate: int) -> int:
         return seed_from(self.config.seed, data.origin, replicate)
+
+    @functools.cached_property
+    def settings(self) -> list[dict[str, Any]]:
+        """The labels of each pair of data and method."""
+        blank = dict.fromkeys([*self.data_columns, *self.method_columns])
+        return [{"method": method.label} | blank | data.swept | method.swept for data, method in self.pairs]
 
     @property
     def computed(self) -> list[Variant]:
@@ -125,6 +165,8 @@ class Plan:
             )
 
     def _source(self, given: Any, swept: sweeps.Swept) -> Variant:
+        if given is None:
+            return Variant("", {}, "")
         source, stamps = parse(Source, given, "data"), Stamps()
         origin = source.model_dump(include={"graph", "network", "generator"}, exclude_defaults=True)
         origin.get("generator", {}).pop("depends", None)
@@ -150,6 +192,8 @@ class Plan:
         if not method.command and not is_plugin(use := method.use or label):
             with at(f"{path}.use" if method.use else path):
                 require_known("method", [use], [*BUILT_IN, "file.py:function"])
+        if self.config.data is None and not is_plugin(method.use or label):
+            raise InputError("data: This key is required.")
         if (method.use or label) == ACTIVE and not method.command:
             self._require_lab(path)
         method.use = "" if method.command else method.use or label
@@ -157,8 +201,29 @@ class Plan:
         with at(f"{path}.command"):
             stamps = self.snapshot.add_command(method.command) if method.command else {}
         stamps |= self._gather(method, path)
-        spec = method.model_dump(exclude_defaults=True)
-        return Variant(label, spec, digest(spec, stamps, origin), origin, swept=swept)
+        spec = method.model_dump(exclude_defaults=True, exclude={"only_on", "most_replicates"})
+        only_on = {
+            key: value if isinstance(value, list) else [value] for key, value in method.only_on.items()
+        }
+        key = digest(spec, stamps, origin)
+        return Variant(label, spec, key, origin, "", swept, only_on, method.most_replicates or MOST_RUNS)
+
+    def _pair_up(self) -> None:
+        for method in {digest(method.only_on): method for method in self.methods}.values():
+            with at(f"methods.{method.label}.only_on"):
+                for column, values in method.only_on.items():
+                    require_swept(column, values, [source.swept for source in self.sources])
+                if not any(method.runs_on(source) for source in self.sources):
+                    raise InputError("No data have all these values.")
+        self.pairs: list[tuple[Variant, Variant]] = []
+        self.settings_by_source: list[range] = []
+        for data in self.sources:
+            start = len(self.pairs)
+            self.pairs += [(data, method) for method in self.methods if method.runs_on(data)]
+            self.settings_by_source.append(range(start, len(self.pairs)))
+        self.attempts = np.minimum(
+            [method.most_replicates for _, method in self.pairs], self.config.replicates
+        )
 
     def _require_lab(self, path: str) -> None:
         keys = ("graph", "network", *OF_LAB)
@@ -170,7 +235,7 @@ class Plan:
 
     def _metrics(self) -> list[Variant]:
         judged = all(source.spec.keys() & {"truth", "dataset", "graph", "network"} for source in self.sources)
-        default = ["shd", "adjacency_f1", "arrowhead_f1"] if judged else ["edges"]
+        default = ["shd", "adjacency_f1", "arrowhead_f1"] if judged else ["edges"] * bool(self.config.data)
         metrics: dict[str, Variant] = {}
         for i, given in enumerate(default if self.config.metrics is None else self.config.metrics):
             metric = Metric(use=given) if isinstance(given, str) else given.model_copy(deep=True)
@@ -189,11 +254,29 @@ class Plan:
             if kind == REPORTED:
                 metrics[name] = Variant(name, {"use": REPORTED, "key": key}, "")
                 continue
+            if self.config.data is None and metric.use not in COSTS:
+                raise InputError(f"metrics.{i}: It needs `data`. A method's own number is reported:NAME.")
             stamps = self._gather(metric, f"metrics.{i}")
             spec = metric.model_dump(exclude_defaults=True, exclude={"name"})
             metrics[name] = Variant(name, spec, digest(spec, stamps))
         metrics.setdefault("elapsed", Variant("elapsed", {"use": "elapsed"}, ""))
         return list(metrics.values())
+
+    def _checks(self) -> Iterator[Check]:
+        for i, claim in enumerate(self.config.claims):
+            with at(f"claims.{i}"):
+                if claim.basis == "published" and not claim.source and not self.config.paper:
+                    raise InputError(
+                        "A published claim needs a citation: its `source`, or the config's `paper`."
+                    )
+                yield from checks_of(claim, self.settings, [metric.label for metric in self.metrics])
+
+    def _require_figures(self) -> None:
+        for i, plot in enumerate(self.config.figures or ()):
+            with at(f"figures.{i}"):
+                require_known("metric of this config", [plot.metric], [m.label for m in self.metrics])
+                require_known("swept value", [plot.by], self.settings[0])
+                require_known("method", plot.methods or (), self.config.methods)
 
     def _gather(self, call: Call, path: str) -> Stamps:
         """Put the files of a call in the snapshot, and rename them as workers will find them."""

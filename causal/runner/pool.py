@@ -40,10 +40,11 @@ class Pool:
                 "has_truth"
             ]
             for source in plan.sources
+            if source.spec
         ]
         for method in plan.methods:
             path = f"methods.{method.label}"
-            self._check(path, "check_method", method=method.spec, path=path)
+            self._check(path, "check_method", method=method.spec, path=path, has_data=bool(truths))
         for metric in plan.computed:
             path = f"metrics.{metric.label}"
             self._check(path, "check_metric", metric=metric.spec, path=path, has_truth=all(truths))

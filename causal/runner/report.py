@@ -10,7 +10,7 @@ import jinja2
 import pandas as pd
 
 from causal.graph.files import from_record, to_text
-from causal.runner import tables
+from causal.runner import tables, verdicts
 from causal.runner.curves import step_column, summarise_curves
 from causal.runner.fingerprints import digest
 from causal.runner.folder import Content, publish, read_manifest
@@ -37,21 +37,33 @@ def write_outputs(
     runs: pd.DataFrame,
     summary: pd.DataFrame,
     differences: pd.DataFrame,
+    claims: pd.DataFrame,
 ) -> None:
     """Nothing is written if the folder shows these very results already."""
     files: dict[str, Content] = {"runs.csv": (runs_csv := tables.to_csv(runs))}
     config = plan.config.model_dump(mode="json", exclude_defaults=True)
     stamp = digest(
-        runs_csv.decode(), config, [source.truth for source in plan.sources], plan.snapshot.versions
+        runs_csv.decode(),
+        config,
+        plan.full_replicates,
+        [source.truth for source in plan.sources],
+        plan.snapshot.versions,
     )
     earlier = read_manifest(folder)
     if earlier.get("results") == stamp and all((folder / name).exists() for name in earlier["files"]):
         return
-    from causal.runner.figures import charts
+    from causal.runner.figures import chart_of, charts
 
     for name, table in (("summary", summary), ("differences", differences)):
         files |= {f"{name}.csv": tables.to_csv(table), f"{name}.tex": tables.to_latex(tables.display(table))}
-    figures = list(charts(plan, summary, [*plan.data_columns, *plan.method_columns] or ["method"]))
+    if plan.checks:
+        files["claims.csv"] = tables.to_csv(claims)
+    if plan.config.figures is None:
+        figures = list(charts(plan, summary, [*plan.data_columns, *plan.method_columns] or ["method"]))
+    else:
+        figures = [
+            chart_of(plan, plot, verdicts.plotted(plan, runs, summary, plot)) for plot in plan.config.figures
+        ]
     if len(curves := summarise_curves(plan, store)):
         files["curves.csv"] = tables.to_csv(curves)
         figures[:0] = charts(plan, curves, [step_column(plan)])
@@ -72,6 +84,10 @@ def write_outputs(
         statuses=runs["status"].value_counts().to_dict(),
         summary=tables.display(summary, MOST_ROWS_SHOWN),
         differences=tables.display(differences, MOST_ROWS_SHOWN),
+        claims=verdicts.display(claims),
+        tally=verdicts.tally(claims),
+        remarks=remarks(claims),
+        caveats=verdicts.caveats(plan),
         most_rows=MOST_ROWS_SHOWN,
         figures=figures,
         galleries=galleries,
@@ -96,8 +112,20 @@ def template() -> jinja2.Template:
     return environment.get_template("report.html")
 
 
+def remarks(claims: pd.DataFrame) -> dict[str, list[int]]:
+    """Each source and note, with the rows that it is about."""
+    rows: dict[str, list[int]] = {}
+    for column in ("source", "note"):
+        for row, text in enumerate(claims[column]):
+            if text:
+                rows.setdefault(text, []).append(row)
+    return rows
+
+
 def add_graphs(plan: Plan, store: Store, files: dict[str, Content]) -> dict[str, list[Picture]]:
     """Add the first replicate's graphs as text and pictures. Give the pictures for each data setting."""
+    from causal.runner.figures import heat_map
+
     galleries: dict[str, list[Picture]] = {}
     for run in plan:
         if run.drawn and (estimate := store.estimate(run.key)):
@@ -112,6 +140,9 @@ def add_graphs(plan: Plan, store: Store, files: dict[str, Content]) -> dict[str,
                 truth = [Picture("The truth", drawn["truth"].encode())] if "truth" in drawn else []
                 files[f"{name}.svg"] = svg = drawn["estimate"].encode()
                 galleries.setdefault(run.data.title, truth).append(Picture(run.method.title, svg))
+                if chances := estimate["probabilities"]:
+                    files[f"{name}.probabilities.svg"] = svg = heat_map(chances, estimate["graph"]["nodes"])
+                    galleries[run.data.title].append(Picture(f"{run.method.title}: edge probabilities", svg))
     return galleries
 
 
@@ -131,7 +162,8 @@ def failures(runs: pd.DataFrame) -> pd.DataFrame:
 def saw_same_data(plan: Plan, runs: pd.DataFrame) -> bool:
     """A generator with a hidden state, or another kind of processor, could make a replicate differ."""
     digests = runs["data_digest"].where(runs["data_digest"] != "")
-    return bool(digests.groupby(runs.index // len(plan.methods)).nunique().max() <= 1)
+    tables_of = [runs[column] for column in ("replicate", *plan.data_columns)]
+    return bool(digests.groupby(tables_of, dropna=False, sort=False).nunique().max() <= 1)
 
 
 def convention(spec: dict[str, Any]) -> str:

@@ -1,6 +1,5 @@
 """The tables of an experiment: its runs, their means, and paired differences between methods."""
 
-import itertools
 import math
 from typing import Any
 
@@ -53,17 +52,14 @@ def last(reported: Any) -> float:
     return math.nan if value is None else value
 
 
-def grid(plan: Plan, values: Any) -> NDArray[Any]:
-    """Columns of the runs as [data, method, column, replicate]."""
-    shape = (len(plan.sources), plan.config.replicates, len(plan.methods), -1)
-    return np.moveaxis(np.asarray(values).reshape(shape), 1, -1)
-
-
 def completed_values(plan: Plan, runs: pd.DataFrame) -> tuple[NDArray[Any], NDArray[Any]]:
-    """Which runs completed, and their metrics. The time of a run that was cut short is no measurement."""
-    completed = grid(plan, runs["status"] == "ok")
-    values = grid(plan, runs[[metric.label for metric in plan.metrics]].to_numpy(np.float64))
-    return completed[:, :, 0], np.where(completed, values, np.nan)
+    """Which runs completed, as [setting, replicate], and their metrics, as [setting, metric, replicate].
+
+    The time of a run that was cut short is no measurement.
+    """
+    completed = (runs["status"] == "ok").to_numpy()[plan.places] & (plan.places >= 0)
+    values = runs[[metric.label for metric in plan.metrics]].to_numpy(np.float64)[plan.places]
+    return completed, np.where(completed[:, None], values.swapaxes(1, 2), np.nan)
 
 
 def intervals(values: NDArray[Any]) -> dict[str, NDArray[Any]]:
@@ -76,44 +72,35 @@ def intervals(values: NDArray[Any]) -> dict[str, NDArray[Any]]:
         return {"n": n, "mean": mean, "low": mean - margin, "high": mean + margin}
 
 
-def tabulate(plan: Plan, labels: list[dict[str, Any]], completed: Any, values: Any) -> pd.DataFrame:
+def tabulate(
+    plan: Plan, labels: list[dict[str, Any]], attempted: Any, completed: Any, values: Any
+) -> pd.DataFrame:
     """A row for each setting and metric."""
     names = [metric.label for metric in plan.metrics]
-    settings = pd.DataFrame(labels).assign(
-        completed=completed.sum(axis=-1).ravel(), attempted=plan.config.replicates
-    )
+    settings = pd.DataFrame(labels).assign(completed=completed.sum(axis=-1).ravel(), attempted=attempted)
     table = settings.loc[settings.index.repeat(len(names))].reset_index(drop=True)
     figures = {key: column.ravel() for key, column in intervals(values).items()}
     return table.assign(metric=names * len(labels), **figures)
 
 
-def settings(plan: Plan) -> list[dict[str, Any]]:
-    """The labels of each pair of data and method."""
-    blank = dict.fromkeys([*plan.data_columns, *plan.method_columns])
-    return [
-        {"method": method.label} | blank | data.swept | method.swept
-        for data, method in itertools.product(plan.sources, plan.methods)
-    ]
-
-
 def summarise(plan: Plan, runs: pd.DataFrame) -> pd.DataFrame:
-    return tabulate(plan, settings(plan), *completed_values(plan, runs))
+    return tabulate(plan, plan.settings, plan.attempts, *completed_values(plan, runs))
 
 
 def differences(plan: Plan, runs: pd.DataFrame) -> pd.DataFrame:
     """`method` less `versus` on the same data, over the replicates that both completed."""
-    count = len(plan.methods)
-    few = math.comb(count, 2) * len(plan.sources) * len(plan.metrics) <= MOST_DIFFERENCES
-    pairs = [(a, b) for b in range(count if few else 1) for a in range(b + 1, count)]
+    groups = plan.settings_by_source
+    few = sum(math.comb(len(own), 2) for own in groups) * len(plan.metrics) <= MOST_DIFFERENCES
+    pairs = [(a, b) for own in groups for b in own[: None if few else 1] for a in range(b + 1, own.stop)]
     blank = dict.fromkeys(plan.data_columns)
     labels = [
-        {"method": plan.methods[a].title, "versus": plan.methods[b].title} | blank | data.swept
-        for data in plan.sources
+        {"method": plan.pairs[a][1].title, "versus": plan.pairs[b][1].title} | blank | plan.pairs[a][0].swept
         for a, b in pairs
     ]
     first, second = np.array(pairs, np.int64).reshape(-1, 2).T
     completed, values = completed_values(plan, runs)
+    attempted = np.minimum(plan.attempts[first], plan.attempts[second])
     table = tabulate(
-        plan, labels, completed[:, first] & completed[:, second], values[:, first] - values[:, second]
+        plan, labels, attempted, completed[first] & completed[second], values[first] - values[second]
     )
     return table if pairs else table.reindex(columns=["method", "versus", *blank, *table.columns])

@@ -45,8 +45,8 @@ class Worker:
     def check_source(self, source: Record, seed: int) -> Record:
         return {"has_truth": check_source(Source(**source), seed) is not None}
 
-    def check_method(self, method: Record, path: str) -> Record:
-        methods.check_method(Method(**method), path)
+    def check_method(self, method: Record, path: str, has_data: bool) -> Record:
+        methods.check_method(Method(**method), path, has_data)
         return {}
 
     def check_metric(self, metric: Record, path: str, has_truth: bool) -> Record:
@@ -54,8 +54,8 @@ class Worker:
         return {}
 
     def learn(self, source: Record, data_seed: int, method: Record, seed: int) -> Record:
-        sample, call = sample_of(json.dumps(source), data_seed), Method(**method)
-        subject = make_lab(Source(**source), data_seed) if call.use == ACTIVE else sample.data
+        sample, call = sample_of(json.dumps(source), data_seed) if source else None, Method(**method)
+        subject = make_lab(Source(**source), data_seed) if call.use == ACTIVE else sample and sample.data
         # Compiling also eats into a method's own time budget and its memory, so such a run is made again.
         for _ in range(2):
             with methods.prepared(call, subject, seed) as prepared:
@@ -64,16 +64,17 @@ class Worker:
             if reading.compiling <= NEGLIGIBLE_COMPILATION * reading.elapsed:
                 break
         found, reported = apart(reading.returned)
-        notes = (*sample.data.notes, *getattr(found, "notes", ()))
+        has_graph = found is not None or not reported
+        if has_graph and not sample:
+            raise InputError("Without `data`, a method must return a mapping of numbers, with no graph.")
+        notes = (*(sample.data.notes if sample else ()), *getattr(found, "notes", ()))
         return {
-            "estimate": {}
-            if reported and found is None
-            else as_estimate(found, sample.data, call).to_record(),
+            "estimate": as_estimate(found, sample.data, call).to_record() if sample and has_graph else {},
             "reported": reported,
             "elapsed": reading.elapsed,
             "peak_memory": reading.memory,
             "notes": list(dict.fromkeys(map(str, notes))),
-            "data_digest": sample.digest,
+            "data_digest": sample.digest if sample else "",
             "hardware": f"{hardware()}; {available_cores()} for each run",
         }
 

@@ -1,8 +1,9 @@
 """Greedy equivalence search: GES, its interventional form GIES, and XGES."""
 
+from collections.abc import Sequence
 from typing import Any
 
-from causal.checks import suggests_options
+from causal.checks import as_names, require_known, suggests_options
 from causal.graph.targets import differing
 from causal.kernels.jit import Array
 from causal.scores.catalogue import ScoreChoice
@@ -14,6 +15,7 @@ from causal.search.scored import ScoredProblem
 from causal.search.structural_em import with_structural_em
 from causal.search.walk import Walk
 
+PHASES = {"forward": INSERT, "backward": DELETE, "turning": TURN}
 DELETIONS_FIRST = (DELETE, TURN, INSERT)
 
 
@@ -29,6 +31,7 @@ def ges(
     *,
     score: ScoreChoice | None = None,
     prior: PriorChoice = "uniform",
+    phases: Sequence[str] | None = None,
     knowledge: KnowledgeChoice = None,
     max_parents: int | None = None,
     seconds: float | None = None,
@@ -42,21 +45,24 @@ def ges(
         data: A `Data`, a DataFrame or an array.
         score: By default BDeu for a categorical table, and otherwise BIC. It must be score-equivalent.
         prior: The structure prior.
+        phases: Run just these, once each. ["forward", "backward"] is Chickering's search.
         knowledge: Required and forbidden edges, and tiers.
         max_parents: The most parents that a node may have.
         seconds: A time limit, at which the best graph so far is returned.
         progress: Whether a long search shows a bar, on a terminal or in a notebook.
     """
+    names = tuple(PHASES) if phases is None else as_names(phases)
+    require_known("phase", names, PHASES)
     problem = ScoredProblem(data, score, prior, knowledge, max_parents, seconds, progress=progress)
     problem.require_equivalence("ges")
     walk = walk_over_classes(problem, problem.required_arrows)
 
     def search() -> None:
-        while sum([walk.climb([phase]) for phase in (INSERT, DELETE, TURN)]):
+        while sum([walk.climb([PHASES[name]]) for name in names]) and phases is None:
             pass
 
     problem.run(search)
-    return problem.result("ges", walk.arrows())
+    return problem.result("ges", walk.arrows(), phases=phases)
 
 
 def extended_search(walk: Walk) -> None:
@@ -87,6 +93,7 @@ def xges(
     *,
     score: ScoreChoice | None = None,
     prior: PriorChoice = "uniform",
+    extended: bool = True,
     knowledge: KnowledgeChoice = None,
     max_parents: int | None = None,
     seconds: float | None = None,
@@ -94,10 +101,15 @@ def xges(
 ) -> Result:
     """Extremely greedy equivalence search (Nazaret and Blei 2024), which escapes many local optima of GES.
 
-    The options are those of `ges`.
+    Args:
+        extended: Without it, the search ends at its first local optimum, as the paper's XGES-0 does.
+
+    The other options are those of `ges`.
     """
     problem = ScoredProblem(data, score, prior, knowledge, max_parents, seconds, progress=progress)
     problem.require_equivalence("xges")
     walk = walk_over_classes(problem, problem.required_arrows)
-    problem.run(extended_search, walk)
-    return problem.result("xges", walk.arrows())
+    problem.run(
+        lambda: extended_search(walk) if extended else walk.climb(DELETIONS_FIRST, by_priority=True)
+    )
+    return problem.result("xges", walk.arrows(), extended=extended)

@@ -1,0 +1,21 @@
+description: The sizes of the classes of random connected chordal graphs on p vertices, of whose M pairs few or nearly all are joined.
+paper:
+  citation: He, Jia and Yu (2015), Counting and exploring sizes of Markov equivalence classes of directed acyclic graphs, JMLR 16
+  departures:
+    - Table 1 rests on 20 replicates of 500 graphs for each p, and the paper's on 100,000 graphs.
+    - The library counts by clique-picking, which builds on the paper's recursion over roots.
+replicates: 20
+methods:
+  table: {use: &sizes ../../experiments/papers/he_jia_yu.py:sizes, p: {sweep: &p [5, 6, 7, 8]}, edges: M-3, graphs: 500}
+  theorem: {use: *sizes, p: {sweep: *p}, edges: {sweep: [p-1, p, M-2, M-1, M]}, graphs: 5}
+metrics: [reported:smallest, reported:size, reported:largest]
+figures: [{metric: size, by: p, log: true}]
+claims:
+  - {metric: smallest, statistic: min, method: table, where: {p: *p}, value: [14, 60, 312, 1920], source: Table 1}
+  - {metric: size, method: table, where: {p: *p}, value: [22, 104, 658, 4508], tolerance: 5%, source: Table 1}
+  - {metric: largest, statistic: max, method: table, where: {p: *p}, value: [30, 144, 828, 5616], source: Table 1}
+  - {metric: size, method: theorem, where: {edges: p-1, p: *p}, value: [5, 6, 7, 8], source: "Theorem 3: p"}
+  - {metric: size, method: theorem, where: {edges: p, p: *p}, value: [10, 12, 14, 16], source: "Theorem 3: 2p"}
+  - {metric: size, method: theorem, where: {edges: M-2, p: *p}, value: [32, 156, 912, 6240], source: "Theorem 3: (p² - p - 4)(p - 3)!"}
+  - {metric: size, method: theorem, where: {edges: M-1, p: *p}, value: [42, 216, 1320, 9360], source: "Theorem 3: 2(p - 1)! - (p - 2)!"}
+  - {metric: size, method: theorem, where: {edges: M, p: *p}, value: [120, 720, 5040, 40320], source: "Theorem 3: p!"}
