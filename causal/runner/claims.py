@@ -95,7 +95,7 @@ class Check(NamedTuple):
 
 def checks_of(claim: Claim, settings: Sequence[Labels], metrics: Sequence[str]) -> Iterator[Check]:
     labels = ({} if claim.method is None else {"method": claim.method}) | claim.where
-    fields = [claim.metric, claim.value, claim.error, *labels.values()]
+    fields: list[Any] = [claim.metric, claim.value, claim.error, *labels.values()]
     lengths = {len(field) for field in fields if isinstance(field, list)}
     if len(lengths) > 1 or 0 in lengths:
         raise InputError(f"Its lists must have one length, above 0, and not {listing(sorted(lengths))}.")

@@ -51,7 +51,7 @@ def verdict(plan: Plan, check: Check, failures: NDArray[Any], values: NDArray[An
         notes.append(f"{failed:,} of its runs failed, so it can't count as reproduced.")
     elif math.isnan(obtained):
         notes.append("No run gave a value.")
-    cited = plan.config.paper and claim.basis == "published" and plan.config.paper.citation
+    cited = plan.config.paper.citation if plan.config.paper and claim.basis == "published" else ""
     return (
         *(check.title, check.metric, claim.statistic, claim.basis, check.value, obtained, error, allowed),
         *(sides.shape[1], holds and not failed),
@@ -116,8 +116,8 @@ def caveats(plan: Plan) -> list[str]:
         )
     if done < plan.full_replicates:
         notes.append(
-            f"A quick run: {done:,} of the config's {plan.full_replicates:,} replicates, with tolerances up to "
-            f"{math.sqrt(plan.full_replicates / done):.1f} times as wide."
+            f"A quick run: {done:,} of the config's {plan.full_replicates:,} replicates, with tolerances "
+            f"up to {math.sqrt(plan.full_replicates / done):.1f} times as wide."
         )
     return notes
 

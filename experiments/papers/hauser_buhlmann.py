@@ -6,7 +6,7 @@ import causal
 
 
 def experiments(seed: int, k: int, n: int, nodes: int = 30, density: float = 0.1) -> causal.Dataset:
-    """n rows, split evenly over observation and k single targets. Every variable has variance 1 unless set."""
+    """n rows, split evenly over observation and k single targets. Observed variances are all 1."""
     dag, rng = causal.random_dag(nodes, density * (nodes - 1), seed=seed), np.random.default_rng([seed, 1])
     names = list(dag.topological_order())
     arrows = causal.to_matrix(dag, "row_to_column", names)
