@@ -57,6 +57,8 @@ def number(value: float, scale: float) -> str:
     """Rounded where `scale` has three significant digits."""
     if not math.isfinite(value + scale) or not scale:
         return f"{value:g}"
+    if abs(scale) < 1e-5:
+        return f"{value:.3g}"
     decimals = min(max(2 - math.floor(math.log10(abs(scale))), 0), 6)
     return f"{value:z,.{decimals}f}".replace("-", "\N{MINUS SIGN}")
 

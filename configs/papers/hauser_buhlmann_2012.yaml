@@ -1,5 +1,5 @@
 description: >-
-  The distance to the true interventional essential graph on 30 variables, with n rows split over observation and k
+  The distance to the true interventional essential graph on 30 variables, with the rows split over observation and k
   single targets. GIES-NT runs the forward and backward phases once, and GDS searches over DAGs.
 paper:
   citation: Hauser and Bühlmann (2012), Characterization and greedy learning of interventional Markov equivalence classes of directed acyclic graphs, JMLR 13
@@ -15,33 +15,33 @@ data:
   generator:
     use: ../../experiments/papers/hauser_buhlmann.py:experiments
     k: {sweep: [0, 6, 12, 18, 24, 30]}
-    n: {sweep: &n [50, 100, 200, 500, 1000, 2000, 5000, 10000]}
+    rows: {sweep: &rows [50, 100, 200, 500, 1000, 2000, 5000, 10000]}
 methods:
   gies: {use: ges, score: &score {name: bic, penalty: 4}}
   gies_nt: {use: ges, score: *score, phases: [forward, backward], only_on: {k: [0, 12, 30]}}
   gds: {use: hill_climb, score: *score, tabu: 0, only_on: {k: [0, 12, 30]}}
   stated_penalty: {use: ges, score: bic, only_on: {k: 30}}
 metrics: [shd, missing]
-figures: [{metric: shd, by: n}]
+figures: [{metric: shd, by: rows}]
 claims:
   - &figure
     metric: shd
     method: gies
-    where: {k: 0, n: *n}
+    where: {k: 0, rows: *rows}
     value: [36, 28, 23, 19, 17, 15, 14, 14]
     tolerance: 2
     standard_errors: 2
     source: Figure 11
-  - {<<: *figure, method: gies, where: {k: 6, n: *n}, value: [32, 23, 18, 13, 11, 9, 8, 7]}
-  - {<<: *figure, method: gies, where: {k: 12, n: *n}, value: [29, 21, 15, 10, 7, 5, 4, 4]}
-  - {<<: *figure, method: gies, where: {k: 18, n: *n}, value: [27, 19, 13, 8, 5, 3, 2, 2]}
-  - {<<: *figure, method: gies, where: {k: 24, n: *n}, value: [27, 18, 12, 7, 4, 2, 1, 1]}
-  - {<<: *figure, method: gies, where: {k: 30, n: *n}, value: [27, 18, 11, 6, 3, 2, 0, 0]}
-  - {<<: *figure, method: gies_nt, where: {k: 0, n: *n}, value: [36, 29, 23, 20, 18, 17, 16, 16]}
-  - {<<: *figure, method: gies_nt, where: {k: 12, n: *n}, value: [30, 21, 15, 10, 8, 7, 6, 6]}
-  - {<<: *figure, method: gies_nt, where: {k: 30, n: *n}, value: [28, 19, 12, 6, 5, 3, 3, 3]}
-  - {<<: *figure, method: gds, where: {k: 0, n: *n}, value: [40, 35, 31, 30, 30, 30, 32, 34]}
-  - {<<: *figure, method: gds, where: {k: 12, n: *n}, value: [31, 23, 18, 14, 12, 11, 11, 11]}
-  - {<<: *figure, method: gds, where: {k: 30, n: *n}, value: [27, 18, 11, 6, 3, 2, 0, 0]}
-  - {<<: *figure, metric: missing, where: &five {k: 30, n: [50, 100, 200, 1000, 10000]}, value: [25, 16, 10, 3, 0], source: Figure 12}
+  - {<<: *figure, method: gies, where: {k: 6, rows: *rows}, value: [32, 23, 18, 13, 11, 9, 8, 7]}
+  - {<<: *figure, method: gies, where: {k: 12, rows: *rows}, value: [29, 21, 15, 10, 7, 5, 4, 4]}
+  - {<<: *figure, method: gies, where: {k: 18, rows: *rows}, value: [27, 19, 13, 8, 5, 3, 2, 2]}
+  - {<<: *figure, method: gies, where: {k: 24, rows: *rows}, value: [27, 18, 12, 7, 4, 2, 1, 1]}
+  - {<<: *figure, method: gies, where: {k: 30, rows: *rows}, value: [27, 18, 11, 6, 3, 2, 0, 0]}
+  - {<<: *figure, method: gies_nt, where: {k: 0, rows: *rows}, value: [36, 29, 23, 20, 18, 17, 16, 16]}
+  - {<<: *figure, method: gies_nt, where: {k: 12, rows: *rows}, value: [30, 21, 15, 10, 8, 7, 6, 6]}
+  - {<<: *figure, method: gies_nt, where: {k: 30, rows: *rows}, value: [28, 19, 12, 6, 5, 3, 3, 3]}
+  - {<<: *figure, method: gds, where: {k: 0, rows: *rows}, value: [40, 35, 31, 30, 30, 30, 32, 34]}
+  - {<<: *figure, method: gds, where: {k: 12, rows: *rows}, value: [31, 23, 18, 14, 12, 11, 11, 11]}
+  - {<<: *figure, method: gds, where: {k: 30, rows: *rows}, value: [27, 18, 11, 6, 3, 2, 0, 0]}
+  - {<<: *figure, metric: missing, where: &five {k: 30, rows: [50, 100, 200, 1000, 10000]}, value: [25, 16, 10, 3, 0], source: Figure 12}
   - {<<: *figure, method: stated_penalty, where: *five, value: [46.8, 25.9, 16.0, 5.8, 1.4], basis: recomputed, source: from 30 models}

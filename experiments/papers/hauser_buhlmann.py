@@ -5,8 +5,8 @@ import numpy as np
 import causal
 
 
-def experiments(seed: int, k: int, n: int, nodes: int = 30, density: float = 0.1) -> causal.Dataset:
-    """n rows, split evenly over observation and k single targets. Observed variances are all 1."""
+def experiments(seed: int, k: int, rows: int, nodes: int = 30, density: float = 0.1) -> causal.Dataset:
+    """Rows, split evenly over observation and k single targets. Observed variances are all 1."""
     dag, rng = causal.random_dag(nodes, density * (nodes - 1), seed=seed), np.random.default_rng([seed, 1])
     names = list(dag.topological_order())
     arrows = causal.to_matrix(dag, "row_to_column", names)
@@ -22,9 +22,9 @@ def experiments(seed: int, k: int, n: int, nodes: int = 30, density: float = 0.1
             for b, node in enumerate(names)
         }
     )
-    each = -(-n // (k + 1))
+    each = -(-rows // (k + 1))
     whole = causal.simulate_data(
         network, each, targets=k, shift=2, spread=0.2, standardize=False, seed=seed + 1
     )
     by_turns = np.argsort(np.arange(len(whole.frame)) % each, kind="stable")
-    return causal.Dataset(whole.frame.iloc[by_turns[:n]], dag, whole.options)
+    return causal.Dataset(whole.frame.iloc[by_turns[:rows]], dag, whole.options)
