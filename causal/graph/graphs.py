@@ -106,6 +106,9 @@ class Graph:
             return NotImplemented
         return self.edges == other.edges and set(self.nodes) == set(other.nodes)
 
+    def __deepcopy__(self, memo: object) -> Self:
+        return self  # it is immutable
+
     def __hash__(self) -> int:
         return hash((self.edges, frozenset(self.nodes)))
 

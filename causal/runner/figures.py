@@ -123,12 +123,14 @@ def plot(plan: Plan, rows: pd.DataFrame, metric: str, column: str, log: bool) ->
     size = (width, 2.7 * down + 0.2 * math.ceil((len(series) + has_published) / legend_columns))
     figure = Figure(figsize=size, layout="constrained")
     grid = figure.subplots(down, across, sharey=True, squeeze=False)
-    values = rows[column].dropna().unique().tolist()
+    everywhere = rows[column].dropna().unique().tolist()
     styles = list(zip(series, itertools.cycle(COLOURS), itertools.cycle(MARKERS), strict=False))
     for axes, panel in itertools.zip_longest(grid.flat, panels):
         if panel is None:
             axes.remove()
             continue
+        own_values = rows.loc[panel_of == panel, column].dropna().unique().tolist()
+        values = own_values if is_numeric(everywhere) and own_values else everywhere
         place = scale_horizontally(axes, values)
         for i, (name, colour, marker) in enumerate(styles):
             own = rows[(panel_of == panel) & (series_of == name)]
@@ -175,7 +177,7 @@ def scale_horizontally(axes: Axes, values: list[Any]) -> dict[Any, float]:
         axes.set_xlim(-0.5, len(values) - 0.5)
     ticks = list(place)[:: math.ceil(len(place) / MOST_TICKS) if is_numeric(values) else 1]
     texts = [textwrap.fill(label(value), 24, max_lines=3) for value in ticks]
-    slanted: dict[str, Any] = {"rotation": 30, "ha": "right"} if sum(map(len, texts)) > 36 else {}
+    slanted: dict[str, Any] = {"rotation": 30, "ha": "right"} if sum(map(len, texts)) > 24 else {}
     axes.set_xticks([place[value] for value in ticks], texts, **slanted)
     return place
 

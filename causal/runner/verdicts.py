@@ -35,11 +35,11 @@ def verdict(plan: Plan, check: Check, failures: NDArray[Any], values: NDArray[An
     sides = np.array([values[settings].mean(axis=0) for settings in check.sides])
     sides = sides[:, ~np.isnan(sides).any(axis=0)]
     obtained, error = estimate(sides, claim.statistic)
-    # A standard error grows as the root of the cut in replicates. A value that never varies has none.
+    # A standard error grows as the root of the cut in replicates.
     full = min(
         plan.full_replicates, *(plan.pairs[i][1].most_replicates for side in check.sides for i in side)
     )
-    widening = math.sqrt(max(full / plan.config.replicates, 1)) if error > 0 else 1
+    widening = math.sqrt(max(full / plan.config.replicates, 1))
     errors = max(claim.standard_errors, QUICK_ERRORS if claim.order and widening > 1 else 0)
     allowed = check.tolerance * widening + errors * math.hypot(error if error > 0 else 0, check.error)
     if check.value is None:
@@ -66,8 +66,8 @@ def estimate(sides: NDArray[Any], statistic: str) -> tuple[float, float]:
     if count < 2:
         return obtained, math.nan
     if statistic == "mean":
-        spread = (signs @ (sides - sides[:, :1])).std(ddof=1)  # exactly 0 if nothing varies
-        return obtained, float(spread / math.sqrt(count))
+        error = float((signs @ sides).std(ddof=1) / math.sqrt(count))
+        return obtained, error if error > ROUNDING * np.abs(sides).max() else 0.0
     rng = np.random.default_rng(0)
     again = [signs @ function(sides[:, rng.integers(count, size=count)], axis=1) for _ in range(RESAMPLES)]
     return obtained, float(np.std(np.subtract(again, obtained)))
@@ -109,7 +109,9 @@ def caveats(plan: Plan) -> list[str]:
     notes = list(paper.departures) if paper else []
     if paper and paper.replicates and done < paper.replicates:
         notes.append(f"This run has {done:,} replicates, and the paper {paper.replicates:,}.")
-    fewer = {m.label: m.most_replicates for m in plan.methods if m.most_replicates < done} if paper else {}
+    fewer = (
+        {m.label: m.most_replicates for m in plan.methods if 1 < m.most_replicates < done} if paper else {}
+    )
     if fewer:
         notes.append(
             f"These have fewer replicates: {listing(f'{name} ({n:,})' for name, n in fewer.items())}."

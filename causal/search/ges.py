@@ -109,7 +109,5 @@ def xges(
     problem = ScoredProblem(data, score, prior, knowledge, max_parents, seconds, progress=progress)
     problem.require_equivalence("xges")
     walk = walk_over_classes(problem, problem.required_arrows)
-    problem.run(
-        lambda: extended_search(walk) if extended else walk.climb(DELETIONS_FIRST, by_priority=True)
-    )
+    problem.run(lambda: extended_search(walk) if extended else walk.climb(DELETIONS_FIRST, by_priority=True))
     return problem.result("xges", walk.arrows(), extended=extended)

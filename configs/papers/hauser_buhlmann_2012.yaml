@@ -21,18 +21,23 @@ methods:
   gies_nt: {use: ges, score: *score, phases: [forward, backward], only_on: {k: [0, 12, 30]}}
   gds: {use: hill_climb, score: *score, tabu: 0, only_on: {k: [0, 12, 30]}}
   stated_penalty: {use: ges, score: bic, only_on: {k: 30}}
-metrics: [shd, missing]
+metrics: [shd, missing, ../../experiments/papers/hauser_buhlmann.py:shd_to_dag]
 figures: [{metric: shd, by: rows}]
 claims:
   - &figure
     metric: shd
     method: gies
     where: {k: 0, rows: *rows}
-    value: [36, 28, 23, 19, 17, 15, 14, 14]
+    value: &none [36, 28, 23, 19, 17, 15, 14, 14]
     tolerance: 2
     standard_errors: 2
     source: Figure 11
-  - {<<: *figure, method: gies, where: {k: 6, rows: *rows}, value: [32, 23, 18, 13, 11, 9, 8, 7]}
+    note: >-
+      With few targets and many rows our SHD is lower than published. Our GES returned the same graphs as the Python package
+      ges on four such tables without targets. Most of the gap goes if the SHD is taken to the true DAG, as in the paper's
+      Figure 9, although the caption of Figure 11 names the essential graph; see the rows of shd_to_dag. Our gds also breaks
+      ties between directions by the data.
+  - {<<: *figure, method: gies, where: {k: 6, rows: *rows}, value: &six [32, 23, 18, 13, 11, 9, 8, 7]}
   - {<<: *figure, method: gies, where: {k: 12, rows: *rows}, value: [29, 21, 15, 10, 7, 5, 4, 4]}
   - {<<: *figure, method: gies, where: {k: 18, rows: *rows}, value: [27, 19, 13, 8, 5, 3, 2, 2]}
   - {<<: *figure, method: gies, where: {k: 24, rows: *rows}, value: [27, 18, 12, 7, 4, 2, 1, 1]}
@@ -43,5 +48,7 @@ claims:
   - {<<: *figure, method: gds, where: {k: 0, rows: *rows}, value: [40, 35, 31, 30, 30, 30, 32, 34]}
   - {<<: *figure, method: gds, where: {k: 12, rows: *rows}, value: [31, 23, 18, 14, 12, 11, 11, 11]}
   - {<<: *figure, method: gds, where: {k: 30, rows: *rows}, value: [27, 18, 11, 6, 3, 2, 0, 0]}
-  - {<<: *figure, metric: missing, where: &five {k: 30, rows: [50, 100, 200, 1000, 10000]}, value: [25, 16, 10, 3, 0], source: Figure 12}
-  - {<<: *figure, method: stated_penalty, where: *five, value: [46.8, 25.9, 16.0, 5.8, 1.4], basis: recomputed, source: from 30 models}
+  - {<<: *figure, metric: missing, where: &five {k: 30, rows: [50, 100, 200, 1000, 10000]}, value: [25, 16, 10, 3, 0], source: Figure 12, note: ""}
+  - {<<: *figure, method: stated_penalty, where: *five, value: [46.8, 25.9, 16.0, 5.8, 1.4], basis: recomputed, source: from 30 models, note: ""}
+  - &to_dag {<<: *figure, metric: shd_to_dag, value: *none, note: "Another reading of Figure 11, added after the first run."}
+  - {<<: *to_dag, where: {k: 6, rows: *rows}, value: *six}

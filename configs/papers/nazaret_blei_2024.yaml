@@ -6,12 +6,16 @@ paper:
   replicates: 30
   departures:
     - Figure 2 does not state its rows or its penalty. We take 10,000 rows and twice the BIC, as in its companions in the appendix.
+    - The paper's text and its authors' code simulate differently, so both are run. The text draws the noise's standard
+      deviation uniformly. The code draws its variance uniformly, and makes up to 6% fewer edges.
     - FGES is not run.
 replicates: 30
+quick: 3
 data:
-  sweep:
-    d=25: {generator: {use: &simulate ../../experiments/papers/nazaret_blei.py:simulate, d: 25, rho: {sweep: [2, 3]}, rows: 10000}}
-    d=50: {generator: {use: *simulate, d: 50, rho: {sweep: [2, 3, 4]}, rows: 10000}}
+  generator:
+    sweep:
+      d=25: {use: &simulate ../../experiments/papers/nazaret_blei.py:simulate, d: 25, rho: {sweep: [2, 3]}, rows: 10000, protocol: &both {sweep: [text, code]}}
+      d=50: {use: *simulate, d: 50, rho: {sweep: [2, 3, 4]}, rows: 10000, protocol: *both}
 methods:
   ges: {score: &score {name: bic, penalty: 2}, phases: [forward, backward]}
   ges_r: {use: ges, score: *score}
@@ -20,16 +24,26 @@ methods:
 metrics: [shd]
 figures: [{metric: shd, by: rho, statistic: median}]
 claims:
-  - &plot
+  - &code
     metric: shd
     statistic: median
     method: ges
-    where: &settings {data: [d=25, d=25, d=50, d=50, d=50], rho: [2, 3, 2, 3, 4]}
-    value: [22.5, 60, 26.5, 83.5, 141.5]
+    where: &of_code {protocol: code, generator: &sizes [d=25, d=25, d=50, d=50, d=50], rho: &rho [2, 3, 2, 3, 4]}
+    value: &ges [22.5, 60, 26.5, 83.5, 141.5]
     tolerance: 30%
     standard_errors: 2
     source: read from Figure 2
-  - {<<: *plot, method: ges_r, value: [17.5, 56.5, 17.5, 66, 118.5]}
-  - {<<: *plot, method: xges_0, value: [11, 36.5, 9, 31.5, 75]}
-  - {<<: *plot, method: xges, value: [1, 5.5, 1, 6, 11.5]}
-  - {metric: shd, statistic: median, where: *settings, order: [xges, xges_0, ges_r, ges], source: Figure 2}
+  - {<<: *code, method: ges_r, value: &ges_r [17.5, 56.5, 17.5, 66, 118.5]}
+  - {<<: *code, method: xges_0, value: &xges_0 [11, 36.5, 9, 31.5, 75]}
+  - {<<: *code, method: xges, value: &xges [1, 5.5, 1, 6, 11.5]}
+  - {metric: shd, statistic: median, where: *of_code, order: [xges, xges_0, ges_r, ges], source: Figure 2}
+  - &text
+    <<: *code
+    where: {protocol: text, generator: *sizes, rho: *rho}
+    value: *ges
+    note: >-
+      The text's protocol makes many nodes nearly deterministic, and every method does worse on it than published. That
+      led us to the authors' code, whose protocol is claimed above with the same tolerances.
+  - {<<: *text, method: ges_r, value: *ges_r}
+  - {<<: *text, method: xges_0, value: *xges_0}
+  - {<<: *text, method: xges, value: *xges}

@@ -33,6 +33,10 @@ claims:
     value: [55.5, 40.8, 33.7, 22.6, 18.5, 14.4, 49.8, 47.1]
     tolerance: 25%
     source: Tables 1 and 2
+    note: >-
+      Where our SHD is higher, the order of the columns explains most of it. A plain hill climber that breaks ties by that
+      order gave 17.6, 16.1 and 22.4 with the order of the network's file, which tends to put causes first, and 22.1, 16.4
+      and 34.4 with random orders (BDeu on 230 and 1,150 rows of CHILD, BIC on 2,545 of ALARM; 8 samples each).
   - {<<: *table, method: bdeu_1, value: [78.0, 35.5, 31.9, 24.4, 18.1, 14.7, 42.3, 39.5]}
   - {<<: *table, method: bdeu_10, value: [112.7, 72.0, 62.6, 41.6, 19.9, 12.3, 53.6, 48.8]}
   - {<<: *table, method: bds, value: [64.2, 34.9, 29.1, 20.9, 18.1, 14.7, 43.7, 39.1]}

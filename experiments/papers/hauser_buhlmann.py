@@ -28,3 +28,7 @@ def experiments(seed: int, k: int, rows: int, nodes: int = 30, density: float = 
     )
     by_turns = np.argsort(np.arange(len(whole.frame)) % each, kind="stable")
     return causal.Dataset(whole.frame.iloc[by_turns[:rows]], dag, whole.options)
+
+
+def shd_to_dag(estimate: causal.PDAG, truth: causal.DAG) -> float:
+    return causal.compare(estimate, truth, against="dag")["shd"]
