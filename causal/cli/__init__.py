@@ -8,7 +8,7 @@ from importlib import metadata
 from cyclopts import App, CycloptsError
 
 from causal.checks import DataError, InputError
-from causal.cli import compare, design, experiments, learn, query, sample
+from causal.cli import compare, design, effect, experiments, learn, query, sample
 
 app = App(
     name="causal",
@@ -23,6 +23,7 @@ COMMANDS: tuple[Callable[..., int | None], ...] = (
     compare.compare,
     design.design,
     query.query,
+    effect.effect,
     *experiments.COMMANDS,
 )
 for command in COMMANDS:

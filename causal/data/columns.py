@@ -47,6 +47,16 @@ class Column(NamedTuple):
         present = self.values[~self.missing]
         return len(present) > 0 and not is_constant(present)
 
+    def take(self, rows: Array) -> "Column":
+        """These rows, and the states that occur in them."""
+        values = self.values.take(rows)
+        if (
+            self.states is None
+            or (seen := np.bincount(values[values >= 0], minlength=len(self.states)) > 0).all()
+        ):
+            return Column(values, self.states)
+        return Column(np.append(seen.cumsum() - 1, -1).astype(values.dtype)[values], self.states[seen])
+
     def to_pandas(self) -> Array | pd.Categorical:
         return self.values if self.states is None else pd.Categorical.from_codes(self.values, self.states)
 

@@ -83,6 +83,15 @@ class Data:
         self.intervention = intervention
         self._settle_holes(missing, has_targets=targets is not None)
         self.has_unknown_targets = targets is None and len(self.conditions.labels) > 1
+        self._take_stock()
+        if (numeric := self.variables_of_type("continuous")) and not self.is_complete:
+            if len(complete := self.frame[numeric].dropna()) > max(len(numeric), 10):
+                Data(complete, continuous=numeric)  # which checks that none is a function of the others
+        elif numeric:
+            with blas_for(self.rows * len(numeric) ** 2):
+                require_independent(self.moments, numeric, self.values(numeric))
+
+    def _take_stock(self) -> None:
         self.rows = len(self.conditions.of_row)
         require_rows(self.rows)
         self.columns = tuple(self._columns)
@@ -95,12 +104,6 @@ class Data:
             name: "constant" if name in constant else "continuous" if c.states is None else "categorical"
             for name, c in self._columns.items()
         }
-        if (numeric := self.variables_of_type("continuous")) and not self.is_complete:
-            if len(complete := self.frame[numeric].dropna()) > max(len(numeric), 10):
-                Data(complete, continuous=numeric)  # which checks that none is a function of the others
-        elif numeric:
-            with blas_for(self.rows * len(numeric) ** 2):
-                require_independent(self.moments, numeric, self.values(numeric))
 
     def _settle_holes(self, policy: str, has_targets: bool) -> None:
         kinds = {column.states is None for column in self._columns.values() if column.varies}
@@ -213,6 +216,19 @@ class Data:
     @property
     def targets_by_condition(self) -> dict[str, tuple[str, ...]]:
         return dict(zip(self.conditions.labels, self.conditions.targets, strict=True))
+
+    def take(self, rows: Array) -> Self:
+        """The rows at these positions, which may repeat. A column that still varies keeps its type."""
+        self.require_rows_at_hand()
+        data = copy.copy(self)
+        for name in list(vars(data)):
+            if isinstance(getattr(Data, name, None), cached_property):
+                delattr(data, name)
+        data._columns = {name: column.take(rows) for name, column in self._columns.items()}
+        data.conditions, data.notes = self.conditions.restricted(rows), []
+        data._take_stock()
+        data.notes = list(dict.fromkeys([*self.notes, *data.notes]))
+        return data
 
     def with_targets(self, targets: Mapping[str, Iterable[str]]) -> Self:
         """The same rows, with these soft targets by label. Other conditions have none."""

@@ -1,7 +1,5 @@
 """Active learning: learn, choose an experiment, make it, and repeat."""
 
-import functools
-import inspect
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
@@ -9,21 +7,20 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-import causal
 from causal.checks import InputError, OptionError, as_names, require_count, require_known, suggests_options
 from causal.effects.constraints import Constraints
 from causal.effects.ranking import rank_targets
 from causal.evaluate.compare import compare
+from causal.evaluate.learners import Choice, as_function, graph_of, wanted
 from causal.graph.consensus import consensus
 from causal.graph.edges import LINE
-from causal.graph.graphs import DAG, PDAG, Graph
+from causal.graph.graphs import DAG, PDAG
 from causal.network.network import generator
 from causal.posterior import SAMPLERS
 from causal.search import METHODS
 from causal.simulate.lab import Lab
 
 STRATEGIES = ("entropy", "worst_case", "direction", "random")
-Choice = str | Mapping[str, Any] | Callable[..., Any]
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,8 +93,7 @@ def active_learning(
             break
         if callable(strategy):
             offer = {"candidates": candidates, "data": data, "posterior": posterior, "done": [*done]}
-            named = inspect.signature(strategy).parameters
-            chosen = strategy(graph, **{k: v for k, v in (offer | {"rng": rng}).items() if k in named})
+            chosen = strategy(graph, **wanted(strategy, **offer, rng=rng))
         elif strategy == "random":
             size = rng.integers(min(limits.cap, len(candidates))) + 1
             chosen = rng.choice(candidates, size, replace=False)
@@ -124,23 +120,14 @@ def as_strategy(choice: str | Callable[..., Any]) -> str | Callable[..., Any]:
 
 def as_learner(choice: Choice) -> Callable[..., Any] | None:
     """None stands for the oracle."""
-    if callable(choice):
-        return choice
-    options = dict(choice) if isinstance(choice, Mapping) else {"name": choice}
-    name: Any = options.pop("name", None)
-    require_known("learner", [name], dict.fromkeys([*METHODS, *SAMPLERS, "oracle"]))
-    if name == "oracle":
-        require_known("option of the oracle", options, ())
-        return None
-    require_known(f"option of {name}", options, list(inspect.signature(getattr(causal, name)).parameters)[1:])
-    return functools.partial(getattr(causal, name), **options)
+    return None if choice == "oracle" else as_function(choice, [*METHODS, *SAMPLERS])
 
 
 def class_of(learned: Any, targets: Iterable[Any]) -> PDAG:
     """A posterior stands as the class of its consensus, and a graph that fits no DAG is repaired."""
     if hasattr(learned, "edge_probabilities"):
         return consensus(learned.edge_probabilities()).essential_graph(targets)
-    graph = learned if isinstance(learned, Graph) else getattr(learned, "graph", learned)
+    graph = graph_of(learned)
     if not isinstance(graph, DAG | PDAG):
         raise OptionError(f"A learner must give a DAG, a PDAG or a posterior, not a {type(graph).__name__}.")
     if isinstance(graph, PDAG) and graph.is_extendable:

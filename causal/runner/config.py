@@ -123,6 +123,8 @@ class Source(Section):
     """By default, true for simulated data and false for the rest."""
     discretize: Annotated[Count, Field(ge=2)] | None = None
     """Cut each continuous column into this many levels, at its quantiles."""
+    holdout: Annotated[Number, Field(gt=0, lt=1)] | None = None
+    """The share of each condition's rows that methods don't see, for held_out_likelihood."""
 
     @property
     def is_simulated(self) -> bool:

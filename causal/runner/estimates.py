@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from causal.checks import InputError, listing, require_known
 from causal.data.table import Data
 from causal.effects.active import History
+from causal.evaluate.bootstrap import Bootstrap
 from causal.graph.consensus import consensus
 from causal.graph.edges import ARROW
 from causal.graph.files import from_record, to_record
@@ -81,7 +82,8 @@ def as_estimate(returned: Any, data: Data, method: Method) -> Estimate:
         returned, evaluations = returned.graph, int(returned.evaluations)
     elif hasattr(returned, "edge_probabilities"):
         probabilities = as_probabilities(returned.edge_probabilities(), data)
-        returned = consensus(pd.DataFrame(probabilities, data.columns, data.columns))
+        table = pd.DataFrame(probabilities, data.columns, data.columns)
+        returned = returned.graph if isinstance(returned, Bootstrap) else consensus(table)
     graph = as_graph(returned, data, method)
     require_known("node in the method's graph", graph.nodes, data.columns, InputError)
     graph = type(graph)(graph.edges, data.columns, targets=targets, knowledge=graph.knowledge)

@@ -11,6 +11,7 @@ import causal
 from causal.checks import require_known
 from causal.effects.active import as_learner, as_strategy
 from causal.evaluate.baselines import BASELINES
+from causal.evaluate.learners import as_function, wanted
 from causal.graph.knowledge import as_knowledge
 from causal.graph.knowledge_files import read_knowledge
 from causal.graph.matrices import CONVENTIONS, CYCLES
@@ -19,8 +20,8 @@ from causal.runner import external, plugins
 from causal.runner.config import ACTIVE, Method, at
 from causal.search import METHODS
 
-BUILT_IN = (*METHODS, *SAMPLERS, ACTIVE, *BASELINES)
-SEAMS = ("score", "test", "prior", "strategy", "learner")  # options that may name a user's function
+BUILT_IN = (*METHODS, *SAMPLERS, "bootstrap", ACTIVE, *BASELINES)
+SEAMS = ("score", "test", "prior", "strategy", "learner", "method")  # options that may name a user's function
 
 
 def function_of(use: str) -> Callable[..., Any]:
@@ -48,6 +49,7 @@ def check_values(options: Mapping[str, Any], path: str, *, ours: bool) -> None:
 
     checks: dict[str, Callable[[Any], Any]] = {"score": as_score, "test": as_test, "prior": as_prior}
     checks |= {"strategy": as_strategy, "learner": as_learner}
+    checks["method"] = lambda choice: as_function(choice, METHODS)
     for key, value in options.items():
         with at(f"{path}.{key}"):
             value = resolved({key: value})[key]
@@ -78,5 +80,5 @@ def prepared(method: Method, data: Any, seed: int) -> contextlib.AbstractContext
         return external.prepared(method, data, seed)
     function = function_of(method.use)
     quiet = {"progress": False} if method.use in BUILT_IN else {}  # the runner has a bar of its own
-    options = plugins.wanted(function, seed=seed, **quiet) | resolved(method.options)
+    options = wanted(function, seed=seed, **quiet) | resolved(method.options)
     return contextlib.nullcontext(functools.partial(function, *([] if data is None else [data]), **options))

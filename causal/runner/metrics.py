@@ -13,6 +13,7 @@ import causal
 from causal.checks import InputError, require_known
 from causal.evaluate import distances, probabilities
 from causal.evaluate.compare import as_class, compare
+from causal.evaluate.learners import wanted
 from causal.evaluate.sortability import sortability
 from causal.graph.drawing import draw
 from causal.graph.graphs import DAG, PDAG, Graph
@@ -106,6 +107,24 @@ def score_gap(case: Case, *, score: Any = None, prior: Any = "uniform") -> float
     return score_of(case.truth, case, score, prior) - score_of(case.estimate.graph, case, score, prior)
 
 
+def markov(case: Case, alpha: float, test: Any) -> "causal.MarkovCheck":
+    return causal.markov_check(copy.copy(case.sample.data), case.estimate.graph, alpha=alpha, test=test)
+
+
+def markov_violations(case: Case, *, alpha: float = 0.05, test: Any = None) -> float:
+    return len(markov(case, alpha, test).violations)
+
+
+def markov_rejected(case: Case, *, alpha: float = 0.05, test: Any = None) -> float:
+    return markov(case, alpha, test).rejected
+
+
+def held_out_likelihood(case: Case) -> float:
+    if not isinstance(graph := case.estimate.graph, DAG | PDAG):
+        return math.nan
+    return causal.held_out_likelihood(graph, copy.copy(case.sample.data), case.sample.held_out)
+
+
 RATES = {
     "precision": "The share of the estimate's {0} that the truth has.",
     "recall": "The share of the truth's {0} that the estimate has.",
@@ -153,6 +172,19 @@ METRICS = dict(
     "score_gap": Definition(
         score_gap, "The truth's score less the estimate's. Above zero, the search missed a better graph."
     ),
+    "markov_violations": Definition(
+        markov_violations, "The estimate's implied independences that fail, after Holm's correction.", False
+    ),
+    "markov_rejected": Definition(
+        markov_rejected,
+        "The share of its implied independences that fail, uncorrected. Alpha is ideal.",
+        False,
+    ),
+    "held_out_likelihood": Definition(
+        held_out_likelihood,
+        "The mean log-likelihood of a row that the method did not see. Blank for a PAG.",
+        False,
+    ),
     "edges": Definition(lambda case: len(case.estimate.graph.edges), "Edges in the estimate.", False),
     "evaluations": Definition(
         lambda case: case.estimate.evaluations, "Tests or local scores computed, if the method says.", False
@@ -176,7 +208,7 @@ def measure(metric: Metric, case: Case, seed: int) -> float | None:
         table = None if chances is None else pd.DataFrame(chances, graph.nodes, graph.nodes, copy=True)
         offer = dict(zip(OFFERED, (graph, case.sample.truth, case.sample.data, table), strict=True))
         seed_globally(seed)
-        value = function(**copy.deepcopy(plugins.wanted(function, **offer)), **options)
+        value = function(**copy.deepcopy(wanted(function, **offer)), **options)
     return None if value is None or math.isnan(value) else float(value)
 
 

@@ -251,6 +251,8 @@ class Plan:
                     raise InputError(f"There is a column {name!r} already. Give the metric another `name`.")
                 if metric.use in COSTS and (name != metric.use or metric.options):
                     raise InputError(f"{listing(COSTS)} take no name or options.")
+            if metric.use == "held_out_likelihood" and not all("holdout" in s.spec for s in self.sources):
+                raise InputError(f"metrics.{i}: It needs unseen rows. Give `data` a `holdout`, such as 0.2.")
             if kind == REPORTED:
                 metrics[name] = Variant(name, {"use": REPORTED, "key": key}, "")
                 continue

@@ -59,12 +59,6 @@ def search_first(folder: Path) -> None:
         sys.path.insert(0, str(folder))
 
 
-def wanted(function: Callable[..., Any], **offered: Any) -> dict[str, Any]:
-    """Those of the offered arguments that the function's signature names."""
-    parameters = inspect.signature(function).parameters
-    return {name: value for name, value in offered.items() if name in parameters}
-
-
 def require_options(
     function: Callable[..., Any], options: Mapping[str, Any], path: str, supplied: Collection[str]
 ) -> None:

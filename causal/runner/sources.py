@@ -14,6 +14,8 @@ from causal.data.reading import read_table
 from causal.data.table import Data, as_frame
 from causal.datasets.catalogue import NETWORKS, load_dataset, load_network
 from causal.datasets.dataset import Dataset
+from causal.evaluate.learners import wanted
+from causal.evaluate.resampling import split_rows
 from causal.graph.files import read_graph
 from causal.graph.graphs import DAG, Graph
 from causal.graph.projection import project
@@ -36,19 +38,22 @@ class Sample:
     truth: Graph | None
     digest: str
     whole_truth: Graph | None = None  # with the hidden variables
+    held_out: Data | None = None
 
 
 def make_sample(source: Source, seed: int) -> Sample:
     dataset = make_dataset(source, seed)
     with at("data"):
-        data = dataset.data
+        data, held_out = (
+            split_rows(dataset.data, source.holdout, seed=seed) if source.holdout else (dataset.data, None)
+        )
     # Checking the table left this behind. A method that needs it should be timed computing it.
     vars(data).pop("moments", None)
     digest = hashlib.sha256(repr((data.columns, data.conditions.targets)).encode())
     for values in (*(column.values for column in data.cells(data.columns)), data.conditions.of_row):
         digest.update(values.tobytes())
     truth = dataset.truth and project(dataset.truth, data.columns)
-    return Sample(data, truth, digest.hexdigest()[:12], dataset.truth)
+    return Sample(data, truth, digest.hexdigest()[:12], dataset.truth, held_out)
 
 
 def make_dataset(source: Source, seed: int) -> Dataset:
@@ -115,7 +120,7 @@ def generate(call: Call, seed: int) -> Dataset:
     with at("data.generator.use"):
         function = plugins.load(call.use)
     seed_globally(seed)
-    made = function(**plugins.wanted(function, seed=seed) | call.options)
+    made = function(**wanted(function, seed=seed) | call.options)
     if isinstance(made, Dataset):
         return dataclasses.replace(made, frame=as_frame(made.frame))
     table, truth = made if isinstance(made, tuple) and len(made) == 2 else (made, None)

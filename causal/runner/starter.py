@@ -81,7 +81,8 @@ def sweepable(value: dict[str, Any]) -> dict[str, Any]:
 
 def options_of(name: str) -> dict[str, Any]:
     function = function_of(name)
-    options = list(inspect.signature(function).parameters.values())[1:]
+    parameters = list(inspect.signature(function).parameters.values())[1:]
+    options = [option for option in parameters if option.kind is not option.VAR_KEYWORD]
     return {
         "description": (inspect.getdoc(function) or "").partition("\n\n")[0],
         "properties": {

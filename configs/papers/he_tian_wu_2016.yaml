@@ -23,8 +23,16 @@ figures: [{metric: sad, log: true}]
 claims:
   - {metric: sad, method: order_modular, value: 0.1651, tolerance: 0.00005, source: &tables Tables 1 and 3}
   - {metric: log_total, method: order_modular, value: -9418.28914, tolerance: 0.00001, basis: recomputed}
-  - {metric: mass, method: best_dags, value: 0.6943, tolerance: 0.00005, source: *tables}
-  - {metric: sad, method: best_dags, value: 1.4194, tolerance: 1%, source: *tables}
+  - &best
+    metric: mass
+    method: best_dags
+    value: 0.6943
+    tolerance: 0.00005
+    source: *tables
+    note: >-
+      104 DAGs tie for the best, with a posterior of 0.008403 each, so any 100 best have the mass 0.8403. The paper's 0.6943
+      is that of 76 of them and 24 of the next rank, at 0.002319 each. Its search seems to have missed some of the ties.
+  - {<<: *best, metric: sad, value: 1.4194, tolerance: 1%}
   - {metric: sad, method: weighted_draws, value: 0.0227, error: 0.0023, standard_errors: 3, source: *tables}
   - {metric: mass, method: weighted_draws, value: 0.9935, tolerance: 0.002, source: *tables}
   - {metric: sad, method: direct_draws, value: 0.1547, error: 0.0098, standard_errors: 3, source: *tables}

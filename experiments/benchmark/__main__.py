@@ -13,6 +13,7 @@ import pandas as pd
 from experiments.benchmark import (
     colliders,
     design,
+    effects,
     holes,
     limits,
     networks,
@@ -30,6 +31,7 @@ WITHOUT_PEERS = {
     "optimum": limits.report_optimum,
     "tunnel": tunnel.report,
     "design": design.report,
+    "effects": effects.report,
     "verdict": posteriors.report_verdict,
     "posteriors": posteriors.report_scale,
     "networks": networks.report,

@@ -224,3 +224,17 @@ def test_active_learning_from_a_config(tmp_path, monkeypatch):
     assert (done.folder / "figures" / "unoriented.by.experiments_made.svg").exists()
     with pytest.raises(InputError, match="and not hidden"):
         causal.run(config | {"data": config["data"] | {"hidden": 1}})
+
+
+def test_a_posterior_ranks_by_the_outcomes_among_its_draws():
+    frame = brute.linear_rows(CANCER, 60)
+    posterior = causal.exact_posterior(frame, draws=500)
+    dags = list(posterior)
+    for row in causal.rank_targets(posterior, max_targets=2).itertuples():
+        sizes = list(map(len, classes(dags, [row.targets])))
+        joined = Counter(frozenset(map(frozenset, outcome(dag, [row.targets]))) for dag in dags)
+        assert (row.entropy, row.worst_case) == pytest.approx((entropy(sizes), max(sizes) / 500))
+        assert row.direction == pytest.approx(entropy(sizes) - entropy(list(joined.values())))
+    chain = DAG(itertools.pairwise("abcde"))
+    history = causal.active_learning(causal.Lab(chain, 2000, seed=0), learner="exact_posterior")
+    assert history.graph == chain and history.steps["targets"][1] == ("c",)

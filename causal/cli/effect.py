@@ -1,0 +1,96 @@
+"""`causal effect`: from a table and a graph to the size of an effect."""
+
+import sys
+from pathlib import Path
+from typing import Annotated, Any
+
+from cyclopts import Parameter
+
+import causal
+from causal.checks import OptionError, require_count, require_known
+from causal.cli.design import Repeated
+from causal.cli.learn import option_names, parse_settings, require_writable
+
+
+def effect(
+    table: Path,
+    graph: Path,
+    /,
+    *,
+    cause: str | None = None,
+    outcome: str | None = None,
+    contrast: tuple[str, str] | None = None,
+    state: str | None = None,
+    adjust: Repeated = (),
+    targets: str | None = None,
+    top: int = 20,
+    settings: Annotated[tuple[str, ...], Parameter(name="--set", negative=(), show_default=False)] = (),
+    output: Annotated[Path | None, Parameter(name=["--output", "-o"])] = None,
+) -> None:
+    """Estimate the effect of a cause on an outcome or, unless both are named, rank the strongest effects.
+
+    Args:
+        table: A table with a header.
+        graph: A graph file from `causal learn -o`, or a posterior (.npz) from `causal sample -o`.
+        cause: The variable that would be set.
+        outcome: The variable that would change.
+        contrast: The cause's treated and control values, as in --contrast high low.
+        state: The state of a categorical outcome whose probability would change.
+        adjust: A variable to adjust for, in place of the optimal set. Repeat it for more.
+        targets: The column that names each row's intervention targets, joined by + and empty for none.
+        top: How many effects of a ranking to print.
+        settings: KEY=VALUE, an option of the table, or level, draws or seed. Repeat it for more.
+        output: Also write the whole ranking to this CSV file.
+    """
+    from causal.runner.tables import Display, to_csv, to_text
+
+    of_table = {*option_names(causal.read_data), *option_names(causal.Data)}
+    options: dict[str, Any] = parse_settings(settings) | ({} if targets is None else {"targets": targets})
+    require_known("option of effect or the table", options, sorted({*of_table, "level", "draws", "seed"}))
+    require_count("--top", top, 1)
+    is_pair = cause is not None and outcome is not None
+    if not is_pair and (contrast or state or adjust):
+        raise OptionError("--contrast, --state and --adjust need both --cause and --outcome.")
+    if output is not None:
+        if is_pair:
+            raise OptionError("-o writes a ranking, so leave out --cause or --outcome.")
+        require_writable(output, [table, graph])
+    known = causal.read_posterior(graph) if graph.suffix.lower() == ".npz" else causal.read_graph(graph)
+    data = causal.read_data(table, **{key: options.pop(key) for key in of_table & options.keys()})
+    print(f"Read {data.rows:,} rows: {data.describe_types()}.", file=sys.stderr)
+    if cause is not None and outcome is not None:
+        levels = as_numbers(contrast) if contrast and data.types.get(cause) == "continuous" else contrast
+        print(
+            causal.effect(
+                data, known, cause, outcome, contrast=levels, state=state, adjust=adjust or None, **options
+            ),
+            flush=True,
+        )
+        return
+    ranking = causal.rank_effects(data, known, cause=cause, outcome=outcome, **options)
+    if output is not None:
+        output.write_bytes(to_csv(ranking))
+    labels = list(ranking.columns).index("estimate")
+    rows = [[*map(cell, row)] for row in ranking[:top].astype(object).to_numpy()]
+    print(to_text(Display(list(ranking.columns), rows, labels, [])), flush=True)
+    print(
+        *data.notes,
+        f"These are the strongest {len(rows):,} of {len(ranking):,} effects.",
+        sep="\n",
+        file=sys.stderr,
+    )
+
+
+def cell(value: Any) -> str:
+    return (
+        "" if value is None or value != value else f"{value:.4g}" if isinstance(value, float) else str(value)
+    )
+
+
+def as_numbers(texts: tuple[str, ...]) -> list[float]:
+    try:
+        return list(map(float, texts))
+    except ValueError:
+        raise OptionError(
+            f"The cause is continuous, so --contrast takes two numbers, not {' '.join(texts)}."
+        ) from None

@@ -1,0 +1,98 @@
+"""A DAG, a PDAG or a PAG as adjustment sees it: its possibly causal paths, and one DAG that it stands for."""
+
+import itertools
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from causal.checks import InputError, listing
+from causal.graph.edges import ARROW, HEAD, LINE, Edge, spell
+from causal.graph.graphs import DAG, PDAG
+from causal.graph.pag import PAG
+from causal.graph.paths import reachable
+
+Path = tuple[str, ...]
+
+
+class Structure:
+    """
+    Attributes:
+        graph: A PDAG has Meek's rules applied.
+        dag: A member. That of a PAG has a hidden parent for each bidirected edge of one of its MAGs.
+    """
+
+    def __init__(self, graph: Any) -> None:
+        if not isinstance(graph, DAG | PDAG | PAG):
+            raise InputError(f"This needs a graph, such as result.graph, not a {type(graph).__name__}.")
+        self.graph = graph.apply_meek_rules() if isinstance(graph, PDAG) else graph
+        if isinstance(graph, PAG):
+            if selected := [edge for edge in graph.edges if edge.mark in (LINE, "o--")]:
+                raise InputError(f"Adjustment can't correct for the selection shown by {listing(selected)}.")
+            self.dag = graph._canonical[0]
+        else:
+            self.dag = graph if isinstance(graph, DAG) else graph.to_dag()
+        self.marks: dict[str, dict[str, str]] = {node: {} for node in graph.nodes}  # as read from the first
+        self.onward: dict[str, list[str]] = {node: [] for node in graph.nodes}  # with no head pointing back
+        for edge in self.graph.edges:
+            a, mark, b = edge
+            self.marks[a][b], self.marks[b][a] = mark, mark[::-1].translate(str.maketrans("<>", "><"))
+            for start, end, own in ((a, b, edge.ends[0]), (b, a, edge.ends[1])):
+                if own != HEAD:
+                    self.onward[start].append(end)
+        self._routes: dict[tuple[str, frozenset[str]], dict[str, Path]] = {}
+
+    def routes(self, start: str, avoiding: Iterable[str] = ()) -> dict[str, Path]:
+        """A shortest possibly causal path to each node that has one, the start included.
+
+        With knowledge in a PDAG, a chord may point back along a path of lines. An unshielded path has no
+        such chord, and every possibly causal path has an unshielded one within it (Perković et al. 2017).
+        """
+        if (key := (start, frozenset(avoiding))) not in self._routes:
+            found, seen, queue = dict[str, Path](), set[Path](), list[Path]([(start,)])
+            memory = 2 if isinstance(self.graph, PDAG) else 1
+            for path in queue:
+                found.setdefault(path[-1], path)
+                shields = {*self.marks[path[-2]], path[-2]} if memory == 2 <= len(path) else ()
+                for node in self.onward[path[-1]]:
+                    if (
+                        node not in key[1]
+                        and node not in shields
+                        and (step := (path[-1], node)[-memory:]) not in seen
+                    ):
+                        seen.add(step)
+                        queue.append((*path, node))
+            self._routes[key] = found
+        return self._routes[key]
+
+    def possible_descendants(self, nodes: Iterable[str]) -> set[str]:
+        """With the nodes themselves."""
+        return set[str]().union(*map(self.routes, nodes))
+
+    def causal_paths(self, causes: Sequence[str], outcomes: Sequence[str]) -> list[Path]:
+        """For each edge out of a cause, a proper possibly causal path that starts with it. Shortest first."""
+        paths = []
+        for cause in causes:
+            avoiding = {*causes, *self.graph.parents(cause)}
+            for first in set(self.onward[cause]) - avoiding:
+                routes = self.routes(first, avoiding)
+                paths += [(cause, *routes[outcome]) for outcome in outcomes if outcome in routes]
+        return sorted(paths, key=lambda path: (len(path), path))
+
+    def is_visible(self, a: str, b: str) -> bool:
+        """Whether a → b is there in every member, with no hidden common cause beside it (Zhang 2008)."""
+        if self.marks[a][b] != ARROW or not isinstance(self.graph, PAG):
+            return self.marks[a][b] == ARROW
+        colliders = self.graph.parents(b)
+        siblings = {v: [w for w in colliders if self.marks[v].get(w) == "<->"] for v in colliders}
+        entries = (
+            w for v in {a, *reachable(siblings, [a])} for w, mark in self.marks[v].items() if mark[0] == "<"
+        )
+        return any(w != b and w not in self.marks[b] for w in entries)
+
+    def spelt(self, path: Path) -> str:
+        steps = (f" {self.marks[a][b]} {spell(b)}" for a, b in itertools.pairwise(path))
+        return spell(path[0]) + "".join(steps)
+
+    def directed(self, a: str, b: str) -> "Structure":
+        """The members of a PDAG in which the line a — b is a → b."""
+        others = [edge for edge in self.graph.edges if {edge.source, edge.target} != {a, b}]
+        return Structure(PDAG([*others, Edge(a, ARROW, b)], self.graph.nodes))

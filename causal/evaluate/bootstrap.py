@@ -1,0 +1,148 @@
+"""How often a method finds each edge again, on resampled rows (Friedman, Goldszmidt and Wyner 1999)."""
+
+import contextlib
+import functools
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import joblib
+import numpy as np
+import pandas as pd
+
+from causal.checks import InputError, require_count, require_known, require_number
+from causal.data.table import Data, as_data
+from causal.evaluate.learners import Choice, as_function, graph_of, wanted
+from causal.evaluate.resampling import resampled, rows_by_condition
+from causal.graph.edges import ARROW, HEAD, LINE, Edge, as_edge
+from causal.graph.graphs import DAG, PDAG, Graph
+from causal.graph.pag import PAG
+from causal.kernels.jit import Array, compilation
+from causal.kernels.threads import Crew
+from causal.network.network import generator
+from causal.search import METHODS
+
+WORTH_PROCESSES = 3.0  # seconds of work. Less is done before they would have started.
+SECONDS_A_BATCH = 0.25
+
+
+@dataclass(frozen=True, eq=False)
+class Bootstrap:
+    """
+    Attributes:
+        graphs: One for each resample.
+    """
+
+    graphs: tuple[Graph, ...] = field(repr=False)
+    nodes: tuple[str, ...] = field(repr=False)
+    notes: tuple[str, ...] = ()
+
+    def __len__(self) -> int:
+        return len(self.graphs)
+
+    def __str__(self) -> str:
+        return "\n".join(f"{Edge(*edge)}\t{share:.3f}" for *edge, share, _ in self.frequencies().to_numpy())
+
+    def frequencies(self) -> pd.DataFrame:
+        """A row per edge found: its `frequency`, and the `adjacency` of its ends under any mark."""
+        joined: Counter[frozenset[str]] = Counter()
+        for edge, count in self._counts.items():
+            joined[frozenset(edge[::2])] += count
+        rows = [(*e, n / len(self), joined[frozenset(e[::2])] / len(self)) for e, n in self._counts.items()]
+        return pd.DataFrame(rows, columns=[*Edge._fields, "frequency", "adjacency"])
+
+    def edge_probabilities(self) -> pd.DataFrame:
+        """The row is the parent, and the column the child. An edge without a direction is shared."""
+        index, table = {node: i for i, node in enumerate(self.nodes)}, np.zeros((len(self.nodes),) * 2)
+        for edge, count in self._counts.items():
+            ways = [ends for ends, own in zip((edge[::2], edge[::-2]), edge.ends, strict=True) if own != HEAD]
+            for parent, child in ways:
+                table[index[parent], index[child]] += count / len(ways)
+        return pd.DataFrame(table / len(self), list(self.nodes), list(self.nodes))
+
+    def consensus(self, threshold: float = 0.5) -> Graph:
+        """The pairs joined more often than the threshold, each by its commonest edge.
+
+        The surest arrows go in first. One that would close a cycle, or ties with its opposite, is left open.
+        """
+        require_number("threshold", threshold, 0, 1)
+        first, index = self.graphs[0], {node: i for i, node in enumerate(self.nodes)}
+        is_pag = any(isinstance(graph, PAG) for graph in self.graphs)
+        reaches, edges = np.eye(len(index), dtype=np.bool_), dict[frozenset[str], Edge]()
+        for a, mark, b, _, adjacency in self.frequencies().to_numpy():
+            if adjacency <= threshold or (pair := frozenset((a, b))) in edges:
+                continue
+            tied = self._counts[Edge(a, mark, b)] == self._counts.get(Edge(b, mark, a))
+            if tied or (mark == ARROW and reaches[index[b], index[a]]):
+                mark = "o-o" if is_pag else LINE
+            elif mark == ARROW:
+                reaches[reaches[:, index[a]]] |= reaches[index[b]]
+            edges[pair] = as_edge((a, mark, b))
+        is_dag = isinstance(first, DAG) and all(edge.mark == ARROW for edge in edges.values())
+        kind = PAG if is_pag else DAG if is_dag else PDAG
+        return kind(edges.values(), self.nodes, targets=first.targets, knowledge=first.knowledge)
+
+    @functools.cached_property
+    def graph(self) -> Graph:
+        """The consensus."""
+        return self.consensus()
+
+    @functools.cached_property
+    def _counts(self) -> dict[Edge, int]:
+        """The commonest first and, among equals, an edge without a direction."""
+        counts = Counter(edge for graph in self.graphs for edge in graph.edges)
+        return dict(sorted(counts.items(), key=lambda item: (-item[1], item[0].mark.endswith(HEAD), item[0])))
+
+
+def bootstrap(
+    data: Any,
+    method: Choice = "learn",
+    *,
+    resamples: int = 200,
+    subsample: float | None = None,
+    seed: int | None = 0,
+    n_jobs: int | None = None,
+    progress: bool = True,
+    **options: Any,
+) -> Bootstrap:
+    """Learn a graph from each of many resamples. Rows are drawn within each condition.
+
+    Args:
+        method: A search by name, or any function of the data that gives a graph or a `Result`.
+        subsample: Draw this share of the rows without replacement. By default, as many with replacement.
+        n_jobs: The number of cores, by default all. The result doesn't depend on it.
+        **options: For the method.
+    """
+    data, crew = as_data(data), Crew(n_jobs, None, progress)
+    require_count("resamples", resamples, 1)
+    if subsample is not None:
+        require_number("subsample", subsample, 0, 1, strict=True)
+    function = as_function(method, METHODS)
+    learn = functools.partial(function, **wanted(function, n_jobs=1, progress=False) | options)
+    fit = functools.partial(fit_resamples, learn, data, rows_by_condition(data), subsample)
+    seeds, graphs = generator(seed).integers(2**31, size=resamples).tolist(), list[Graph]()
+    with crew.track("Resampling", resamples, lambda: len(graphs)):
+        graphs += fit(seeds[:1])  # compiles, and shows any mistake in the options
+        start = compilation.clock()
+        graphs += fit(seeds[1:2])
+        each = max(compilation.clock() - start, 1e-4)
+        jobs = crew.size if each * (resamples - 2) > WORTH_PROCESSES else 1
+        step = max(int(SECONDS_A_BATCH / each), 1)
+        batches = (joblib.delayed(fit)(seeds[i : i + step]) for i in range(2, resamples, step))
+        results: Iterator[list[Graph]] = joblib.Parallel(jobs, return_as="generator", batch_size=1)(batches)
+        with contextlib.closing(results):  # type: ignore[type-var]
+            for batch in results:
+                graphs += batch
+    return Bootstrap(tuple(graphs), data.columns, tuple(data.notes))
+
+
+def fit_resamples(
+    learn: Callable[..., Any], data: Data, groups: list[Array], share: float | None, seeds: Sequence[int]
+) -> list[Graph]:
+    graphs, seeded = [], bool(wanted(learn, seed=None))
+    for seed in seeds:
+        sample = data.take(resampled(groups, share, generator(seed)))
+        graphs.append(graph := graph_of(learn(sample, seed=seed) if seeded else learn(sample)))
+        require_known("node in the method's graph", graph.nodes, data.columns, InputError)
+    return graphs

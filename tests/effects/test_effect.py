@@ -1,0 +1,196 @@
+"""Estimates of effects, against known models."""
+
+import itertools
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import assume, given, settings
+from scipy.special import expit
+
+import causal
+from causal import DAG, PAG, PDAG, InputError
+from causal.cli import main
+from tests import brute
+
+CONFOUNDED = DAG(["z --> x", "z --> y", "x --> y"])
+MEDIATED = DAG(["z --> x", "z --> y", "x --> m", "m --> y"])
+
+
+def simpson():
+    groups = [("man", "yes", 18, 30), ("man", "no", 7, 10), ("woman", "yes", 2, 10), ("woman", "no", 9, 30)]
+    rows = [(z, x, int(i < recovered)) for z, x, recovered, size in groups for i in range(size)]
+    return pd.DataFrame(rows, columns=["z", "x", "y"])
+
+
+def test_both_readings_of_simpsons_paradox():
+    common_cause = causal.effect(simpson(), CONFOUNDED, "x", "y", contrast=("yes", "no"), state=1)
+    mediator = causal.effect(simpson(), DAG(["x --> z", "z --> y", "x --> y"]), "x", "y")
+    assert (*common_cause.means, common_cause.estimate) == pytest.approx((0.4, 0.5, -0.1))
+    assert (*mediator.means, mediator.estimate) == pytest.approx((0.5, 0.4, 0.1))
+    either = causal.effect(simpson(), CONFOUNDED.essential_graph(), "x", "y")
+    assert either.values == pytest.approx([-0.1, 0, 0.1]) and either.estimate is None
+
+
+def model(kinds, rng, rows, x=None):
+    """Each of z, x and y is continuous (c) or binary (b). The effect varies with z, unless all is linear."""
+
+    def draw(kind, mean):
+        return mean + rng.normal(size=rows) if kind == "c" else rng.random(rows) < expit(mean)
+
+    z = draw(kinds[0], 0)
+    x = draw(kinds[1], 1.0 * z) if x is None else np.full(rows, x)
+    return pd.DataFrame({"z": z, "x": x, "y": draw(kinds[2], 1.0 * x - z + (kinds[1] == "b") * x * z)})
+
+
+@pytest.mark.parametrize("kinds", ["ccc", "bbb", "bbc", "cbc", "cbb", "ccb"])
+def test_intervals_cover(kinds):
+    treated, control = (model(kinds, np.random.default_rng(0), 10**6, x)["y"].mean() for x in (1, 0))
+    rng, covered = np.random.default_rng(1), 0
+    for _ in range(300):
+        low, high = causal.effect(model(kinds, rng, 300), CONFOUNDED, "x", "y", contrast=(1, 0)).interval
+        covered += low <= treated - control <= high
+    assert 0.915 < covered / 300 < 0.985
+
+
+@given(brute.dags(3, 5))
+@settings(max_examples=25)
+def test_ida_gives_the_effects_of_the_members(dag):
+    graph, frame = dag.essential_graph(), brute.linear_rows(dag, 50)
+    assume(len(members := brute.extensions(graph)) < 30)
+    covariance = frame.cov()
+    for node in dag.topological_order():  # so that the sample has exactly the graph's independences
+        earlier = list(dag.topological_order()[: dag.topological_order().index(node)])
+        design = np.column_stack([np.ones(50), frame[earlier]])
+        noise = frame[node] - design @ np.linalg.lstsq(design, frame[node])[0]
+        frame[node] = noise + sum(0.3 * np.sqrt(covariance[p][p]) * frame[p] for p in dag.parents(node))
+    covariance, data = frame.cov(), causal.Data(frame)
+
+    def by_parents(member, cause, outcome):
+        given = [cause, *member.parents(cause)]
+        slopes = np.linalg.solve(covariance.loc[given, given], covariance.loc[given, outcome])
+        return 0 if outcome in given else slopes[0]
+
+    for cause, outcome in itertools.permutations(dag.nodes, 2):
+        expected = {round(by_parents(member, cause, outcome), 7) for member in members}
+        assert set(causal.effect(data, graph, cause, outcome).values.round(7)) == expected
+
+
+def test_an_effect_that_is_not_identified_names_the_open_path():
+    frame = brute.linear_rows(CONFOUNDED, 100).drop(columns="z")
+    found = causal.effect(frame, CONFOUNDED, "x", "y")
+    assert not found.identified and not len(found.values) and found.path == ("x", "z", "y")
+    assert "x <-- z --> y" in str(found)
+    assert causal.effect(frame, PAG(["x o-o y"]), "x", "y").path == ("x", "y")
+    assert causal.effect(frame, PAG(["x <-> y"]), "x", "y").estimate == 0
+
+
+def test_a_pag_with_a_visible_edge():
+    dag = DAG(["a --> x", "b --> x", "x --> y", "u --> y", "u --> w"])
+    frame = brute.linear_rows(dag, 5000, weight=0.7).drop(columns="u")
+    assert causal.effect(frame, dag.pag("u"), "x", "y").estimate == pytest.approx(0.7, abs=0.04)
+
+
+def test_the_front_door():
+    frame = brute.linear_rows(MEDIATED, 5000, weight=1).drop(columns="z")
+    found = causal.effect(frame, MEDIATED, "x", "y")
+    assert found.interval[0] < 1 < found.interval[1] < 1.1 and found.given == (("m",),)
+    table = brute.categorical_rows(MEDIATED, 3000, seed=3, most_states=2).drop(columns="z")
+    of_m, of_y = (
+        pd.crosstab(table.x, table.m, normalize="index"),
+        table.groupby(["m", "x"]).y.mean().unstack(),
+    )
+    expected = of_m @ of_y @ table.x.value_counts(normalize=True)
+    assert causal.effect(table, MEDIATED, "x", "y").estimate == pytest.approx(expected[1] - expected[0])
+
+
+@pytest.mark.parametrize("kind", ["perfect", "shift"])
+def test_experiments_count_where_they_leave_the_effect_alone(kind):
+    frame = brute.linear_rows(MEDIATED, 3000, regimes=[[], ["x"], ["m"], ["y"], ["z"]], kind=kind, weight=1)
+    data = causal.Data(frame, targets="target", intervention="perfect" if kind == "perfect" else "soft")
+    found = causal.effect(data, MEDIATED, "x", "y")
+    assert found.estimate == pytest.approx(1, abs=0.04) and "From 9,000 rows" in str(found)
+    drawn = causal.effect(data, causal.exact_posterior(data, draws=200), "x", "y")
+    assert drawn.estimate == pytest.approx(1, abs=0.04)
+
+
+def test_setting_the_cause_needs_no_graph():
+    frame = brute.linear_rows(CONFOUNDED, 3000, regimes=[[], ["x"]], weight=1).drop(columns="z")
+    data = causal.Data(frame, targets="target", intervention="perfect")
+    assert causal.effect(data, CONFOUNDED, "x", "y").estimate == pytest.approx(1, abs=0.08)
+
+
+def test_strata_are_weighted_as_in_the_undisturbed_population():
+    rng = np.random.default_rng(0)
+    seen, other = model("bbb", rng, 20000), model("bbb", rng, 40000)
+    data = causal.Data(pd.concat([seen.assign(set=""), other[other.z].assign(set="z")]), targets="set")
+    truth = (expit(1) - expit(0) + expit(1) - expit(-1)) / 2
+    assert causal.effect(data, CONFOUNDED, "x", "y").estimate == pytest.approx(truth, abs=0.02)
+
+
+def test_a_posterior_mixes_the_effects_of_its_dags():
+    frame = brute.linear_rows(DAG(["x --> y"]), 40, weight=1) * [1, 100]
+    found = causal.effect(frame, causal.exact_posterior(frame, draws=20000), "x", "y")
+    slope, spread = np.polyfit(frame.x, frame.y, 1, cov=True)
+    drawn = found.values[found.values != 0]
+    assert found.probability_zero == pytest.approx(0.5, abs=0.02) == 1 - len(drawn) / 20000
+    assert (drawn.mean(), drawn.var()) == pytest.approx((slope[0], spread[0, 0] * 38 / 36), rel=0.04)
+
+
+@pytest.mark.parametrize("rows", [brute.linear_rows, brute.categorical_rows])
+def test_all_pairs(rows):
+    dag = DAG(["a --> c", "b --> c", "c --> d", "a --> d"])
+    frame = rows(dag, 20000, seed=1)
+    posterior = causal.exact_posterior(
+        frame, draws=300, knowledge={"required": dag.edges, "forbidden": ["a --> b", "b --> a"]}
+    )
+    by_dag, by_draws = causal.rank_effects(frame, dag), causal.rank_effects(frame, posterior)
+    assert by_dag["strength"].is_monotonic_decreasing and len(by_dag.groupby(["cause", "outcome"])) == 12
+    both = by_dag.merge(by_draws, on=list(by_dag.columns[: list(by_dag).index("estimate")]))
+    assert len(both) == len(by_dag) and np.allclose(both["estimate_x"], both["estimate_y"], atol=0.03)
+    assert (both["probability_zero"] == (both["estimate_x"] == 0)).all()
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"cause": "xx"}, "Did you mean 'x'"),
+        ({"cause": "y"}, "must all differ"),
+        ({"contrast": ("yes", "never")}, "Unknown state of x"),
+        ({"contrast": "yes"}, "must be a pair"),
+        ({"adjust": []}, "x <-- z --> y is open"),
+        ({"level": 95}, "level"),
+        ({"graph": PDAG(["x --- y", "y --- z", "z --- w", "w --- x"])}, "No DAG fits"),
+    ],
+)
+def test_mistakes(options, message):
+    with pytest.raises(InputError, match=message):
+        causal.effect(simpson(), **{"graph": CONFOUNDED, "cause": "x", "outcome": "y"} | options)
+
+
+def test_command(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    simpson().to_csv("trial.csv", index=False)
+    causal.write_graph(CONFOUNDED, "graph.txt")
+    assert (
+        main(
+            [
+                "effect",
+                "trial.csv",
+                "graph.txt",
+                "--cause",
+                "x",
+                "--outcome",
+                "y",
+                "--contrast",
+                "no",
+                "yes",
+                "--state",
+                "1",
+            ]
+        )
+        == 0
+    )
+    assert capsys.readouterr().out.startswith("Effect of x (no against yes) on P(y = 1): 0.1 (95% interval")
+    assert main(["effect", "trial.csv", "graph.txt", "-o", "all.csv"]) == 0
+    assert len(pd.read_csv("all.csv")) == 6 == len(capsys.readouterr().out.splitlines()) - 1

@@ -1,0 +1,113 @@
+"""The bootstrap, the Markov check and held-out likelihood."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from scipy import stats
+
+import causal
+from causal import DAG, PDAG
+from causal.evaluate import bootstrap
+from causal.evaluate.markov import independences
+from tests import brute
+
+COLLIDER = DAG(["a --> c", "b --> c", "c --> d"], nodes=list("abcde"))
+
+
+def test_resamples_keep_each_conditions_size():
+    frame = brute.linear_rows(COLLIDER, 40, regimes=[[], ["a"]])[:50]
+    seen = []
+
+    def method(data, label):
+        seen.append((data.sizes.tolist(), len(data.frame.drop_duplicates()), label))
+        return DAG()
+
+    data = causal.Data(frame, targets="target")
+    causal.bootstrap(data, method, resamples=5, label=1)
+    assert all(sizes == [40, 10] and distinct < 50 for sizes, distinct, _ in seen) and len(seen) == 5
+    causal.bootstrap(data, method, resamples=1, subsample=0.5, label=2)
+    assert seen[-1] == ([20, 5], 25, 2)
+
+
+def test_frequencies_depend_on_neither_jobs_nor_order(monkeypatch):
+    frame = brute.linear_rows(COLLIDER, 500)
+    alone = causal.bootstrap(frame, "ges", resamples=20, score=causal.BIC(2), n_jobs=1)
+    monkeypatch.setattr(bootstrap, "WORTH_PROCESSES", 0)
+    shared = causal.bootstrap(frame.iloc[::-1, ::-1], "ges", resamples=20, score=causal.BIC(2), n_jobs=2)
+    assert alone.graphs == shared.graphs and alone.consensus() == COLLIDER
+    for source, mark, target, frequency, _ in alone.frequencies().to_numpy():
+        assert frequency == np.mean([(source, mark, target) in graph.edges for graph in alone.graphs])
+
+
+def test_the_consensus_has_no_cycle_and_directs_no_line():
+    votes = [
+        ["a --> b", "b --> c"],
+        ["b --> c", "c --> a"],
+        ["c --> a", "a --> b"],
+        ["a --> b", "b --> c", "a --- c"],
+    ]
+    found = causal.Bootstrap(tuple(PDAG([*edges, "c --- d"]) for edges in votes), tuple("abcd"))
+    assert found.consensus() == PDAG(["a --> b", "b --> c", "a --- c", "c --- d"])
+    assert found.edge_probabilities().loc["c"].tolist() == [0.625, 0, 0, 0.5]
+
+
+def test_a_rare_state_may_vanish_from_a_resample():
+    frame = brute.categorical_rows(COLLIDER, 200).assign(rare=["yes"] + ["no"] * 199)
+    frame.loc[0, "a"] = -1
+    assert len(causal.bootstrap(frame, "hill_climb", resamples=10)) == 10
+    train, test = causal.Data(frame[1:]), causal.Data(frame[:20])
+    assert np.isfinite(causal.held_out_likelihood(COLLIDER, train, test))
+
+
+@given(brute.dags(4, 8))
+def test_each_pair_without_an_edge_has_a_true_independence(dag):
+    for graph in (dag, dag.mag(dag.topological_order()[:2])):
+        implied = list(independences(graph))
+        assert all(dag.d_separated(*statement) for statement in implied)
+        assert len(implied) + len(graph.edges) == len(graph.nodes) * (len(graph.nodes) - 1) // 2
+
+
+def test_the_markov_check_holds_its_level_and_finds_a_missing_edge():
+    dag = brute.some_dag(10, 0.25, np.random.default_rng(0))
+    checks = [
+        causal.markov_check(brute.linear_rows(dag, 300, seed), dag.essential_graph()) for seed in range(100)
+    ]
+    assert np.mean([check.passed for check in checks]) >= 0.9
+    assert np.mean([check.rejected for check in checks]) == pytest.approx(0.05, abs=0.015)
+    frame = brute.linear_rows(COLLIDER, 500)
+    check = causal.markov_check(frame, DAG(["a --> c", "b --> c"]))
+    x, y, _, p_value, adjusted = check.violations.iloc[0]
+    assert {x, y} == {"c", "d"} and adjusted == pytest.approx(8 * p_value, rel=1e-9, abs=0)
+    tests = causal.markov_check(frame, COLLIDER, correction="fdr").tests
+    assert tests["adjusted"].tolist() == pytest.approx(stats.false_discovery_control(tests["p_value"]))
+    assert causal.markov_check(frame.drop(columns="c"), COLLIDER).passed
+
+
+def test_held_out_likelihood():
+    train, test = causal.split_rows(brute.chain(5000), 0.2)
+    assert (train.rows, test.rows) == (4000, 1000) and not pd.concat(
+        [train.frame, test.frame]
+    ).duplicated().any()
+    joint = stats.multivariate_normal(train.frame.mean(), train.frame.cov()).logpdf(test.frame).mean()
+    complete = causal.held_out_likelihood(PDAG(["a --- b", "b --- c", "a --- c"]), train, test)
+    assert complete == pytest.approx(joint, abs=1e-3)
+    assert causal.held_out_likelihood(DAG(["a --> b"]), train, test) < complete - 0.3
+
+
+def test_a_sweep_without_a_truth_chooses_the_penalty(tmp_path):
+    causal.simulate_data(causal.random_dag(12, 2, seed=0), 200, seed=0).frame.to_csv(
+        tmp_path / "t.csv", index=False
+    )
+    score = {"name": "bic", "penalty": {"sweep": [0.01, 1, 50]}}
+    config = {
+        "data": {"file": tmp_path / "t.csv", "holdout": 0.5},
+        "methods": {"ges": {"score": score}, "bootstrap": {"method": "ges", "resamples": 3}},
+        "metrics": ["held_out_likelihood", "markov_violations"],
+        "figures": [],
+    }
+    runs = causal.run(config, out=tmp_path / "out").runs
+    assert (runs["error"] == "").all() and runs["held_out_likelihood"][:3].argmax() == 1
+    assert runs["markov_violations"][0] == 0 < runs["markov_violations"][2]
+    with pytest.raises(causal.InputError, match="holdout"):
+        causal.run(config | {"data": {"file": tmp_path / "t.csv"}})
