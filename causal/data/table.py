@@ -260,7 +260,9 @@ class Data:
     @cached_property
     def moments(self) -> Moments:
         """Of the continuous variables."""
-        return moments(self.values(self.variables_of_type("continuous")), self.conditions)
+        numeric = self.variables_of_type("continuous")
+        with blas_for(self.rows * len(numeric) ** 2):
+            return moments(self.values(numeric), self.conditions)
 
     @cached_property
     def codes(self) -> Codes:

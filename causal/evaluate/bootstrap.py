@@ -2,14 +2,15 @@
 
 import contextlib
 import functools
+import threading
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-import joblib
 import numpy as np
 import pandas as pd
+from joblib.externals.loky import ProcessPoolExecutor
 
 from causal.checks import InputError, require_count, require_known, require_number
 from causal.data.table import Data, as_data
@@ -24,7 +25,10 @@ from causal.network.network import generator
 from causal.search import METHODS
 
 WORTH_PROCESSES = 3.0  # seconds of work. Less is done before they would have started.
-SECONDS_A_BATCH = 0.25
+SECONDS_A_BATCH = 0.2
+THREADS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
+
+Fit = Callable[[Sequence[int]], list[Graph]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -121,20 +125,44 @@ def bootstrap(
     function = as_function(method, METHODS)
     learn = functools.partial(function, **wanted(function, n_jobs=1, progress=False) | options)
     fit = functools.partial(fit_resamples, learn, data, rows_by_condition(data), subsample)
-    seeds, graphs = generator(seed).integers(2**31, size=resamples).tolist(), list[Graph]()
-    with crew.track("Resampling", resamples, lambda: len(graphs)):
-        graphs += fit(seeds[:1])  # compiles, and shows any mistake in the options
+    seeds, graphs = generator(seed).integers(2**31, size=resamples).tolist(), dict[int, list[Graph]]()
+    with crew.track("Resampling", resamples, lambda: sum(map(len, [*graphs.values()]))):
+        graphs[0] = fit(seeds[:1])  # compiles, and shows any mistake in the options
         start = compilation.clock()
-        graphs += fit(seeds[1:2])
+        graphs[1] = fit(seeds[1:2])
         each = max(compilation.clock() - start, 1e-4)
-        jobs = crew.size if each * (resamples - 2) > WORTH_PROCESSES else 1
         step = max(int(SECONDS_A_BATCH / each), 1)
-        batches = (joblib.delayed(fit)(seeds[i : i + step]) for i in range(2, resamples, step))
-        results: Iterator[list[Graph]] = joblib.Parallel(jobs, return_as="generator", batch_size=1)(batches)
-        with contextlib.closing(results):  # type: ignore[type-var]
-            for batch in results:
-                graphs += batch
-    return Bootstrap(tuple(graphs), data.columns, tuple(data.notes))
+        starts = range(2, resamples, step)
+        if crew.size == 1 or each * (resamples - 2) < WORTH_PROCESSES:
+            graphs.update((i, fit(seeds[i : i + step])) for i in starts)
+        else:
+            with shared_out(fit, crew) as share:
+                crew.map(lambda i: graphs.update({i: share(seeds[i : i + step])}), starts)
+    return Bootstrap(
+        tuple(graph for i in sorted(graphs) for graph in graphs[i]), data.columns, tuple(data.notes)
+    )
+
+
+@contextlib.contextmanager
+def shared_out(fit: Fit, crew: Crew) -> Iterator[Fit]:
+    """Half of a quick search is Python, which threads can't share. So one of the crew's threads at a time
+    works in this process, also while the others wait for theirs to start."""
+    here, others = threading.Lock(), ProcessPoolExecutor(crew.size - 1, env=dict.fromkeys(THREADS, "1"))
+
+    def share(seeds: Sequence[int]) -> list[Graph]:
+        if crew.out_of_time:
+            return []
+        if not here.acquire(blocking=False):
+            return list(others.submit(fit, seeds).result())
+        try:
+            return fit(seeds)
+        finally:
+            here.release()
+
+    try:
+        yield share
+    finally:
+        others.shutdown(kill_workers=True)
 
 
 def fit_resamples(

@@ -20,7 +20,7 @@ Task = TypeVar("Task")
 T = TypeVar("T")
 
 BRIEF = 2e9  # multiplications, which take BLAS about as long as its threads then spin
-BLAS_LOCK = threading.Lock()  # the limit is the whole process's
+BLAS_LOCK = threading.RLock()  # the limit is the whole process's
 
 
 class Crew:

@@ -34,7 +34,10 @@ claims:
     standard_errors: 2
     source: read from Figure 2
   - {<<: *code, method: ges_r, value: &ges_r [17.5, 56.5, 17.5, 66, 118.5]}
-  - {<<: *code, method: xges_0, value: &xges_0 [11, 36.5, 9, 31.5, 75]}
+  - <<: *code
+    method: xges_0
+    value: &xges_0 [11, 36.5, 9, 31.5, 75]
+    note: The median is unstable at d=25 and rho=2, where 16 of our 30 graphs have an SHD of at most 2 and the rest of 5 to 40.
   - {<<: *code, method: xges, value: &xges [1, 5.5, 1, 6, 11.5]}
   - {metric: shd, statistic: median, where: *of_code, order: [xges, xges_0, ges_r, ges], source: Figure 2}
   - &text
@@ -42,8 +45,8 @@ claims:
     where: {protocol: text, generator: *sizes, rho: *rho}
     value: *ges
     note: >-
-      The text's protocol makes many nodes nearly deterministic, and every method does worse on it than published. That
-      led us to the authors' code, whose protocol is claimed above with the same tolerances.
+      The text's protocol makes many nodes nearly deterministic, and the searches tend to do worse on it than
+      published. That led us to the authors' code, whose protocol is claimed with the same tolerances.
   - {<<: *text, method: ges_r, value: *ges_r}
   - {<<: *text, method: xges_0, value: *xges_0}
   - {<<: *text, method: xges, value: *xges}
