@@ -139,7 +139,7 @@ def plot(plan: Plan, rows: pd.DataFrame, metric: str, column: str, log: bool) ->
         axes.set(title=textwrap.fill(panel, 40), xlabel=column)
     for axes in grid[:, 0]:
         axes.set_ylabel(UNITS.get(metric, metric))
-    scale_vertically(grid[0, 0], metric, rows["mean"], log)
+    scale_vertically(grid[0, 0], metric, rows.filter(["mean", "published"]).stack(), log)
     handles = [Line2D([], [], color=colour, marker=marker, markersize=4) for _, colour, marker in styles]
     legend = list(zip(handles, names, strict=True)) if column != "method" else []
     if has_published:

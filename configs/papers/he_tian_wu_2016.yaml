@@ -19,7 +19,7 @@ methods:
   direct_draws: {use: ../../experiments/papers/he_tian_wu.py:direct_draws, draws: 20000}
   mcmc: {use: ../../experiments/papers/he_tian_wu.py:mcmc, draws: 30000, most_replicates: 3}
 metrics: [reported:sad, reported:mass, reported:log_total]
-figures: [{metric: sad, log: true}]
+figures: [{metric: sad}]
 claims:
   - {metric: sad, method: order_modular, value: 0.1651, tolerance: 0.00005, source: &tables Tables 1 and 3}
   - {metric: log_total, method: order_modular, value: -9418.28914, tolerance: 0.00001, basis: recomputed}
