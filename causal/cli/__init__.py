@@ -1,5 +1,6 @@
 """The `causal` command. Each subcommand parses, calls and prints, and imports the library only when run."""
 
+import io
 import os
 import sys
 from collections.abc import Callable, Sequence
@@ -32,6 +33,8 @@ for command in COMMANDS:
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command and return the exit status, which is 2 after a user's mistake."""
+    if isinstance(sys.stdout, io.TextIOWrapper):  # what is printed is a graph file, whatever the locale
+        sys.stdout.reconfigure(encoding="utf-8")
     try:
         return app(arguments, exit_on_error=False, print_error=False) or 0
     except DataError as error:

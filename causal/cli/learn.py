@@ -99,7 +99,7 @@ def as_settings(message: str) -> str:
 
     def as_typed(match: re.Match[str]) -> str:
         verb = {"set ": "add ", "Set ": "Add "}.get(match[1], "")
-        value = re.sub(r"'([^\W\d][\w ()./-]*)'", r"\1", match[3])
+        value = re.sub(r"'([^\W\d][\w ()./-]*|\?)'", r"\1", match[3])
         return f"{verb}--set {shlex.quote(f'{match[2]}={value}')}"
 
     return SUGGESTION.sub(as_typed, message)

@@ -67,7 +67,7 @@ def read_delimited(file: IO[str], dialect: Dialect) -> tuple[pd.DataFrame, list[
         marks = marks_among(set(cells.dropna().unique()), dialect.missing_marks)
         frame[position] = cells.mask(cells.isin(["", *marks]))
         doubts += [f"{mark!r} in {layout.names[position]}" for mark in marks if mark.isalpha()]
-    note = f"Read as missing: {listing(doubts, 6)}. If that is a category, set missing_marks=['?']."
+    note = f"Read as missing: {listing(doubts, 6)}. If that is a category, set missing_marks='?'."
     return tidy(frame, layout.names), [note] if doubts and dialect.missing_marks == MISSING else []
 
 

@@ -2,14 +2,15 @@
 
 Like the randomised conditional correlation test (Strobl, Zhang and Visweswaran 2019), it regresses features
 of x and of y on features of the conditioning set, and asks whether what is left is correlated. Its features
-are fixed, and are taken of x's and y's residuals: under additive noise they then hardly depend on the set, so
-a rough fit does little harm.
+are fixed, and in each product one is of a residual: under additive noise that hardly depends on the set, so a
+rough fit does little harm.
 """
 
 import itertools
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -20,7 +21,8 @@ from causal.kernels.jit import Array
 from causal.kernels.special import log_chi2_tail
 from causal.kernels.threads import blas_for
 
-WEIGHTS = np.array([1, 0.7, 0.35, 0.2])  # of the features of x and of y, the smoothest first
+# The weights of each variable's features, the smoothest first.
+NOISE, SHAPE = np.array([1, 0.7, 0.35, 0.2]), np.linspace(0.6, 0.3, 8)
 MOST_INDICATORS = 12
 MOST_REGRESSORS, ROWS_PER_REGRESSOR = 150, 4
 
@@ -34,13 +36,11 @@ class Nonlinear(ArrayTest):
         design = regressors(given, rows)
         if rows <= len(design) + 3:
             return Outcome(0, 0, 0)
-        with blas_for(rows * len(design) ** 2):
+        with blas_for(rows * (len(design) + 32) ** 2):
             solver = np.linalg.solve(design @ design.T + 1e-9 * rows * np.eye(len(design)), design)
-            (of_x, x_weights), (of_y, y_weights) = (features(v, design, solver) for v in (x, y))
-            products = (of_x[:, None] * of_y).reshape(-1, rows)
-            # Products that vary more than those of independent features would drown the others.
-            spread = np.maximum((products**2).mean(axis=1), 1)
-            products *= np.sqrt(np.outer(x_weights, y_weights).ravel() / spread)[:, None]
+            of_x, of_y = (features(v, design, solver) for v in (x, y))
+            blocks = (of_x.noise, of_y.noise), (of_x.shape, of_y.mean), (of_x.mean, of_y.shape)
+            products = np.vstack([a.times(b) for a, b in blocks])
             statistic = float((products.sum(axis=1) ** 2).sum() / rows)
             covariance = products @ products.T / (rows - len(design))
         # The null is a weighted sum of chi-squares. Match three of its moments (Buckley and Eagleson 1988).
@@ -53,22 +53,41 @@ class Nonlinear(ArrayTest):
         )
 
 
-def features(column: Column, design: Array, solver: Array) -> tuple[Array, Array]:
-    """One row of unit variance per feature, with the conditioning set regressed out, and their weights."""
+class Block(NamedTuple):
+    curves: Array  # one row of unit variance per feature, with the conditioning set regressed out
+    weights: Array
 
+    def times(self, other: "Block") -> Array:
+        products = (self.curves[:, None] * other.curves).reshape(-1, self.curves.shape[1])
+        # Products that vary more than those of independent features would drown the others.
+        spread = np.maximum((products**2).mean(axis=1), 1)
+        return products * np.sqrt(np.outer(self.weights, other.weights).ravel() / spread)[:, None]
+
+
+class Features(NamedTuple):
+    noise: Block  # of the residual
+    mean: Block  # the residual itself
+    shape: Block  # of the variable, through which it may move the other's mean
+
+
+def features(column: Column, design: Array, solver: Array) -> Features:
     def residuals(curves: Array) -> Array:
         return curves - (curves @ design.T) @ solver
 
-    if column.states is None:
-        left = residuals(standardised(column.values)).round(9)  # so that ties stay ties
-        curves = residuals(np.vstack([normal_scores(left), waves(left, len(WEIGHTS))[1:]])) * (
-            left.std() > 1e-6
+    def block(curves: Array, weights: Array | None = None) -> Block:
+        spread = (left := residuals(curves)).std(axis=1)
+        return Block(
+            left / np.where(spread > 1e-6, spread, np.inf)[:, None], spread**2 if weights is None else weights
         )
-    else:
-        curves = residuals(indicators(column.values))
-    spread = curves.std(axis=1)
-    weights = WEIGHTS if column.states is None else spread**2
-    return curves / np.where(spread > 1e-6, spread, np.inf)[:, None], weights
+
+    if column.states is not None:
+        states = block(indicators(column.values))
+        return Features(states, states, Block(states.curves[:0], np.empty(0)))
+    left = residuals(standardised(column.values)).round(9)  # so that ties stay ties
+    varies = left.std() > 1e-6
+    noise = block(np.vstack([normal_scores(left), waves(left, len(NOISE))[1:]]) * varies, NOISE)
+    shape = block(waves(column.values, len(SHAPE)) * varies, SHAPE)
+    return Features(noise, Block(noise.curves[:1], NOISE[:1]), shape)
 
 
 def regressors(given: Sequence[Column], rows: int) -> Array:
