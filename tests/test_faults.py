@@ -1,0 +1,50 @@
+"""Faults that users met in other tools. Those not here are tested beside the code that they concern."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import causal
+from causal.search import METHODS
+from tests import brute
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_one_missing_cell_drops_one_row_in_every_search(method):
+    frame, search = brute.chain(), getattr(causal, method)
+    holed = search(frame.assign(b=frame.b.mask(frame.index == 7)))
+    assert brute.skeleton(holed.graph) == {frozenset("ab"), frozenset("bc")}
+    assert holed.score == search(frame.drop(index=7)).score
+    assert "Dropped 1 of 1,000 rows" in holed.notes[0]
+
+
+def test_an_unobserved_stratum_adds_nothing():
+    x, y, z = np.random.default_rng(0).integers([[2], [2], [3]], size=(3, 300))
+    frame = pd.DataFrame({"x": x, "y": y, "z": z, "u": z == 1, "v": z == 2})
+    found = causal.independence_test(frame, "x", "y", ["u", "v"], test="g2")
+    assert found.dof == 3
+    assert found == pytest.approx(causal.independence_test(frame, "x", "y", "z", test="g2"))
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_stable_skeleton_is_stable(seed):
+    frame = brute.linear_rows(brute.some_dag(8, 0.7, np.random.default_rng(seed)), 100, seed)
+    assert len({causal.pc(frame.sample(frac=1, axis=1, random_state=i)).graph for i in range(50)}) == 1
+
+
+def test_rounded_rows_and_any_letters_in_a_network_file(tmp_path):
+    text = (
+        "network unknown {\n}\nvariable A {\n  type discrete [ 3 ] { groß, é, 小 };\n}\nprobability ( A ) {\n"
+    )
+    (path := tmp_path / "net.bif").write_text(text + "  table 0.3333, 0.3333, 0.3333;\n}\n", encoding="utf-8")
+    assert causal.read_network(path).query("A").to_dict() == pytest.approx(
+        dict.fromkeys(["groß", "é", "小"], 1 / 3)
+    )
+    path.write_text(text + "  table 0.3, 0.3, 0.3;\n}\n", encoding="utf-8")
+    with pytest.raises(causal.InputError, match="line"):
+        causal.read_network(path)
+
+
+def test_setting_an_effect_leaves_its_cause_alone():
+    cpds = {"A": causal.Table([0, 1], [0.3, 0.7]), "B": causal.Table([0, 1], [[0.9, 0.1], [0.2, 0.8]], ["A"])}
+    assert causal.Network(cpds).query("A", do={"B": 1}).tolist() == pytest.approx([0.3, 0.7])
