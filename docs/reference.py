@@ -26,6 +26,8 @@ TITLES = {
     "runner": "Configs",
     "checks": "Errors",
 }
+SEAMS = ("independence", "scores")  # their classes' methods serve the searches, as most of Data's do
+OF_DATA = ("frame", "from_covariance", "kind", "targets", "targets_by_condition", "with_targets")
 
 
 def call(name: str, thing: Any) -> str:
@@ -52,7 +54,8 @@ def prose(thing: Any) -> str:
 def members(kind: type) -> Iterator[str]:
     ours = [base for base in reversed(kind.__mro__) if base.__module__.startswith("causal.")]
     found = {name: member for base in ours for name, member in vars(base).items() if name[0] != "_"}
-    for name, member in sorted(found.items()):
+    for name in OF_DATA if kind is causal.Data else sorted(found):
+        member = found[name]
         if isinstance(member, property | functools.cached_property | classmethod) or inspect.isfunction(
             member
         ):
@@ -76,7 +79,7 @@ def page() -> str:
         for name in group:
             thing = getattr(causal, name)
             parts += [f"### {name}", f"`{call(name, thing)}`", prose(thing)]
-            if isinstance(thing, type) and (lines := list(members(thing))):
+            if isinstance(thing, type) and title not in SEAMS and (lines := list(members(thing))):
                 parts += ["Members:", "\n".join(lines)]
     return "\n\n".join(filter(None, parts)) + "\n"
 

@@ -133,3 +133,10 @@ def test_progress_shows_only_on_a_terminal(table, capsys, monkeypatch):
         causal.k2(brute.chain(), score=slow)
         shown = capsys.readouterr().err
         assert ("Testing 3 pairs" in shown, "Searching" in shown) == (watched, watched)
+
+
+def test_design_prints_json(table, tmp_path, capsys):
+    (tmp_path / "graph.txt").write_text("a --- b\nb --- c")
+    assert main(["design", "graph.txt", "--json"]) == main(["design", "graph.txt", "--json", "--whole"]) == 0
+    ranking, plan = map(json.loads, capsys.readouterr().out.splitlines())
+    assert [ranking[0]["targets"]] == plan == [["b"]]

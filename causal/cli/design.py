@@ -2,6 +2,7 @@
 
 import sys
 from decimal import Decimal
+from json import dumps
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -25,6 +26,7 @@ def design(
     top: int = 20,
     whole: Flag = False,
     essential: Flag = False,
+    json: Flag = False,
 ) -> None:
     """List the best targets for the next experiment, or plan all experiments at once.
 
@@ -37,6 +39,7 @@ def design(
         top: How many candidates to list.
         whole: Print a smallest set of experiments that identifies the DAG, one a line.
         essential: The file holds a DAG: start from what observation alone would show of it.
+        json: Print the candidates, or the experiments, as a JSON list.
     """
     from causal.runner.tables import Display, to_text
 
@@ -47,16 +50,19 @@ def design(
     options: dict[str, Any] = {"max_targets": max_targets, "exclude": exclude, "costs": parse_costs(cost)}
     if whole:
         plan = causal.design_experiments(known, **options, partial=True)
-        print("".join(f"{'+'.join(targets)}\n" for targets in plan), end="", flush=True)
+        lines = [dumps(list(plan))] if json else map("+".join, plan)
+        print("".join(f"{line}\n" for line in lines), end="", flush=True)
         notes = [*plan.notes, f"Experiments: {len(plan):,}. Total cost: {plan.cost:g}."]
     else:
         ranking = causal.rank_targets(known, by=by, **options)
         useful = ranking[ranking["entropy"] > 0]
         rows = [["+".join(targets), *map(figure, rest)] for targets, *rest in useful[:top].to_numpy()]
         notes = [f"DAGs in the class: {figure(known.count_dags())}."] if rows else []
-        if rows:
+        if json:
+            print(dumps(useful[:top].to_dict("records")), flush=True)
+        elif rows:
             print(to_text(Display(list(ranking.columns), rows, 1, [])), flush=True)
-        else:
+        if not rows:
             notes.append("No experiment on the variables that can be set would direct an edge.")
         if len(useful) > top:
             notes.append(f"These are the best {top:,} of {len(useful):,} candidates; --top shows more.")

@@ -215,6 +215,7 @@ class Data:
 
     @property
     def targets_by_condition(self) -> dict[str, tuple[str, ...]]:
+        """Each condition's label, and its targets."""
         return dict(zip(self.conditions.labels, self.conditions.targets, strict=True))
 
     def take(self, rows: Array) -> Self:

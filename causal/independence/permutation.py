@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from causal.checks import OptionError, require_count, require_known
+from causal.checks import OptionError, require_count, require_known, require_memory
 from causal.data.columns import Column
 from causal.data.table import Data
 from causal.independence.function import ArrayTest, Outcome
@@ -90,5 +90,7 @@ def informative_tables(x: Array, y: Array, given: Sequence[Array]) -> Array:
         strata = np.unique(strata * (z.max() + 1) + z, return_inverse=True)[1]
     cells = [strata, *(np.unique(v, return_inverse=True)[1] for v in (x, y))]
     shape = [int(positions.max()) + 1 for positions in cells]
+    size = 8.0 * shape[0] * shape[2] * (3 * shape[1] + 2 * BATCH)
+    require_memory(size, "Shuffling tables with so many cells", "Use the test 'matched_chi2'.")
     tables = np.bincount(np.ravel_multi_index(cells, shape), minlength=math.prod(shape)).reshape(shape)
     return tables[(tables.any(axis=1).sum(axis=1) > 1) & (tables.any(axis=2).sum(axis=1) > 1)]

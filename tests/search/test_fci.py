@@ -1,4 +1,5 @@
 import itertools
+import json
 
 import numpy as np
 import pytest
@@ -115,3 +116,15 @@ def test_odd_tables():
     assert fci(brute.chain()[["a"]]).graph == PAG([], ["a"])
     assert fci(brute.chain().assign(k=1), variant="rfci").graph == PAG(["a o-o b", "b o-o c"], list("abck"))
     assert len(fci(np.random.default_rng(0).normal(size=(20, 100))).graph.nodes) == 100
+
+
+def test_a_config_judges_a_pag_against_the_true_one(tmp_path):
+    edges = ["a --> b", "h --> b", "h --> c", "d --> c", "c --> e"]
+    data = {"graph": edges, "hidden": ["h"], "rows": 5000, "mechanism": {"weights": [0.7, 1]}}
+    metrics = ["shd", "bidirected_recall", "sid"]
+    (path := tmp_path / "c.yaml").write_text(
+        json.dumps({"data": data, "methods": {"fci": {"alpha": 1e-4}}, "metrics": metrics})
+    )
+    (run,) = causal.run(path, out=tmp_path / "out").runs.to_dict("records")
+    assert (run["status"], run["shd"], run["bidirected_recall"]) == ("ok", 0, 1)
+    assert np.isnan(run["sid"])
