@@ -83,7 +83,7 @@ CATEGORICAL = [
 PC = [
     *(
         Row("pc", {}, gaussian(*size), [andrey("pc", alpha=0.01), causal_learn("fisherz")])
-        for size in SIZES[:-1]
+        for size in (*SIZES[:4], SIZES[5])
     ),
     *(
         Row("pc", {}, network(*size), [andrey("pc", alpha=0.01, indep_test="chisq"), causal_learn("chisq")])
