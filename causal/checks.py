@@ -95,11 +95,11 @@ def as_names(names: object) -> tuple[str, ...]:
 
 def suggests_options(function: Callable[P, T]) -> Callable[P, T]:
     """Answer a misspelt keyword with the nearest option in the function's signature."""
-    options = list(inspect.signature(function).parameters)
+    options = [option for option in inspect.signature(function).parameters if option != "self"]
 
     @functools.wraps(function)
     def checked(*args: P.args, **kwargs: P.kwargs) -> T:
-        require_known("option", kwargs, [option for option in options if option != "self"])
+        require_known("option", kwargs, options)
         return function(*args, **kwargs)
 
     return checked
@@ -110,5 +110,6 @@ def build_named(kind: str, choice: str | Mapping[str, Any], classes: Mapping[str
     options = dict(choice) if isinstance(choice, Mapping) else {"name": choice}
     name: Any = options.pop("name", None)
     require_known(kind, [name], classes)
-    require_known(f"option of {name}", options, inspect.signature(classes[name]).parameters)
+    if options:
+        require_known(f"option of {name}", options, inspect.signature(classes[name]).parameters)
     return classes[name](**options)

@@ -336,7 +336,7 @@ def as_frame(table: Any) -> pd.DataFrame:
     if not isinstance(table, pd.DataFrame | Mapping) and np.ndim(table) != 2:
         hint = " To read a file, call read_data." if isinstance(table, str) else ""
         raise DataError(f"Data must be a DataFrame or a 2-D array, not a {type(table).__name__}.{hint}")
-    frame = pd.DataFrame(table, copy=False)
+    frame = table if isinstance(table, pd.DataFrame) else pd.DataFrame(table, copy=False)
     given = frame.columns.tolist()
     names = [str(name) for name in given]
     if repeated := [name for name, count in collections.Counter(names).items() if count > 1]:

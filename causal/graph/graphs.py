@@ -199,6 +199,8 @@ class Graph:
 
 def named_edges(names: Sequence[str], arrows: Any, lines: Any = ()) -> list[Edge]:
     """Edges from pairs of positions in `names`, in the order of those positions."""
+    if not len(arrows) and not len(lines):
+        return []
     tails, heads = np.concatenate([np.array(pairs, np.int64).reshape(-1, 2) for pairs in (arrows, lines)]).T
     order, labels = np.lexsort((heads, tails)), np.array(names, object)
     marks = np.array([ARROW, LINE], object)[(order >= len(arrows)).astype(np.int64)]

@@ -39,7 +39,9 @@ def working_graph(size: int, arrows: Array | None = None, lines: Array | None = 
 
 def pairs_where(matrix: Array) -> Array:
     """The (row, column) pairs of a matrix's true entries; a faster `np.argwhere`."""
-    return np.stack(np.divmod(np.flatnonzero(matrix), len(matrix)), axis=1)
+    places = matrix.ravel().nonzero()[0]
+    np.divmod(places, len(matrix), out=(*(pairs := np.empty((len(places), 2), np.int64)).T,))
+    return pairs
 
 
 def arrows_and_lines(graph: WorkingGraph) -> tuple[Array, Array]:

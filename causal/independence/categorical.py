@@ -93,6 +93,8 @@ def prepare_tables(data: Data, name: str, method: int, classical: bool) -> State
 
 @dataclass(frozen=True)
 class TableTestWithDof(Test):
+    is_quick = True
+
     method: ClassVar[int]
     dof: str = "adjusted"
 
@@ -119,6 +121,8 @@ class Chi2(TableTestWithDof):
 class MatchedChi2(Test):
     """Pearson's statistic, against the scaled chi-square that has its exact mean and variance under
     permutation within strata. It holds its level on sparse tables."""
+
+    is_quick = True
 
     def prepare(self, data: Data, crew: Crew) -> StateMaker:
         return prepare_tables(data, "The chi-square test", MATCHED_PEARSON, False)

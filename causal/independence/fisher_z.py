@@ -33,6 +33,8 @@ class ScatterTest(NamedTuple):
 class FisherZ(Test):
     """Fisher's z test of a zero partial correlation. Each condition has its own means."""
 
+    is_quick = True
+
     def prepare(self, data: Data, crew: Crew) -> StateMaker:
         data.require_type("continuous", "Fisher's z test")
         if not data.is_complete:

@@ -20,6 +20,7 @@ class Test(ABC):
     """A test and its options, before it has seen data."""
 
     threads: ClassVar[bool] = True
+    is_quick: ClassVar[bool] = False  # compiled, and one pass over the rows at most
 
     @abstractmethod
     def prepare(self, data: Any, crew: Crew) -> StateMaker:

@@ -44,6 +44,8 @@ class ScoredProblem(Problem):
         self.scorer = self.score.prepare(data, self.crew)
         if not self.scorer.threads:
             self.crew.size = 1
+        if size <= 12 and self.scorer.threads and self.scorer.cost < 1e-3:
+            self.crew.expect_brief_tasks()
         self.max_parents, capacity = max_parents, self.scorer.capacity
         if max_parents is not None:
             require_count("max_parents", max_parents)

@@ -54,13 +54,9 @@ class Skeleton:
         self.size = len(possible)
         self.records = Records(self.size, [])
         self.keys = np.flatnonzero(~np.tri(self.size, dtype=np.bool_))
+        self.pairs = np.empty((len(self.keys), 2), np.int64)
+        np.divmod(self.keys, self.size, out=(self.pairs[:, 0], self.pairs[:, 1]))
         self.log_p = np.full(len(self.keys), -np.inf)  # the largest so far
-
-    @property
-    def pairs(self) -> Array:
-        pairs = np.empty((len(self.keys), 2), np.int64)
-        np.divmod(self.keys, self.size, out=(pairs[:, 0], pairs[:, 1]))
-        return pairs
 
     @property
     def edges(self) -> Array:
@@ -87,7 +83,7 @@ class Skeleton:
         Maathuis 2014). Given the position of each variable's column, edges instead go at once, in that order.
         """
         tester, size, pairs = self.tester, 0, self.pairs
-        neighbours = Pools.of_lists([()] * tester.size)
+        neighbours = Pools(np.empty(0, np.int64), np.zeros(tester.size + 1, np.int64))
         active: Array | slice = slice(None)
         while len(pairs):
             if columns is None:
@@ -127,7 +123,11 @@ class Skeleton:
     def remove_separated(self, positions: Array | slice, log_p: Array) -> None:
         self.log_p[positions] = np.maximum(self.log_p[positions], log_p)
         stays = np.flatnonzero((self.log_p <= self.tester.log_alpha) | self.required[self.keys])
-        self.keys, self.log_p = self.keys[stays], self.log_p[stays]
+        self.keys, self.pairs, self.log_p = (
+            self.keys[stays],
+            self.pairs.take(stays, axis=0),
+            self.log_p[stays],
+        )
 
     def clashes(self) -> tuple[Array, Array]:
         """The required pairs that a test separates, and the forbidden ones that none does."""

@@ -39,7 +39,7 @@ class Pools(NamedTuple):
 
     @property
     def sizes(self) -> Array:
-        return np.diff(self.starts)
+        return self.starts[1:] - self.starts[:-1]
 
 
 class Questions(NamedTuple):
@@ -68,7 +68,9 @@ class Evidence(NamedTuple):
 
     @classmethod
     def none(cls, count: int, size: int = 0) -> Self:
-        return cls(np.full(count, -np.inf), np.full((count, size), NOBODY))
+        log_p, sets = np.empty(count), np.empty((count, size), np.int64)
+        log_p[:], sets[:] = -np.inf, NOBODY
+        return cls(log_p, sets)
 
     def improved(self, positions: Array, other: "Evidence") -> "Evidence":
         """With the other's findings, for the pairs at these positions, where their p-value is larger."""
@@ -129,6 +131,8 @@ def try_subsets(
     (pairs, draws, middles), (log_alpha, enough), (log_p, sets) = questions, levels, evidence
     pool, positions, given, left_out, visited = scratch
     tests = 0
+    for node in range(len(visited)):
+        visited[node] = NOBODY
     for pair in range(len(pairs)):
         x, y = pairs[pair, 0], pairs[pair, 1]
         for side in range(2 if len(given) or len(middles) else 1):
@@ -207,7 +211,7 @@ class Tester:
 
         def work(share: slice) -> int:
             lengths = (self.size, size, size, self.targeted.shape[1], self.size)
-            scratch = Scratch(*(np.full(length, -1) for length in lengths))
+            scratch = Scratch(*(np.empty(length, np.int64) for length in lengths))
             asked = (pools, questions.some(share), (self.log_alpha, enough), standing)
             answers = (evidence.some(share), Tally(tally.votes[share], tally.log_p[share]))
             return try_subsets(
