@@ -49,7 +49,7 @@ def learn(
         json: Print the graph, the column types, the options and the notes as one JSON object.
     """
     require_known("method", [method], METHODS)
-    search = getattr(causal, method)
+    search = METHODS[method]
     of_table = {*option_names(causal.read_data), *option_names(causal.Data)}
     options = parse_settings(settings)
     require_known(f"option of {method} or the table", options, sorted({*of_table, *option_names(search)}))

@@ -15,7 +15,7 @@ from causal.evaluate.learners import Choice, as_function, graph_of, wanted
 from causal.graph.consensus import consensus
 from causal.graph.edges import LINE
 from causal.graph.graphs import DAG, PDAG
-from causal.network.network import generator
+from causal.kernels.seeds import generator
 from causal.posterior import SAMPLERS
 from causal.search import METHODS
 from causal.simulate.lab import Lab
@@ -120,7 +120,7 @@ def as_strategy(choice: str | Callable[..., Any]) -> str | Callable[..., Any]:
 
 def as_learner(choice: Choice) -> Callable[..., Any] | None:
     """None stands for the oracle."""
-    return None if choice == "oracle" else as_function(choice, [*METHODS, *SAMPLERS])
+    return None if choice == "oracle" else as_function(choice, {**METHODS, **SAMPLERS})
 
 
 def class_of(learned: Any, targets: Iterable[Any]) -> PDAG:

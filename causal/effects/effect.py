@@ -22,7 +22,7 @@ from causal.effects.identification import Answer, answers
 from causal.effects.structure import Structure
 from causal.graph.graphs import Graph, Names
 from causal.kernels.jit import Array
-from causal.network.network import generator
+from causal.kernels.seeds import generator
 from causal.posterior.posterior import Posterior
 
 Interval = tuple[float, float]

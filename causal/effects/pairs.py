@@ -15,7 +15,7 @@ from causal.effects.effect import NOTICEABLE, of_graph, prepare, require_varying
 from causal.effects.estimators import NoEvidence, Query
 from causal.graph.graphs import Graph, Names
 from causal.kernels.jit import Array
-from causal.network.network import generator
+from causal.kernels.seeds import generator
 
 LABELS = ("cause", "outcome", "treated", "control", "state")
 FIGURES = ("estimate", "low", "high")

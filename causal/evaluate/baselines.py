@@ -10,7 +10,7 @@ from causal.checks import DataError, require_number
 from causal.data.table import Data
 from causal.evaluate.sortability import sorting_key
 from causal.graph.graphs import DAG, named_edges
-from causal.network.network import generator
+from causal.kernels.seeds import generator
 from causal.simulate.graphs import erdos_renyi
 
 

@@ -20,8 +20,8 @@ from causal.graph.edges import ARROW, HEAD, LINE, Edge, as_edge
 from causal.graph.graphs import DAG, PDAG, Graph
 from causal.graph.pag import PAG
 from causal.kernels.jit import Array, compilation
+from causal.kernels.seeds import generator
 from causal.kernels.threads import Crew
-from causal.network.network import generator
 from causal.search import METHODS
 
 WORTH_PROCESSES = 3.0  # seconds of work. Less is done before they would have started.

@@ -2,24 +2,23 @@
 
 import functools
 import inspect
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
-import causal
 from causal.checks import OptionError, require_known
 from causal.graph.graphs import Graph
 
 Choice = str | Mapping[str, Any] | Callable[..., Any]
 
 
-def as_function(choice: Choice, names: Collection[str]) -> Callable[..., Any]:
+def as_function(choice: Choice, methods: Mapping[str, Callable[..., Any]]) -> Callable[..., Any]:
     if callable(choice):
         return choice
     options = dict(choice) if isinstance(choice, Mapping) else {"name": choice}
     name: Any = options.pop("name", None)
-    require_known("method", [name], names)
-    require_known(f"option of {name}", options, list(inspect.signature(getattr(causal, name)).parameters)[1:])
-    return functools.partial(getattr(causal, name), **options)
+    require_known("method", [name], methods)
+    require_known(f"option of {name}", options, list(inspect.signature(methods[name]).parameters)[1:])
+    return functools.partial(methods[name], **options)
 
 
 def wanted(function: Callable[..., Any], **offered: Any) -> dict[str, Any]:

@@ -7,7 +7,7 @@ import numpy as np
 from causal.checks import DataError, require_number, suggests_options
 from causal.data.table import Data, as_data
 from causal.kernels.jit import Array
-from causal.network.network import generator
+from causal.kernels.seeds import generator
 
 
 def rows_by_condition(data: Data) -> list[Array]:

@@ -6,28 +6,25 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from causal.catalogue import Catalogue
 from causal.checks import InputError, OptionError, as_names, build_named, require_known, suggests_options
 from causal.data.table import Data, as_data
-from causal.independence.categorical import G2, Chi2, MatchedChi2
-from causal.independence.fisher_z import FisherZ, RankZ
 from causal.independence.function import FunctionTest
-from causal.independence.mixed import Mixed
-from causal.independence.nonlinear import Nonlinear
-from causal.independence.permutation import Permutation
 from causal.independence.seam import Test, TestState, log_p_value
 from causal.kernels.jit import Array, kernel
 from causal.kernels.threads import Crew
 
-TESTS: dict[str, type[Test]] = {
-    "fisher_z": FisherZ,
-    "rank_z": RankZ,
-    "g2": G2,
-    "chi2": Chi2,
-    "matched_chi2": MatchedChi2,
-    "permutation": Permutation,
-    "mixed": Mixed,
-    "nonlinear": Nonlinear,
-}
+TESTS = Catalogue[type[Test]](
+    "causal.independence",
+    fisher_z="fisher_z:FisherZ",
+    rank_z="fisher_z:RankZ",
+    g2="categorical:G2",
+    chi2="categorical:Chi2",
+    matched_chi2="categorical:MatchedChi2",
+    permutation="permutation:Permutation",
+    mixed="mixed:Mixed",
+    nonlinear="nonlinear:Nonlinear",
+)
 DEFAULTS = {"continuous": "fisher_z", "categorical": "matched_chi2", "mixed": "mixed"}
 
 TestChoice = Test | str | Mapping[str, Any] | Callable[..., float]

@@ -18,13 +18,14 @@ from causal.checks import (
 )
 from causal.data.missing import judge_holes
 from causal.graph.graphs import DAG, PDAG
+from causal.kernels.seeds import generator
 from causal.kernels.threads import Crew
 from causal.network.cells import Cells, infer_states, read_cells
 from causal.network.cpds import CPD, Gaussian, LinearGaussian, Table, require_table
 from causal.network.fit_regressions import fit_gaussian_by_em, fit_regressions
 from causal.network.fit_tables import fit_tables
 from causal.network.learning import Learning
-from causal.network.network import Network, generator
+from causal.network.network import Network
 from causal.network.states import States, as_states, on_position
 from causal.network.structured import ConditionalGaussian, Logistic, NoisyOr
 from causal.network.template import Template

@@ -21,6 +21,7 @@ from causal.checks import (
 )
 from causal.graph.graphs import DAG, PDAG, Names
 from causal.graph.paths import topological_order
+from causal.kernels.seeds import generator
 from causal.network.conjugate import require_precisions
 from causal.network.cpds import CPD, Mechanism, Values
 from causal.network.states import position
@@ -288,9 +289,3 @@ def as_mapping(settings: Settings) -> Mapping[str, Any]:
     if settings is not None and not isinstance(settings, Mapping | pd.Series):
         raise InputError(f"Expected a mapping from variables to their values, not {settings!r}.")
     return {} if settings is None else dict(settings.items())
-
-
-def generator(seed: int | None) -> np.random.Generator:
-    if seed is not None:
-        require_count("seed", seed)
-    return np.random.default_rng(seed)

@@ -10,6 +10,7 @@ import pandas as pd
 from causal.checks import require_memory
 from causal.data.columns import Column
 from causal.kernels.jit import Array
+from causal.kernels.seeds import generator
 from causal.kernels.threads import Crew
 from causal.network.approximate import estimate
 from causal.network.cells import Cells, as_table, read_cells
@@ -17,7 +18,7 @@ from causal.network.cpds import LinearGaussian, Table
 from causal.network.engine import IntractableError
 from causal.network.exact import MOMENTS
 from causal.network.gaussian import as_system, complete
-from causal.network.network import Network, generator
+from causal.network.network import Network
 
 DRAWS = 5000
 LOG_OF_ZERO = -1e4  # stands in for it in rows that the network rules out

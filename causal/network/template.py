@@ -20,10 +20,11 @@ from causal.checks import (
     suggests_options,
 )
 from causal.data.conditions import as_label
+from causal.kernels.seeds import generator
 from causal.kernels.threads import Crew
 from causal.network.conjugate import Normal
 from causal.network.cpds import CPD, as_numbers
-from causal.network.network import Network, generator
+from causal.network.network import Network
 
 if TYPE_CHECKING:
     from causal.network.hierarchical import Draws

@@ -1,4 +1,10 @@
 """Posteriors over DAGs: exact and sampled, with their summaries and diagnostics."""
 
-# The samplers that configs can name. Each is a public function of `causal`.
-SAMPLERS = ("sample_posterior", "exact_posterior")
+from collections.abc import Callable
+from typing import Any
+
+from causal.catalogue import Catalogue
+
+SAMPLERS = Catalogue[Callable[..., Any]](
+    __name__, sample_posterior="sampling:sample_posterior", exact_posterior="sampling:exact_posterior"
+)

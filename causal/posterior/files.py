@@ -5,6 +5,7 @@ import io
 import json
 import zipfile
 import zlib
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -51,7 +52,7 @@ def write_posterior(posterior: Posterior, path: str | Path) -> None:
     Path(path).write_bytes(archive.getbuffer())
 
 
-def described(choice: Any, kinds: dict[str, Any]) -> dict[str, Any] | None:
+def described(choice: Any, kinds: Mapping[str, Any]) -> dict[str, Any] | None:
     """A score or a prior as a config would give it, or None if it is the user's own code."""
     for name, kind in kinds.items():
         if type(choice) is kind is EdgeProbabilities:

@@ -16,6 +16,7 @@ from causal.checks import (
 )
 from causal.data.table import as_data
 from causal.kernels.jit import Array
+from causal.kernels.seeds import generator
 from causal.kernels.threads import Crew
 from causal.posterior import exact
 from causal.posterior.draws import Draws, most_parents
@@ -188,7 +189,7 @@ def fits_exactly(problem: ScoredProblem) -> bool:
 
 
 def solve(problem: ScoredProblem, by_order: bool, draws: int | None, seed: int | None) -> Posterior:
-    size, crew, generator, draws = problem.size, problem.crew, problem.generator(seed), draws or USUAL_DRAWS
+    size, crew, rng, draws = problem.size, problem.crew, generator(seed), draws or USUAL_DRAWS
     exact.require_room(size)
     require_memory(24 * size * draws, f"Drawing {draws:,} DAGs", "Ask for fewer.")
     with crew.track("Scoring parent sets", None, lambda: 0):
@@ -197,7 +198,7 @@ def solve(problem: ScoredProblem, by_order: bool, draws: int | None, seed: int |
     prior_total = functools.partial(log_prior_total, problem.rules, problem.required, by_order)
     known = Exact(sums.marginals(), sums.log_total, prior_total)
     options = {"method": "exact", "order_modular": by_order, "draws": draws, "seed": seed}
-    return dataclasses.replace(posterior_of(problem, sums.draw(draws, generator), options), _exact=known)
+    return dataclasses.replace(posterior_of(problem, sums.draw(draws, rng), options), _exact=known)
 
 
 def log_prior_total(rules: Rules, required: Array, by_order: bool) -> float:

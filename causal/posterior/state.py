@@ -6,6 +6,7 @@ import numpy as np
 
 from causal.kernels.bits import pack
 from causal.kernels.jit import Array
+from causal.kernels.seeds import generator
 from causal.scores.families import Families
 from causal.search.ordering import build_order, ordering_of
 from causal.search.reinsertion import settle
@@ -29,7 +30,7 @@ class State(NamedTuple):
 def dispersed_start(problem: ScoredProblem, seed: int | None, spacing: int) -> State:
     """Each chain starts where an order search ends, from a random order of its own."""
     size, crew, waiting = problem.size, problem.crew, iter(range(CHAINS))
-    for_search, streams = problem.generator(seed).integers(2**62, size=(2, CHAINS, 1))
+    for_search, streams = generator(seed).integers(2**62, size=(2, CHAINS, 1))
     matrices = np.zeros((CHAINS, size, size), np.bool_)
 
     def search(families: Families) -> None:

@@ -28,7 +28,7 @@ def function_of(use: str) -> Callable[..., Any]:
     if plugins.is_plugin(use):
         return plugins.load(use)
     require_known("method", [use], BUILT_IN)
-    return BASELINES.get(use) or getattr(causal, use)
+    return METHODS.get(use) or BASELINES.get(use) or getattr(causal, use)
 
 
 def resolved(options: Mapping[str, Any]) -> dict[str, Any]:

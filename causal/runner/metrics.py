@@ -3,6 +3,7 @@
 import copy
 import functools
 import math
+import pkgutil
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -57,9 +58,15 @@ class Case:
     def comparison(self) -> dict[str, float]:
         return compare(*self.pair, against="dag")
 
+    @functools.cached_property
+    def offer(self) -> dict[str, Any]:
+        graph, chances = self.estimate.graph, self.estimate.probabilities
+        table = None if chances is None else pd.DataFrame(chances, graph.nodes, graph.nodes, copy=True)
+        return dict(zip(OFFERED, (graph, self.sample.truth, copy.copy(self.sample.data), table), strict=True))
+
 
 class Definition(NamedTuple):
-    function: Callable[..., Any]  # of a case, and the metric's options
+    function: Callable[..., Any]  # of a case, or of what a plug-in is offered, and of the metric's options
     convention: str
     needs_truth: bool = True
 
@@ -93,30 +100,10 @@ def sortable(name: str, by: str, quantity: str) -> tuple[str, Definition]:
     )
 
 
-def score_of(graph: Graph, case: Case, score: Any, prior: Any) -> float:
-    if isinstance(graph, DAG) or (isinstance(graph, PDAG) and graph.is_extendable):
-        return causal.score_graph(copy.copy(case.sample.data), graph, score=score, prior=prior)
-    return math.nan
-
-
-def own_score(case: Case, *, score: Any = None, prior: Any = "uniform") -> float:
-    return score_of(case.estimate.graph, case, score, prior)
-
-
-def score_gap(case: Case, *, score: Any = None, prior: Any = "uniform") -> float:
-    return score_of(case.truth, case, score, prior) - score_of(case.estimate.graph, case, score, prior)
-
-
-def markov(case: Case, alpha: float, test: Any) -> "causal.MarkovCheck":
-    return causal.markov_check(copy.copy(case.sample.data), case.estimate.graph, alpha=alpha, test=test)
-
-
-def markov_violations(case: Case, *, alpha: float = 0.05, test: Any = None) -> float:
-    return len(markov(case, alpha, test).violations)
-
-
-def markov_rejected(case: Case, *, alpha: float = 0.05, test: Any = None) -> float:
-    return markov(case, alpha, test).rejected
+def plain(place: str) -> Definition:
+    """A metric in `causal.evaluate` that is written as a plug-in is. Its docstring is its convention."""
+    function = pkgutil.resolve_name(f"causal.evaluate.{place}")
+    return Definition(function, function.__doc__, bool(wanted(function, truth=None)))
 
 
 def held_out_likelihood(case: Case) -> float:
@@ -166,20 +153,10 @@ METRICS = dict(
         "Ordered pairs whose effect is wrong when adjusting for the estimated parents, against the true DAG. "
         "For a class, the mean over its members, or over 100 uniform draws. Blank if it has none.",
     ),
-    "score": Definition(
-        own_score, "The estimate's score, by default the table's default one. Blank if no DAG fits it.", False
-    ),
-    "score_gap": Definition(
-        score_gap, "The truth's score less the estimate's. Above zero, the search missed a better graph."
-    ),
-    "markov_violations": Definition(
-        markov_violations, "The estimate's implied independences that fail, after Holm's correction.", False
-    ),
-    "markov_rejected": Definition(
-        markov_rejected,
-        "The share of its implied independences that fail, uncorrected. Alpha is ideal.",
-        False,
-    ),
+    "score": plain("goodness:own_score"),
+    "score_gap": plain("goodness:score_gap"),
+    "markov_violations": plain("goodness:markov_violations"),
+    "markov_rejected": plain("goodness:markov_rejected"),
     "held_out_likelihood": Definition(
         held_out_likelihood,
         "The mean log-likelihood of a row that the method did not see. Blank for a PAG.",
@@ -202,13 +179,12 @@ def measure(metric: Metric, case: Case, seed: int) -> float | None:
     """None stands for a value that is not defined."""
     options = methods.resolved(metric.options)
     if metric.use in METRICS:
-        value = METRICS[metric.use].function(case, **options)
+        function = METRICS[metric.use].function
+        value = function(**wanted(function, case=case, **case.offer), **options)
     else:
-        function, graph, chances = plugins.load(metric.use), case.estimate.graph, case.estimate.probabilities
-        table = None if chances is None else pd.DataFrame(chances, graph.nodes, graph.nodes, copy=True)
-        offer = dict(zip(OFFERED, (graph, case.sample.truth, case.sample.data, table), strict=True))
+        function = plugins.load(metric.use)
         seed_globally(seed)
-        value = function(**copy.deepcopy(wanted(function, **offer)), **options)
+        value = function(**copy.deepcopy(wanted(function, **case.offer)), **options)
     return None if value is None or math.isnan(value) else float(value)
 
 
@@ -218,7 +194,7 @@ def check_metric(metric: Metric, path: str, has_truth: bool) -> None:
             function, supplied = plugins.load(metric.use), OFFERED
         else:
             require_known("metric", [metric.use], [*METRICS, *COSTS])
-            function, supplied = METRICS[metric.use].function, ("case",)
+            function, supplied = METRICS[metric.use].function, ("case", *OFFERED)
             if METRICS[metric.use].needs_truth and not has_truth:
                 raise InputError(f"{metric.use} needs a true graph. Name its file in data.truth.")
     plugins.require_options(function, metric.options, path, supplied)

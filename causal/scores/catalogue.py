@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from causal.catalogue import Catalogue
 from causal.checks import InputError, OptionError, as_names, build_named, require_known, suggests_options
 from causal.data.table import Data, as_data
 from causal.graph.graphs import DAG, PDAG
@@ -12,11 +13,18 @@ from causal.kernels.jit import Array
 from causal.kernels.threads import Crew
 from causal.scores.families import Rules, look_up, remember
 from causal.scores.function import FunctionScore, ScoreFunction
-from causal.scores.named import BIC, K2, BDeu, BDmix, BDs, BGe
 from causal.scores.priors import Prior, PriorChoice, as_prior
 from causal.scores.seam import Score
 
-SCORES: dict[str, type[Score]] = {"bic": BIC, "bdeu": BDeu, "bge": BGe, "k2": K2, "bds": BDs, "bdmix": BDmix}
+SCORES = Catalogue[type[Score]](
+    "causal.scores",
+    bic="named:BIC",
+    bdeu="named:BDeu",
+    bge="named:BGe",
+    k2="named:K2",
+    bds="named:BDs",
+    bdmix="named:BDmix",
+)
 
 ScoreChoice = Score | str | Mapping[str, Any] | ScoreFunction
 
@@ -32,9 +40,8 @@ def as_score(choice: ScoreChoice) -> Score:
 
 
 def choose_score(choice: ScoreChoice | None, data: Data) -> Score:
-    if choice is not None:
-        return as_score(choice)
-    return BDeu() if data.kind == "categorical" else BIC()
+    default = "bdeu" if data.kind == "categorical" else "bic"
+    return as_score(default if choice is None else choice)
 
 
 def rules_for(data: Data, prior: Prior, changeable: Array, capacity: Array) -> Rules:

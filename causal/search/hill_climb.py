@@ -10,6 +10,7 @@ from causal.checks import InputError, require_count, require_known, suggests_opt
 from causal.graph.graphs import DAG, PDAG
 from causal.graph.paths import topological_order
 from causal.kernels.jit import Array, kernel
+from causal.kernels.seeds import generator
 from causal.scores.catalogue import ScoreChoice
 from causal.scores.families import Families, family
 from causal.scores.priors import PriorChoice
@@ -53,7 +54,7 @@ def hill_climb(
     problem = ScoredProblem(data, score, prior, knowledge, max_parents, seconds, progress=progress)
     tabu = (10 if problem.size <= 100 else 0) if tabu is None else tabu
     require_count("tabu", tabu)
-    generator = problem.generator(seed)
+    rng = generator(seed)
     walk = Walk(problem, start_arrows(problem, start), np.ones_like(problem.allowed))
 
     def search() -> Array:
@@ -65,7 +66,7 @@ def hill_climb(
         best = tabu_search(walk, tabu)
         best_score = problem.score_of(best) if restarts else 0
         for _ in itertools.takewhile(lambda _: not walk.stop[0], range(restarts)):
-            stripped = generator.choice(problem.size, round(np.log(problem.size)) + 1, replace=False)
+            stripped = rng.choice(problem.size, round(np.log(problem.size)) + 1, replace=False)
             walk.jump(best[~np.isin(best, stripped).any(axis=1) | problem.required[*best.T]])
             found = tabu_search(walk, tabu)
             if (found_score := problem.score_of(found)) > best_score + problem.tolerance:

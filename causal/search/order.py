@@ -8,6 +8,7 @@ import numpy as np
 
 from causal.checks import require_count, suggests_options
 from causal.kernels.jit import Array
+from causal.kernels.seeds import generator
 from causal.scores.catalogue import ScoreChoice
 from causal.scores.families import Families
 from causal.scores.priors import PriorChoice
@@ -60,7 +61,7 @@ def search_orders(
     problem: ScoredProblem, restarts: int, seed: int | None, start: Array | None = None
 ) -> Array:
     """The arrows of the best DAG found."""
-    crew, entropy = problem.crew, int(problem.generator(seed).integers(2**62))
+    crew, entropy = problem.crew, int(generator(seed).integers(2**62))
     memories = [problem.memory(i) for i in range(max(min(crew.size, restarts), 1))]
     best = ordering_of(
         problem.size,

@@ -93,11 +93,6 @@ class ScoredProblem(Problem):
         if over := self.names_where(np.bincount(arrows[:, 1], minlength=self.size) > self.capacity):
             raise OptionError(f"{subject} has more parents than max_parents or the rows allow, at {over}.")
 
-    def generator(self, seed: int | None) -> np.random.Generator:
-        if seed is not None:
-            require_count("seed", seed)
-        return np.random.default_rng(seed)
-
     def names_where(self, flags: Array) -> str:
         return listing(self.names[i] for i in np.flatnonzero(flags))
 

@@ -9,6 +9,7 @@ from typing import Any, ParamSpec
 from causal.data.table import Data, as_data
 from causal.graph.graphs import DAG
 from causal.kernels.jit import compilation
+from causal.kernels.seeds import generator
 from causal.kernels.threads import Crew
 from causal.scores.named import BIC
 from causal.search.result import Result
@@ -42,7 +43,6 @@ def in_rounds(search: Callable[..., Result], data: Data, options: dict[str, Any]
     """
     from causal.network.completion import completed
     from causal.network.fitting import fit
-    from causal.network.network import generator
 
     crew, rng = Crew(options.get("n_jobs"), options.get("seconds")), generator(options.get("seed", 0))
     settings: dict[str, Any] = {"method": "map", "n_jobs": crew.size, "progress": False}

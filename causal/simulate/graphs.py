@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 
 from causal.checks import require_count, require_known, require_memory, require_number, suggests_options
 from causal.graph.graphs import DAG, named_edges
-from causal.network.network import generator
+from causal.kernels.seeds import generator
 
 
 def erdos_renyi(nodes: int, degree: float, rng: np.random.Generator) -> NDArray[np.int64]:

@@ -9,7 +9,8 @@ import pandas as pd
 from causal.checks import as_names, suggests_options
 from causal.data.table import Data
 from causal.graph.graphs import DAG
-from causal.network.network import Network, generator
+from causal.kernels.seeds import generator
+from causal.network.network import Network
 from causal.simulate.sampling import TARGETS, as_network, simulate_data
 
 

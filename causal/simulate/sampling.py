@@ -17,8 +17,9 @@ from causal.checks import (
 )
 from causal.datasets.dataset import Dataset
 from causal.graph.graphs import DAG
+from causal.kernels.seeds import generator
 from causal.network.cpds import Values
-from causal.network.network import Network, generator
+from causal.network.network import Network
 from causal.simulate.mechanisms import as_mechanism
 
 TARGETS = "targets"
