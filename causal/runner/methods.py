@@ -42,18 +42,19 @@ def resolved(options: Mapping[str, Any]) -> dict[str, Any]:
     return loaded
 
 
-def check_values(options: Mapping[str, Any], path: str, *, ours: bool) -> None:
+def check_values(options: Mapping[str, Any], path: str, use: str) -> None:
     from causal.independence.catalogue import as_test
     from causal.scores.catalogue import as_score
     from causal.scores.priors import as_prior
 
     checks: dict[str, Callable[[Any], Any]] = {"score": as_score, "test": as_test, "prior": as_prior}
     checks |= {"strategy": as_strategy, "learner": as_learner}
-    checks["method"] = lambda choice: as_function(choice, METHODS)
+    if use == "bootstrap":
+        checks["method"] = lambda choice: as_function(choice, METHODS)
     for key, value in options.items():
         with at(f"{path}.{key}"):
             value = resolved({key: value})[key]
-            if ours and key in checks and value is not None:
+            if not plugins.is_plugin(use) and key in checks and value is not None:
                 checks[key](value)
 
 
@@ -70,7 +71,7 @@ def check_method(method: Method, path: str, has_data: bool) -> None:
         function = function_of(method.use)
     data_parameter = list(inspect.signature(function).parameters)[:has_data]
     plugins.require_options(function, method.options, path, [*data_parameter, "seed"])
-    check_values(method.options, path, ours=method.use in BUILT_IN)
+    check_values(method.options, path, method.use)
 
 
 def prepared(method: Method, data: Any, seed: int) -> contextlib.AbstractContextManager[Callable[[], Any]]:

@@ -198,7 +198,7 @@ def check_metric(metric: Metric, path: str, has_truth: bool) -> None:
             if METRICS[metric.use].needs_truth and not has_truth:
                 raise InputError(f"{metric.use} needs a true graph. Name its file in data.truth.")
     plugins.require_options(function, metric.options, path, supplied)
-    methods.check_values(metric.options, path, ours=metric.use in METRICS)
+    methods.check_values(metric.options, path, metric.use)
 
 
 def pictures(case: Case) -> dict[str, str]:

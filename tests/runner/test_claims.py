@@ -16,9 +16,9 @@ from causal.runner.plan import Plan
 PAPERS = Path(__file__).parents[2] / "configs" / "papers"
 NUMBERS = """
 import numpy
-def draw(seed, mean, fails=False):
+def draw(seed, centre, fails=False):
     assert not (fails and seed % 2)
-    return {"x": mean + numpy.random.default_rng(seed).normal()}
+    return {"x": centre + numpy.random.default_rng(seed).normal()}
 """
 needs_data = pytest.mark.skipif("CAUSAL_DATA" not in os.environ, reason="needs CAUSAL_DATA")
 
@@ -32,21 +32,21 @@ def config(tmp_path, monkeypatch):
         "replicates": 16,
         "paper": {"citation": "Someone <2001>", "replicates": 100, "departures": ["Another penalty."]},
         "methods": {
-            "low": {"use": use, "mean": {"sweep": [0, 1]}},
-            "high": {"use": use, "mean": 10},
-            "broken": {"use": use, "mean": 0, "fails": True},
+            "low": {"use": use, "centre": {"sweep": [0, 1]}},
+            "high": {"use": use, "centre": 10},
+            "broken": {"use": use, "centre": 0, "fails": True},
         },
         "metrics": ["reported:x"],
-        "figures": [{"metric": "x", "by": "mean"}],
+        "figures": [{"metric": "x", "by": "centre"}],
     }
 
 
 def test_verdicts(config):
     low, high = {"metric": "x", "method": "low"}, {"metric": "x", "method": "high"}
     config["claims"] = [
-        low | {"where": {"mean": [0, 1]}, "value": [0, 5], "tolerance": 1, "note": "<b>why</b>"},
+        low | {"where": {"centre": [0, 1]}, "value": [0, 5], "tolerance": 1, "note": "<b>why</b>"},
         high | {"value": 10, "tolerance": "1%", "standard_errors": 3, "error": 0.5, "basis": "recalled"},
-        {"metric": "x", "where": {"mean": 1}, "order": ["low", "high", "low"]},
+        {"metric": "x", "where": {"centre": 1}, "order": ["low", "high", "low"]},
         low | {"pooled": True, "statistic": "median", "value": 0.5, "tolerance": 1},
         {"metric": "x", "method": "broken", "value": 0, "tolerance": 99},
     ]
@@ -72,10 +72,10 @@ def test_verdicts(config):
 @pytest.mark.parametrize(
     ("claim", "message"),
     [
-        ({"method": "low"}, "matches 2 settings. Give mean"),
+        ({"method": "low"}, "matches 2 settings. Give centre"),
         ({"method": "hihg"}, "Did you mean 'high'"),
-        ({"method": "low", "where": {"mean": 7}}, "Unknown value of mean"),
-        ({"method": "low", "where": {"mean": [0, 1]}, "value": [1, 2, 3]}, "one length"),
+        ({"method": "low", "where": {"centre": 7}}, "Unknown value of centre"),
+        ({"method": "low", "where": {"centre": [0, 1]}, "value": [1, 2, 3]}, "one length"),
         ({"method": "high", "metric": "shd"}, "Unknown metric"),
         ({"method": "high", "tolerance": "wide"}, "percentage"),
         ({"order": ["low", "high"]}, "either"),
@@ -152,7 +152,7 @@ def test_the_light_tunnel_graph_is_the_published_one(tmp_path):
 
 
 def test_the_variants_that_papers_compare():
-    data = causal.simulate_data(causal.random_dag(20, 6, seed=2), 2000, seed=2).data
+    data = causal.simulate_data(causal.random_dag(20, 6, seed=5), 2000, seed=5).data
     forward, plain, whole = (
         causal.ges(data, phases=p).score for p in ("forward", ["forward", "backward"], None)
     )

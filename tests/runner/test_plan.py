@@ -28,7 +28,7 @@ def check(config):
     plan = Plan(config)
     truths = [check_source(Source(**source.spec), 0) for source in plan.sources]
     for method in plan.methods:
-        check_method(Method(**method.spec), f"methods.{method.label}")
+        check_method(Method(**method.spec), f"methods.{method.label}", has_data=bool(truths))
     for metric in plan.computed:
         check_metric(Metric(**metric.spec), f"metrics.{metric.label}", all(truths))
 
