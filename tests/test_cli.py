@@ -53,6 +53,7 @@ def test_learn_prints_an_edge_a_line(table, tmp_path, capsys, arguments, printed
         ("table.csv --knowledge table.csv", "YAML"),
         ("table.csv -o table.csv", "over the input"),
         ("table.csv -o nowhere/graph.txt", "folder that exists"),
+        ("table.csv --set exclude=a --set exclude=b", "exclude=[a, b]"),
         ("table.csv --bogus", "--bogus"),
     ],
 )

@@ -9,7 +9,7 @@ from importlib import metadata
 from cyclopts import App, CycloptsError
 
 from causal.checks import DataError, InputError
-from causal.cli import compare, design, effect, experiments, learn, query, sample
+from causal.cli import compare, design, effect, experiments, learn, options, query, sample
 
 app = App(
     name="causal",
@@ -39,7 +39,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return app(arguments, exit_on_error=False, print_error=False) or 0
     except DataError as error:
         command = (sys.argv[1:] if arguments is None else arguments)[0]
-        message = str(error) if command == "run" else learn.as_settings(str(error))
+        message = str(error) if command == "run" else options.as_settings(str(error))
     except (CycloptsError, InputError) as error:
         message = str(error)
     except BrokenPipeError:  # the reader, such as `head`, has seen enough

@@ -4,13 +4,14 @@ import math
 import sys
 from json import dumps
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
-
-from cyclopts import Parameter
+from typing import TYPE_CHECKING
 
 import causal
-from causal.cli.experiments import Flag
-from causal.cli.learn import require_writable
+from causal.cli.options import (
+    Flag,
+    Output,
+    require_writable,
+)
 
 if TYPE_CHECKING:
     from causal.graph.graphs import Graph
@@ -23,7 +24,7 @@ def compare(
     *,
     against: str = "class",
     convention: str | None = None,
-    output: Annotated[Path | None, Parameter(name=["--output", "-o"])] = None,
+    output: Output = None,
     json: Flag = False,
 ) -> None:
     """Compare a learned graph with a reference, and print the measures and the edges that differ.

@@ -4,15 +4,14 @@ import sys
 from decimal import Decimal
 from json import dumps
 from pathlib import Path
-from typing import Annotated, Any
-
-from cyclopts import Parameter
+from typing import Any
 
 import causal
 from causal.checks import OptionError, require_count
-from causal.cli.experiments import Flag
-
-Repeated = Annotated[tuple[str, ...], Parameter(negative=(), show_default=False)]
+from causal.cli.options import (
+    Flag,
+    Repeated,
+)
 
 
 def design(

@@ -2,14 +2,18 @@
 
 import sys
 from pathlib import Path
-from typing import Annotated, Any
-
-from cyclopts import Parameter
+from typing import Any
 
 import causal
-from causal.checks import OptionError, require_count, require_known
-from causal.cli.design import Repeated
-from causal.cli.learn import option_names, parse_settings, require_writable
+from causal.checks import OptionError, require_count
+from causal.cli.options import (
+    Output,
+    Repeated,
+    Settings,
+    gather,
+    load,
+    require_writable,
+)
 
 
 def effect(
@@ -24,8 +28,8 @@ def effect(
     adjust: Repeated = (),
     targets: str | None = None,
     top: int = 20,
-    settings: Annotated[tuple[str, ...], Parameter(name="--set", negative=(), show_default=False)] = (),
-    output: Annotated[Path | None, Parameter(name=["--output", "-o"])] = None,
+    settings: Settings = (),
+    output: Output = None,
 ) -> None:
     """Estimate the effect of a cause on an outcome or, unless both are named, rank the strongest effects.
 
@@ -44,9 +48,7 @@ def effect(
     """
     from causal.runner.tables import Display, to_csv, to_text
 
-    of_table = {*option_names(causal.read_data), *option_names(causal.Data)}
-    options: dict[str, Any] = parse_settings(settings) | ({} if targets is None else {"targets": targets})
-    require_known("option of effect or the table", options, sorted({*of_table, "level", "draws", "seed"}))
+    of_table, options = gather("effect", ("level", "draws", "seed"), settings, targets=targets)
     require_count("--top", top, 1)
     is_pair = cause is not None and outcome is not None
     if not is_pair and (contrast or state or adjust):
@@ -56,8 +58,7 @@ def effect(
             raise OptionError("-o writes a ranking, so leave out --cause or --outcome.")
         require_writable(output, [table, graph])
     known = causal.read_posterior(graph) if graph.suffix.lower() == ".npz" else causal.read_graph(graph)
-    data = causal.read_data(table, **{key: options.pop(key) for key in of_table & options.keys()})
-    print(f"Read {data.rows:,} rows: {data.describe_types()}.", file=sys.stderr)
+    data = load(table, of_table)
     if cause is not None and outcome is not None:
         levels = as_numbers(contrast) if contrast and data.types.get(cause) == "continuous" else contrast
         print(

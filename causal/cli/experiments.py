@@ -5,15 +5,16 @@ import shlex
 import sys
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING
 
-from cyclopts import Parameter
+from causal.cli.options import (
+    Flag,
+)
 
 if TYPE_CHECKING:
     from causal.runner.experiment import Experiment
 
 MOST_ROWS_PRINTED, MOST_FAILURES_PRINTED = 40, 5
-Flag = Annotated[bool, Parameter(negative=(), show_default=False)]
 
 
 def run(

@@ -3,19 +3,24 @@
 import sys
 from json import dumps
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
-
-from cyclopts import Parameter
+from typing import TYPE_CHECKING, Any
 
 import causal
 from causal.checks import require_known, require_number
-from causal.cli.experiments import Flag
-from causal.cli.learn import option_names, parse_settings, require_writable
+from causal.cli.options import (
+    PICTURES,
+    Flag,
+    Outputs,
+    Settings,
+    as_settings,
+    gather,
+    load,
+    option_names,
+    require_writable,
+)
 
 if TYPE_CHECKING:
     from causal.posterior.posterior import Posterior
-
-PICTURES = (".png", ".svg", ".pdf")
 
 
 def sample(
@@ -29,10 +34,8 @@ def sample(
     draws: int | None = None,
     resume: Path | None = None,
     above: float = 0.05,
-    settings: Annotated[tuple[str, ...], Parameter(name="--set", negative=(), show_default=False)] = (),
-    output: Annotated[
-        tuple[Path, ...], Parameter(name=["--output", "-o"], negative=(), show_default=False)
-    ] = (),
+    settings: Settings = (),
+    output: Outputs = (),
     json: Flag = False,
 ) -> None:
     """Sample the posterior over DAGs, and print each likely edge with its probability and standard error.
@@ -53,27 +56,25 @@ def sample(
         json: Print the edges, the verdict, the options and the notes as one JSON object.
     """
     sampler: Any = causal.sample_posterior if resume is None else causal.continue_sampling
-    of_table = {*option_names(causal.read_data), *option_names(causal.Data)}
     flags = {"method": method, "targets": targets, "seconds": seconds, "draws": draws, "knowledge": knowledge}
-    options: dict[str, Any] = parse_settings(settings) | {
-        key: value for key, value in flags.items() if value is not None
-    }
-    kind = "option of a resumed run" if resume else "option of sample or the table"
-    require_known(kind, options, sorted({*of_table, *option_names(sampler)}))
+    of_table, options = gather(
+        "a resumed run" if resume else "sample", option_names(sampler), settings, **flags
+    )
     require_number("--above", above, 0, 1)
     for path in output:
         require_known("kind of output file", [path.suffix.lower()], (".npz", ".csv", *PICTURES))
         require_writable(path, [table, knowledge])
-    if knowledge is not None:
-        options["knowledge"] = causal.read_knowledge(knowledge)
     earlier = [] if resume is None else [causal.read_posterior(resume)]
-    data = causal.read_data(table, **{key: options.pop(key) for key in of_table & options.keys()})
-    print(f"Read {data.rows:,} rows: {data.describe_types()}.", file=sys.stderr)
-    posterior = sampler(*earlier, data, **options)
+    posterior = sampler(*earlier, load(table, of_table), **options)
     used = ", ".join(
         f"{key}={value}" for key, value in posterior.options.items() if value not in (None, False)
     )
-    print(f"Drew {len(posterior):,} DAGs with {used}.", *posterior.notes, sep="\n", file=sys.stderr)
+    print(
+        f"Drew {len(posterior):,} DAGs with {used}.",
+        *map(as_settings, posterior.notes),
+        sep="\n",
+        file=sys.stderr,
+    )
     if posterior.diagnostics and posterior.converged:  # or else the notes have said it
         print(posterior.diagnostics, file=sys.stderr)
     for path in output:

@@ -59,7 +59,11 @@ def read_delimited(file: IO[str], dialect: Dialect) -> tuple[pd.DataFrame, list[
         )
     except csv.Error as error:
         raise DataError(str(error)) from None
-    except (pd.errors.ParserError, pd.errors.ParserWarning) as error:
+    except pd.errors.ParserWarning:
+        raise DataError(
+            f"a row has more cells than the header, which was taken to be: {listing(layout.names, 6)}."
+        ) from None
+    except pd.errors.ParserError as error:
         raise DataError(f"the rows don't fit the header. {str(error).strip()}") from None
     doubts = []
     for position in texts:

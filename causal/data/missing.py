@@ -12,6 +12,7 @@ from causal.kernels.jit import Array
 POLICIES = ("auto", "drop", "error", "em", "testwise")
 REMEDIES = "Fill the cells, leave those columns out, or set missing='drop' to drop the rows anyway."
 LEAST_SHARE_KEPT = 0.8
+MOST_SUGGESTED = 3  # columns to leave out
 LEVEL = 0.01  # the chance of refusing a table whose cells are missing completely at random
 
 
@@ -46,10 +47,25 @@ def judge_holes(columns: Mapping[str, Column], policy: str, *, em_applies: bool 
         return Verdict("drop", complete, f"Dropped {share} for missing cells, in {where}.")
     if objection:
         objection = f"{share} have missing cells, in {where}, and {objection}."
+        objection += way_out(columns, holes) if policy == "auto" else ""
     if policy == "error" or not em_applies:
         raise DataError(f"{objection} {REMEDIES} The choices are: {listing(POLICIES)}.")
     note = f"Kept {share} with missing cells, in {where}. EM assumes that they are missing at random."
     return Verdict("em", complete, note, objection)
+
+
+def way_out(columns: Mapping[str, Column], holes: Mapping[str, Array]) -> str:
+    """A few columns to leave out, if the rest would then be complete enough, or of one type for EM."""
+    worst = sorted(holes, key=lambda name: -holes[name].sum())
+    if sparse := [name for name in worst if 1 - holes[name].mean() < LEAST_SHARE_KEPT]:
+        lost = np.logical_or.reduce([holes[name] for name in worst[len(sparse) :]])
+        if len(sparse) <= MOST_SUGGESTED and 1 - lost.mean() >= LEAST_SHARE_KEPT:
+            return f" Set exclude={sparse} to do without the emptiest."
+    numeric = {name: column.states is None for name, column in columns.items() if column.varies}
+    rarer = min(([name for name in numeric if numeric[name] == kind] for kind in (True, False)), key=len)
+    if 0 < len(rarer) <= min(MOST_SUGGESTED, len(numeric) / 4):
+        return f" Set exclude={rarer} to leave columns of one type, whose rows EM can keep."
+    return ""
 
 
 def related_column(columns: Mapping[str, Column], complete: Array) -> str | None:

@@ -95,7 +95,10 @@ def read_file(
 
 
 def read_text(file: IO[str], dialect: Dialect) -> tuple[pd.DataFrame | Data, list[str]]:
-    is_covariance = re.fullmatch(r"\d+|/covariance", file.readline(20).strip(), re.I)
+    opening = file.readline(20).strip().lower()
+    if opening == "/knowledge":
+        raise DataError("this is Tetrad's knowledge file, not a table. Give it as the knowledge for a table.")
+    is_covariance = re.fullmatch(r"\d+|/covariance", opening)
     file.seek(0)
     if is_covariance and (covariance := COVARIANCE_START.fullmatch(file.read())):
         return parse_covariance(int(covariance[2]), covariance[3], covariance[4]), []

@@ -1,210 +1,29 @@
-"""The public graph types. They are immutable, carry names, and never have a directed cycle."""
+"""DAGs, and the partially directed graphs that stand for sets of them."""
 
-import itertools
-import operator
 import random
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, ClassVar, Self
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from causal.checks import InputError, as_names, listing, require_count, require_known
-from causal.graph.edges import ARROW, LINE, Edge, as_edge
+from causal.checks import InputError, listing, require_count, require_known, require_memory
+from causal.graph.base import Graph, Names, named_edges
+from causal.graph.edges import ARROW, LINE
 from causal.graph.essential import equivalence_class
 from causal.graph.extension import peel
 from causal.graph.knowledge import Knowledge, as_knowledge
 from causal.graph.meek import apply_meek_rules
-from causal.graph.paths import Links, bayes_ball, reachable, topological_order
-from causal.graph.targets import Targets, as_targets, cut_edges
+from causal.graph.paths import bayes_ball, topological_order
+from causal.graph.targets import as_targets, cut_edges
 from causal.graph.transformations import Independence, all_independences, local_independences
 from causal.graph.working import WorkingGraph, arrows_and_lines, working_graph
-from causal.kernels.jit import Array
 
 if TYPE_CHECKING:
-    import networkx as nx
-
     from causal.graph.members import Members
     from causal.graph.pag import PAG
 
-Names = str | Iterable[str]
-
-
-class Graph:
-    """What `DAG`, `PDAG` and `PAG` share. Two graphs are equal if they have the same nodes and edges.
-
-    Args:
-        edges: Each as text ("a --> b"), a (source, target) pair or a (source, mark, target) triple.
-        nodes: All nodes, in order. By default, those that the edges name.
-        targets: The target sets of the experiments that the graph was learned under.
-        knowledge: The knowledge that it was learned under.
-    """
-
-    MARKS: ClassVar[tuple[str, ...]]
-
-    def __init__(
-        self,
-        edges: Iterable[Any] = (),
-        nodes: Iterable[Any] | None = None,
-        *,
-        targets: Iterable[Any] = (),
-        knowledge: Knowledge | None = None,
-    ) -> None:
-        given = [as_edge(edge) for edge in ([edges] if isinstance(edges, str) else edges)]
-        named = dict.fromkeys(end for edge in given for end in (edge.source, edge.target))
-        self._nodes = tuple(named) if nodes is None else as_names(nodes)
-        self._edges = tuple(sorted(set(given), key=operator.itemgetter(0, 2)))
-        self._targets, self._knowledge = as_targets(targets), as_knowledge(knowledge)
-        if len(set(self._nodes)) < len(self._nodes):
-            raise InputError(f"A node is listed twice among {listing(self._nodes)}.")
-        require_known("node", named, self._nodes, InputError)
-        require_known("target", itertools.chain(*self._targets), self._nodes, InputError)
-        self._knowledge.require_among(self._nodes)
-        joined: dict[frozenset[str], Edge] = {}
-        for edge in self._edges:
-            if edge.mark not in self.MARKS:
-                raise InputError(f"A {type(self).__name__} can't hold the edge '{edge}'.")
-            if (other := joined.setdefault(frozenset((edge.source, edge.target)), edge)) != edge:
-                kind = "a directed cycle" if edge.mark == other.mark == ARROW else "two edges on one pair"
-                raise InputError(f"The graph has {kind}: {other} and {edge}.")
-        topological_order(self._parents)
-
-    @classmethod
-    def _from_pairs(
-        cls,
-        names: Sequence[str],
-        arrows: Any,
-        lines: Any,
-        nodes: tuple[str, ...],
-        targets: Targets,
-        knowledge: Knowledge,
-    ) -> Self:
-        """For a graph that is valid by construction: pairs of positions among sorted names, unchecked."""
-        graph = cls.__new__(cls)
-        edges = named_edges(names, arrows, lines)
-        graph._nodes, graph._edges, graph._targets, graph._knowledge = nodes, tuple(edges), targets, knowledge
-        return graph
-
-    @property
-    def nodes(self) -> tuple[str, ...]:
-        return self._nodes
-
-    @property
-    def edges(self) -> tuple[Edge, ...]:
-        return self._edges
-
-    @property
-    def targets(self) -> Targets:
-        return self._targets
-
-    @property
-    def knowledge(self) -> Knowledge:
-        return self._knowledge
-
-    def __eq__(self, other: object) -> bool:
-        if not isinstance(other, Graph):
-            return NotImplemented
-        return self.edges == other.edges and set(self.nodes) == set(other.nodes)
-
-    def __deepcopy__(self, memo: object) -> Self:
-        return self  # it is immutable
-
-    def __hash__(self) -> int:
-        return hash((self.edges, frozenset(self.nodes)))
-
-    def __repr__(self) -> str:
-        return f"{type(self).__name__}({[str(edge) for edge in self.edges]}, nodes={list(self.nodes)})"
-
-    def __str__(self) -> str:
-        return "\n".join(map(str, self.edges))
-
-    def _repr_html_(self) -> str:
-        from causal.graph.drawing import as_html
-
-        return as_html(self, len(self.nodes))
-
-    def parents(self, node: str) -> set[str]:
-        return set(self._parents[self._known(node)[0]])
-
-    def children(self, node: str) -> set[str]:
-        return set(self._children[self._known(node)[0]])
-
-    def ancestors(self, nodes: Names) -> set[str]:
-        """The nodes with a directed path to any of these."""
-        return reachable(self._parents, self._known(nodes))
-
-    def descendants(self, nodes: Names) -> set[str]:
-        """The nodes with a directed path from any of these."""
-        return reachable(self._children, self._known(nodes))
-
-    def markov_blanket(self, node: str) -> set[str]:
-        """The adjacent nodes, and the other parents of the node's children."""
-        adjacent = {end for a, _, b in self.edges if node in (a, b) for end in (a, b)}
-        return adjacent.union(*(self._parents[child] for child in self.children(node))) - {node}
-
-    def v_structures(self) -> set[tuple[str, str, str]]:
-        """The triples (a, collider, b) with a → collider ← b, a and b not adjacent, and a before b."""
-        joined = {frozenset((a, b)) for a, _, b in self.edges}
-        return {
-            (a, collider, b)
-            for collider, parents in self._parents.items()
-            for a, b in itertools.combinations(parents, 2)
-            if frozenset((a, b)) not in joined
-        }
-
-    def to_networkx(self) -> "nx.DiGraph":
-        """A directed graph, in which an undirected edge is an arc each way."""
-        import networkx as nx
-
-        graph = nx.DiGraph()
-        graph.add_nodes_from(self.nodes)
-        graph.add_edges_from((a, b) for a, _, b in self.edges)
-        graph.add_edges_from((b, a) for a, mark, b in self.edges if mark == LINE)
-        return graph
-
-    @classmethod
-    def from_networkx(cls, graph: "nx.Graph") -> Self:
-        """The inverse of `to_networkx`."""
-        return cls([(a, LINE if graph.has_edge(b, a) else ARROW, b) for a, b in graph.edges()], graph.nodes)
-
-    def _known(self, nodes: Names) -> tuple[str, ...]:
-        names = as_names(nodes)
-        require_known("node", [name for name in names if name not in self._parents], self.nodes, InputError)
-        return names
-
-    def _links(self, pairs: Iterable[tuple[str, str]]) -> Links:
-        links: dict[str, list[str]] = {node: [] for node in self.nodes}
-        for node, other in pairs:
-            links[node].append(other)
-        return links
-
-    @cached_property
-    def _parents(self) -> Links:
-        return self._links((b, a) for a, mark, b in self.edges if mark == ARROW)
-
-    @cached_property
-    def _children(self) -> Links:
-        return self._links((a, b) for a, mark, b in self.edges if mark == ARROW)
-
-    @cached_property
-    def _names(self) -> list[str]:
-        """Kernels number the nodes alphabetically, so the order of `nodes` decides nothing."""
-        return sorted(self.nodes)
-
-    def _pairs(self, mark: str) -> Array:
-        index = {node: i for i, node in enumerate(self._names)}
-        pairs = [(index[a], index[b]) for a, kind, b in self.edges if kind == mark]
-        return np.array(pairs, np.int64).reshape(-1, 2)
-
-
-def named_edges(names: Sequence[str], arrows: Any, lines: Any = ()) -> list[Edge]:
-    """Edges from pairs of positions in `names`, in the order of those positions."""
-    if not len(arrows) and not len(lines):
-        return []
-    tails, heads = np.concatenate([np.array(pairs, np.int64).reshape(-1, 2) for pairs in (arrows, lines)]).T
-    order, labels = np.lexsort((heads, tails)), np.array(names, object)
-    marks = np.array([ARROW, LINE], object)[(order >= len(arrows)).astype(np.int64)]
-    return list(map(Edge._make, zip(labels[tails[order]], marks, labels[heads[order]], strict=True)))
+__all__ = ["DAG", "PDAG", "Graph", "Names", "named_edges"]
 
 
 class DAG(Graph):
@@ -262,8 +81,13 @@ class DAG(Graph):
             knowledge: It directs the edges whose opposite it rules out.
         """
         family, knowledge = as_targets(targets), as_knowledge(knowledge)
-        allowed, _ = knowledge.masks(self._names)
-        state = equivalence_class(self._pairs(ARROW), cut_edges(self._names, family) | ~allowed.T)
+        require_room(size := len(self.nodes))
+        pinned = cut_edges(self._names, family) if family else np.zeros((size, size), np.bool_)
+        tails, heads = (arrows := self._pairs(ARROW)).T
+        if knowledge:
+            allowed, _ = knowledge.masks(self._names)
+            pinned[tails, heads] |= ~allowed[heads, tails]
+        state = equivalence_class(arrows, pinned)
         edges = named_edges(self._names, *arrows_and_lines(state.graph))
         return PDAG(edges, self.nodes, targets=family, knowledge=knowledge)
 
@@ -295,8 +119,7 @@ class PDAG(Graph):
 
     def neighbours(self, node: str) -> set[str]:
         """The nodes that a line joins to this one."""
-        (node,) = self._known(node)
-        return {b if a == node else a for a, mark, b in self.edges if mark == LINE and node in (a, b)}
+        return set(self._neighbours[self._known(node)[0]])
 
     @cached_property
     def is_extendable(self) -> bool:
@@ -355,6 +178,7 @@ class PDAG(Graph):
         return [self._numbered_member(generator.randrange(size)) for _ in range(count)]
 
     def _working(self) -> WorkingGraph:
+        require_room(len(self.nodes))
         return working_graph(len(self.nodes), self._pairs(ARROW), self._pairs(LINE))
 
     @cached_property
@@ -375,3 +199,8 @@ class PDAG(Graph):
                 "No DAG fits this graph: every way to direct its lines makes a cycle or a new v-structure. "
                 "to_dag(repair=True) keeps its skeleton and arrows, and accepts new v-structures."
             )
+
+
+def require_room(size: int) -> None:
+    """Kernels keep a graph as matrices."""
+    require_memory(14 * size**2, f"The equivalence class of {size:,} nodes", "Take its parts one at a time.")

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from causal.checks import InputError, as_names, listing, require_known
-from causal.graph.edges import ARROW, LINE, MARKS, as_edge
+from causal.graph.edges import ARROW, LINE, MARKS, MIRRORED, Edge, as_edge
 from causal.graph.graphs import Graph
 from causal.graph.pag import simplest_graph
 
@@ -70,22 +70,31 @@ def from_matrix(matrix: Any, convention: str, nodes: Iterable[str], *, cycles: s
         raise InputError(f"{len(names)} nodes need a square matrix of that size, not one of {entries.shape}.")
     if entries.dtype.kind not in "biuf" or not np.isfinite(entries).all():
         raise InputError("A graph's matrix must hold only finite numbers.")
+    joined = np.argwhere(entries)
+    forth, back = entries[joined[:, 0], joined[:, 1]], entries[joined[:, 1], joined[:, 0]]
     if weighted:
-        entries = entries != 0
+        forth, back = forth != 0, back != 0
     if convention == "gadjid":  # it lets one of a line's two entries be 0
-        entries = np.where((entries == 0) & (entries.T == 2), 2, entries)
-    found = {mark: (entries == ab) & (ba == entries.T) for mark, (ab, ba) in codes.items()}
-    known = np.logical_or.reduce(list(found.values()))
-    for a, b in np.argwhere((entries != 0) & ~(known | known.T)):
-        raise InputError(
-            f"The entries {listing([entries[a, b], entries[b, a]])} between {names[a]!r} and {names[b]!r} "
-            f"are no edge in the convention {convention!r}."
-        )
+        back = np.where((back == 0) & (forth == 2), 2, back)
+    marks = {codes[mark][::-1]: mirror for mirror, mark in MIRRORED.items() if mark in codes}
+    marks |= {pair: mark for mark, pair in codes.items()}
+    edges = set()
+    for (a, b), pair in zip(joined.tolist(), zip(forth.tolist(), back.tolist(), strict=True), strict=True):
+        if pair not in marks:
+            raise InputError(
+                f"The entries {listing(pair)} between {names[a]!r} and {names[b]!r} are no edge in the "
+                f"convention {convention!r}."
+            )
+        edges.add(as_edge((names[a], marks[pair], names[b])))
     if cycles == "undirect":
-        from scipy.sparse.csgraph import connected_components
-
-        _, component = connected_components(found[ARROW], connection="strong")
-        cyclic = found[ARROW] & (component[:, None] == component)
-        found[ARROW], found[LINE] = found[ARROW] & ~cyclic, found[LINE] | cyclic
-    edges = {as_edge((names[a], mark, names[b])) for mark in found for a, b in np.argwhere(found[mark])}
+        edges = without_cycles(edges)
     return simplest_graph(edges, names)
+
+
+def without_cycles(edges: set[Edge]) -> set[Edge]:
+    """The arrows on a directed cycle become lines."""
+    import networkx as nx
+
+    arrows = nx.DiGraph((a, b) for a, mark, b in edges if mark == ARROW)
+    part = {node: i for i, nodes in enumerate(nx.strongly_connected_components(arrows)) for node in nodes}
+    return {as_edge((a, LINE if mark == ARROW and part[a] == part[b] else mark, b)) for a, mark, b in edges}

@@ -76,6 +76,7 @@ class Bucket:
     def __init__(self, members: Members, arrows: Pairs, lines: Pairs) -> None:
         self.members, self.arrows, self.lines = members, arrows, lines
         self.nodes = sorted({node for line in lines for node in line})
+        self.completions: dict[int, Completion] = {}
         if not arrows:
             index = {node: i for i, node in enumerate(self.nodes)}
             one_way = [(index[a], index[b]) for a, b in lines]
@@ -94,8 +95,11 @@ class Bucket:
         return [self.rooted_at(node) for node in self.nodes if node not in heads]
 
     def rooted_at(self, source: int) -> Completion:
-        away = [(source, b if a == source else a) for a, b in self.lines if source in (a, b)]
-        return Completion(self.members, [*self.arrows, *away], [ln for ln in self.lines if source not in ln])
+        if source not in self.completions:
+            away = [(source, b if a == source else a) for a, b in self.lines if source in (a, b)]
+            rest = [line for line in self.lines if source not in line]
+            self.completions[source] = Completion(self.members, [*self.arrows, *away], rest)
+        return self.completions[source]
 
     def member(self, number: int) -> list[Pair]:
         if len(self.lines) == math.comb(len(self.nodes), 2):  # a clique's members are its permutations
@@ -105,6 +109,8 @@ class Bucket:
                 source = left.pop(digit)
                 arrows += [(source, node) for node in left]
             return arrows
+        if len(self.lines) < len(self.nodes) and not self.arrows:  # a tree has one member for each source
+            return self.rooted_at(self.nodes[number]).member(0)
         for rooted in self.by_source:
             if number < rooted.count:
                 break

@@ -16,7 +16,7 @@ from causal.effects.active import History
 from causal.evaluate.bootstrap import Bootstrap
 from causal.graph.consensus import consensus
 from causal.graph.edges import ARROW
-from causal.graph.files import from_record, to_record
+from causal.graph.formats.json import from_record, to_record
 from causal.graph.graphs import DAG, PDAG, Graph
 from causal.graph.matrices import CONVENTIONS, from_matrix
 from causal.posterior.posterior import Posterior

@@ -11,7 +11,7 @@ from typing import Any
 import pandas as pd
 
 from causal.checks import InputError, require_count, suggests_options
-from causal.graph.files import from_record
+from causal.graph.formats.json import from_record
 from causal.graph.graphs import DAG, Graph
 from causal.kernels.threads import available_cores
 from causal.runner import summary, verdicts

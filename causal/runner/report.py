@@ -9,7 +9,8 @@ from typing import Any, NamedTuple
 import jinja2
 import pandas as pd
 
-from causal.graph.files import from_record, to_text
+from causal.graph.formats.json import from_record
+from causal.graph.formats.text import write as to_text
 from causal.runner import tables, verdicts
 from causal.runner.curves import step_column, summarise_curves
 from causal.runner.fingerprints import digest

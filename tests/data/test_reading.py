@@ -44,6 +44,8 @@ def test_gzip_and_missing_marks(tmp_path):
     ("content", "message"),
     [
         (b"", "no table"),
+        (b"/knowledge\naddtemporal\n1 a b\n2 c d\n", "knowledge file"),
+        (b"a,b\n1,2,3\n4,5\n6,7\n", "more cells than the header.*a, b"),
         (CLEAN.encode("utf-16"), "UTF-8"),
         (FRAME.to_csv(index=False, header=False).encode(), "must name the columns"),
         (CLEAN.replace("a,b", "a,a", 1).encode(), "repeat"),
@@ -100,6 +102,15 @@ def test_the_option_in_a_message_settles_it(tmp_path):
     with pytest.raises(DataError, match=r"exclude=\['remark'\]"):
         read_data(path)
     assert read_data(path, exclude="remark").rows == 30
+
+
+def test_one_numeric_column_that_keeps_em_away_is_named():
+    cells = np.random.default_rng(0).choice(["x", "y"], (30, 4)).astype(object)
+    cells[range(12), [0, 1, 2, 3] * 3] = None
+    frame = pd.DataFrame(cells).assign(size=FRAME.a)
+    with pytest.raises(DataError, match=r"exclude=\['size'\]"):
+        Data(frame)
+    assert Data(frame, exclude="size").rows == 30
 
 
 def test_a_true_category_is_not_silently_missing(tmp_path):

@@ -1,10 +1,17 @@
-"""Other tools' graph files. Each module has `read(text) -> Graph` and `write(graph) -> str`."""
+"""Graph file formats. To add one, write a module with the four names below, and list it in `NAMES`.
+
+SUFFIXES: The ends of the file names that ask for it.
+OPENING: A regular expression for how its files start, after any comments.
+read(text) -> Graph, which raises InputError, and write(graph) -> str.
+"""
 
 from collections.abc import Iterable
 
 from causal.graph.edges import ARROW, LINE, Edge, as_edge
 from causal.graph.graphs import Graph
 from causal.graph.pag import simplest_graph
+
+NAMES = ("json", "tetrad", "graphml", "dot", "dagitty", "bnlearn", "text", "csv")  # as openings are tried
 
 
 def graph_of_arcs(arcs: Iterable[tuple[str, str, str]], nodes: Iterable[str] = ()) -> Graph:

@@ -6,6 +6,8 @@ from causal.checks import InputError
 from causal.graph.edges import ARROW
 from causal.graph.graphs import DAG, Graph
 
+SUFFIXES = (".bnlearn",)
+OPENING = r'"?\[[^][]+\]\s*(\[|"?\s*$)'
 FAMILY = r"\[([^][|]+)(?:\|([^][|]+))?\]"
 
 

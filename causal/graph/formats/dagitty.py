@@ -8,6 +8,8 @@ from causal.graph.edges import ARROW, BIDIRECTED, LINE, Edge, as_edge
 from causal.graph.graphs import DAG, PDAG, Graph
 from causal.graph.pag import PAG, simplest_graph
 
+SUFFIXES = (".dagitty",)
+OPENING = r"(dag|pdag|mag|pag)(\s+\w+)?\s*\{"
 WRITTEN = {ARROW: "->", LINE: "--", BIDIRECTED: "<->", "o->": "@->", "o-o": "@-@", "o--": "@--"}
 MARKS = {text: mark for mark, text in WRITTEN.items()} | {"<-": "<--", "<-@": "<-o", "--@": "--o"}
 NAME = r'"(?:[^"\\]|\\.)*"|[\w.]+'

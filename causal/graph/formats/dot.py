@@ -10,6 +10,8 @@ from causal.graph.edges import CIRCLE, HEAD, TAIL, Edge, edge_with_ends
 from causal.graph.formats import graph_of_arcs
 from causal.graph.graphs import Graph
 
+SUFFIXES = (".dot", ".gv")
+OPENING = r'(?i:(strict\s+)?(di)?graph)(\s+("[^"]*"|\w+))?\s*\{'
 SHAPES = {TAIL: "none", HEAD: "normal", CIRCLE: "odot"}
 
 

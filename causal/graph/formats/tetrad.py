@@ -7,6 +7,8 @@ from causal.graph.edges import MARK, as_edge
 from causal.graph.graphs import Graph
 from causal.graph.pag import simplest_graph
 
+SUFFIXES = (".tetrad",)
+OPENING = "Graph Nodes:"
 SECTIONS = re.compile(r"\s*Graph Nodes:(.*?)Graph Edges:(.*?)(?:^[^\d\s][^\n]*:\s*$.*)?", re.S | re.M)
 EDGE = re.compile(rf"(?:\d+\.\s+)?(\S+)\s+({MARK})\s+(\S+)(?:\s.*)?")  # properties may follow
 

@@ -11,6 +11,8 @@ from causal.graph.formats import graph_of_arcs
 from causal.graph.graphs import Graph
 from causal.graph.matrices import CONVENTIONS, from_matrix, to_matrix
 
+SUFFIXES = (".csv", ".tsv")
+OPENING = r'(?i:"?(from|source)"?[,;\t]"?(to|target)\b)'
 ENDS = [("from", "to"), ("source", "target"), ("parent", "child"), ("cause", "effect"), ("node1", "node2")]
 KINDS = ("mark", "type", "edge", "kind")
 SPELLINGS = {
@@ -23,14 +25,16 @@ SPELLINGS = {
 }
 SPELLINGS |= {mark: mark for mark in (*MARKS, *MIRRORED)}
 FORMULA = r"(?='*[-=+@\t\r])"  # a spreadsheet would run such a cell, unless an apostrophe starts it
+ESCAPED = re.compile(f"^'{FORMULA}")
 
 
 def read(text: str, convention: str | None = None) -> Graph:
     separator = max(",;\t", key=text.lstrip().partition("\n")[0].count)
     records = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
-    rows = [
-        [re.sub(f"^'{FORMULA}", "", cell.strip()) for cell in row] for row in records if "".join(row).strip()
-    ]
+    try:
+        rows = [[ESCAPED.sub("", cell.strip()) for cell in row] for row in records if "".join(row).strip()]
+    except csv.Error as error:
+        raise InputError(f"This is not valid CSV: {error}.") from None
     header = [cell.lower() for cell in rows[0]] if rows else []
     ends = next((pair for pair in ENDS if set(pair) <= set(header)), None)
     if convention is not None and not (ends and len(rows) != len(header) + 1):

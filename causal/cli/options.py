@@ -1,0 +1,102 @@
+"""What the commands share: kinds of argument, `--set`, and reading the table."""
+
+import inspect
+import re
+import shlex
+import sys
+from collections.abc import Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from cyclopts import Parameter
+
+import causal
+from causal.checks import InputError, OptionError, require_known
+
+if TYPE_CHECKING:
+    from causal.data.table import Data
+
+PLAIN = Parameter(negative=(), show_default=False)
+Flag = Annotated[bool, PLAIN]
+Repeated = Annotated[tuple[str, ...], PLAIN]
+Settings = Annotated[tuple[str, ...], PLAIN, Parameter(name="--set")]
+Output = Annotated[Path | None, Parameter(name=["--output", "-o"])]
+Outputs = Annotated[tuple[Path, ...], PLAIN, Parameter(name=["--output", "-o"])]
+
+PICTURES = (".png", ".svg", ".pdf")
+SUGGESTION = re.compile(r"([Ss]et )?(?<![\w(])([a-z_]+)=('[^']*'|\['.*?'\]|False)")
+
+
+def gather(
+    user: str, own: Iterable[str], settings: tuple[str, ...], **flags: Any
+) -> tuple[dict[str, Any], dict[str, Any]]:
+    """From `--set` and the flags that were given: the table's options, and those named in `own`."""
+    options, of_table = (
+        parse_settings(settings),
+        {*option_names(causal.read_data), *option_names(causal.Data)},
+    )
+    given = {key: value for key, value in flags.items() if value is not None}
+    require_known(f"option of {user} or the table", options | given, sorted({*of_table, *own}))
+    if "knowledge" in given:
+        given["knowledge"] = causal.read_knowledge(given["knowledge"])
+    options |= given
+    return {key: options.pop(key) for key in of_table & options.keys()}, options
+
+
+def load(table: Path, options: dict[str, Any]) -> "Data":
+    data = causal.read_data(table, **options)
+    print(f"Read {data.rows:,} rows: {data.describe_types()}.", file=sys.stderr)
+    return data
+
+
+def as_settings(message: str) -> str:
+    """The options that a message suggests, as they are typed on the command line."""
+
+    def as_typed(match: re.Match[str]) -> str:
+        verb = {"set ": "add ", "Set ": "Add "}.get(match[1], "")
+        value = re.sub(r"'([^\W\d][\w ()./-]*|\?)'", r"\1", match[3])
+        return f"{verb}--set {shlex.quote(f'{match[2]}={value}')}"
+
+    return SUGGESTION.sub(as_typed, message)
+
+
+def option_names(function: Any) -> list[str]:
+    parameters = inspect.signature(function).parameters.values()
+    return [parameter.name for parameter in parameters if parameter.kind is parameter.KEYWORD_ONLY]
+
+
+def parse_settings(settings: tuple[str, ...]) -> dict[str, Any]:
+    """Options from KEY=VALUE texts. `score=bic score.penalty=2` means {"name": "bic", "penalty": 2}."""
+    options: dict[str, Any] = {}
+    for setting in sorted(settings, key=lambda setting: "." in setting.partition("=")[0]):
+        path, equals, text = setting.partition("=")
+        if not equals:
+            raise OptionError(f"--set takes KEY=VALUE, not {setting!r}.")
+        key, _, inner = path.strip().partition(".")
+        if not inner and key in options:
+            raise OptionError(f"--set {key} is given twice. For a list, write --set '{key}=[a, b]'.")
+        if not inner:
+            options[key] = parse_value(text)
+        elif key not in options:
+            raise OptionError(f"--set {path} needs --set {key}=NAME too.")
+        else:
+            outer = options[key] if isinstance(options[key], dict) else {"name": options[key]}
+            options[key] = outer | {inner: parse_value(text)}
+    return options
+
+
+def parse_value(text: str) -> Any:
+    from ruamel.yaml import YAML, YAMLError
+
+    try:
+        return text if len(text) == 1 and not text.isdigit() else YAML(typ="safe").load(text)
+    except YAMLError:
+        raise OptionError(f"Can't read the value {text!r} as YAML.") from None
+
+
+def require_writable(output: Path, inputs: list[Path | None]) -> None:
+    """Checked before the search, so that neither its result nor an input is lost."""
+    if output.is_dir() or not output.parent.is_dir():
+        raise InputError(f"Can't write {output}: it must name a file in a folder that exists.")
+    if output.exists() and any(path and path.exists() and output.samefile(path) for path in inputs):
+        raise InputError(f"Won't write the graph over the input {output}.")
