@@ -48,3 +48,43 @@ def test_rounded_rows_and_any_letters_in_a_network_file(tmp_path):
 def test_setting_an_effect_leaves_its_cause_alone():
     cpds = {"A": causal.Table([0, 1], [0.3, 0.7]), "B": causal.Table([0, 1], [[0.9, 0.1], [0.2, 0.8]], ["A"])}
     assert causal.Network(cpds).query("A", do={"B": 1}).tolist() == pytest.approx([0.3, 0.7])
+
+
+def test_real_values_are_not_scored_as_categories():
+    with pytest.raises(causal.DataError, match=r"'0' is continuous, with 5,000 distinct.*4 continuous"):
+        causal.ges(np.random.default_rng(0).normal(size=(5000, 4)), score="bdeu")
+
+
+@pytest.mark.parametrize("rows", [50, 500])
+def test_the_structure_prior_of_a_categorical_table_ignores_the_rows(rows):
+    frame = pd.DataFrame(np.random.default_rng(0).integers(2, size=(rows, 3)), columns=list("abc"))
+    dag = causal.DAG(["a --> b", "b --> c"])
+    evidence = sum(causal.local_score(frame, node, dag.parents(node), score="bdeu") for node in "abc")
+    assert causal.score_graph(frame, dag, prior="sparse") - evidence == pytest.approx(np.log(1 / 4))
+    assert causal.score_graph(frame, dag, prior="uniform") == pytest.approx(evidence)
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_a_required_edge_joins_independent_columns(method):
+    frame = pd.DataFrame(np.random.default_rng(0).normal(size=(1000, 3)), columns=list("abc"))
+    assert ("a", "-->", "b") in getattr(causal, method)(
+        frame, knowledge={"required": ["a --> b"]}
+    ).graph.edges
+
+
+@pytest.mark.filterwarnings("error")
+def test_an_extendable_graph_is_extended():
+    arrows = ["c --> a", "c --> b", "d --> a", "d --> b"]
+    members = [causal.DAG([*arrows, last]) for last in ("a --> b", "b --> a")]
+    assert causal.PDAG([*arrows, "a --- b"]).to_dag() in members
+
+
+def test_whole_number_states_stay_labels_in_samples_and_fits():
+    states = [3, 1, 2]
+    network = causal.Network(
+        {"X": causal.Table(states, [0.5, 0.5, 0]), "Y": causal.Table(states, np.eye(3), "X")}
+    )
+    assert set(network.sample(20, do={"X": 1}, seed=0)["Y"]) == {1}
+    fitted = causal.fit(network.dag, rows := network.sample(100, seed=0))
+    assert set(rows["X"]) == {1, 3}
+    assert list(fitted.states["X"]) == states

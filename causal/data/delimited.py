@@ -51,7 +51,8 @@ def read_delimited(file: IO[str], dialect: Dialect) -> tuple[pd.DataFrame, list[
         layout = find_layout([file.readline() for _ in range(LINES_INSPECTED)], dialect)
         frame = parse(file, layout, dialect.missing_marks)
         # What marks a missing number may be a true category, so text is judged once more, as it was written.
-        texts = [position for position, dtype in frame.dtypes.items() if dtype.kind == "O"]
+        objects = (position for position, dtype in frame.dtypes.items() if dtype.kind == "O")
+        texts = [position for position in objects if pd.api.types.infer_dtype(frame[position]) != "boolean"]
         written = (
             parse(file, layout, (), usecols=texts, dtype=str)
             if frame[texts].isna().to_numpy().any()

@@ -60,7 +60,9 @@ def way_out(columns: Mapping[str, Column], holes: Mapping[str, Array]) -> str:
     if sparse := [name for name in worst if 1 - holes[name].mean() < LEAST_SHARE_KEPT]:
         lost = np.logical_or.reduce([holes[name] for name in worst[len(sparse) :]])
         if len(sparse) <= MOST_SUGGESTED and 1 - lost.mean() >= LEAST_SHARE_KEPT:
-            return f" Set exclude={sparse} to do without the emptiest."
+            rest = {name: column for name, column in columns.items() if name not in sparse}
+            also = " and missing='drop'" if lost.any() and related_column(rest, ~lost) else ""
+            return f" Set exclude={sparse}{also} to do without the emptiest, which costs {lost.sum():,} rows."
     numeric = {name: column.states is None for name, column in columns.items() if column.varies}
     rarer = min(([name for name in numeric if numeric[name] == kind] for kind in (True, False)), key=len)
     if 0 < len(rarer) <= min(MOST_SUGGESTED, len(numeric) / 4):

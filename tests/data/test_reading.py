@@ -35,6 +35,11 @@ def test_files_as_people_save_them(tmp_path, text):
     )
 
 
+def test_an_empty_row_changes_no_label(tmp_path):
+    (path := tmp_path / "table.csv").write_text("a,ok\n1.5,true\n,\n2.5,false\n0.5,true\n")
+    assert read_data(path).frame.ok.tolist() == [True, False, True]
+
+
 def test_gzip_and_missing_marks(tmp_path):
     (path := tmp_path / "table.csv.gz").write_bytes(gzip.compress(f"{CLEAN}NA,1,2,x\n1,?,2,x\n".encode()))
     np.testing.assert_array_equal(read_data(path, missing="drop").frame.a, FRAME.a)
