@@ -80,6 +80,13 @@ class Adjustment:
         return Verdict(True)
 
     @functools.cached_property
+    def causal_parents(self) -> set[str]:
+        """The outside parents of the nodes on causal paths. Given those, no other mechanism matters."""
+        dag = self.structure.dag
+        causal = dag.descendants(self.causes) & dag.ancestors(self.outcomes).union(self.outcomes)
+        return set[str]().union(*map(dag.parents, causal)) - causal
+
+    @functools.cached_property
     def usable(self) -> frozenset[str]:
         """All ancestors that may be adjusted for. If any set is valid, this one is."""
         ancestors = self.structure.dag.ancestors(self.ends).intersection(self.structure.marks)

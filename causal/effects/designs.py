@@ -10,6 +10,7 @@ import math
 import time
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
+from multiprocessing.pool import ThreadPool
 from typing import Any
 
 import networkx as nx
@@ -155,7 +156,16 @@ class Coding:
 
     def _solve(self, costs: Any, most: Any, constraints: list[LinearConstraint]) -> Any:
         options = {"time_limit": max(self.deadline - time.monotonic(), 0), "mip_rel_gap": 0}
-        return milp(costs, integrality=1, bounds=Bounds(0, most), constraints=constraints, options=options)
+        problem = {
+            "integrality": 1,
+            "bounds": Bounds(0, most),
+            "constraints": constraints,
+            "options": options,
+        }
+        with ThreadPool(
+            1
+        ) as pool:  # HiGHS sees no Ctrl-C, so it is then left to run out on its daemon thread
+            return pool.apply(milp, [costs], problem)
 
     def _cover(self, costs: Any) -> tuple[Any, bool]:
         """The cheapest vertex cover, and whether that is proven."""

@@ -9,11 +9,11 @@ import numpy as np
 import pandas as pd
 from scipy.special import stdtrit
 
-from causal.checks import DataError, OptionError, listing, require_known, require_memory, require_number
+from causal.checks import DataError, OptionError, listing, require_memory, require_number
 from causal.data.columns import Column
-from causal.data.conditions import as_label
 from causal.data.table import Data
 from causal.kernels.jit import Array
+from causal.network.states import position
 
 RESAMPLES = 400  # for the standard error of a front-door estimate
 
@@ -55,6 +55,8 @@ class Query:
         else:
             for value in () if contrast is None else contrast:
                 require_number(f"A value of {cause}", value, -math.inf)
+        if self.contrast is not None and self.contrast[0] == self.contrast[1]:
+            raise OptionError(f"contrast needs two different values, not {contrast!r}.")
         if own.states is None and state is not None:
             raise OptionError(f"{outcome!r} is continuous, so it takes no state.")
         self.y, self.is_chance, self.state = own.values, own.states is not None, None
@@ -78,13 +80,10 @@ class Query:
 def positions(column: Column, name: str, states: Any, option: str) -> list[int]:
     """Of two states, the second is the default and the first the control."""
     assert column.states is not None
-    labels = [as_label(state) for state in column.states]
+    labels = tuple(column.states.tolist())
     if states is None and len(labels) > 2:
         raise OptionError(f"{name!r} has the states {listing(labels)}. Choose with {option}.")
-    equal = dict(zip(column.states, labels, strict=True))  # so that 1 finds True
-    chosen = labels[::-1] if states is None else [equal.get(state, as_label(state)) for state in states]
-    require_known(f"state of {name}", chosen, labels)
-    return [labels.index(label) for label in chosen]
+    return [1, 0] if states is None else [position(name, state, labels) for state in states]
 
 
 def strata_of(columns: Sequence[Column], rows: int) -> Array:

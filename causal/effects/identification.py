@@ -113,6 +113,8 @@ def by_adjustment(query: Query, question: Adjustment, given: Collection[str]) ->
         on_path = (query.outcome in structure.routes(node) for node in others & question.forbidden)
         if isinstance(structure.graph, PAG) or any(on_path):
             return False
+        if structure.cuts_a_line(targets):  # one member's separations may then not be the others'
+            return question.causal_parents <= seen
         # The condition is one more parent of its targets, with a name that no node has.
         context = "_" + max(structure.dag.nodes, key=len)
         dag = DAG(

@@ -10,9 +10,12 @@ import pandas as pd
 
 from causal.checks import as_names, require_memory, suggests_options
 from causal.data.table import Data
+from causal.effects.adjustment import NotIdentified
 from causal.effects.draws import EffectDraws
-from causal.effects.effect import NOTICEABLE, of_graph, prepare, require_varying, structure_of
+from causal.effects.effect import NOTICEABLE, prepare, require_varying, structure_of
 from causal.effects.estimators import NoEvidence, Query
+from causal.effects.identification import answers
+from causal.effects.structure import Structure
 from causal.graph.graphs import Graph, Names
 from causal.kernels.jit import Array
 from causal.kernels.seeds import generator
@@ -92,30 +95,24 @@ def graph_rows(
     level: float,
     rng: np.random.Generator,
 ) -> Iterator[Row]:
-    """The figures are blank where the effect is not identified, or too few rows bear on it."""
     structure = structure_of(data, graph)
-    for cause, outcome in itertools.product(causes, outcomes):
-        for query in queries(data, cause, outcome) if cause != outcome else ():
-            if outcome not in structure.routes(cause):
-                yield *labels(query), *[0.0] * 6
-                continue
-            try:
-                found = of_graph(query, structure, None, level, rng)
-            except NoEvidence:
-                found = None
-            if found is None or not len(values := found.values):
-                yield *labels(query), *[math.nan] * 6
-            else:
-                estimate, ends = values[0] if found.identified else math.nan, np.array(found.intervals)
-                yield (
-                    *labels(query),
-                    estimate,
-                    ends.min(),
-                    ends.max(),
-                    values.min(),
-                    values.max(),
-                    np.abs(values).min(),
-                )
+    for cause in causes:
+        structure.forget()
+        for query in (q for outcome in outcomes if outcome != cause for q in queries(data, cause, outcome)):
+            yield *labels(query), *graph_figures(query, structure, level, rng)
+
+
+def graph_figures(query: Query, structure: Structure, level: float, rng: np.random.Generator) -> Row:
+    """They are blank where the effect is not identified, or too few rows bear on it."""
+    if query.outcome not in structure.routes(query.cause):
+        return (0.0,) * 6
+    try:
+        estimates = [answer.estimate for answer in answers(query, structure, None, rng)]
+    except (NoEvidence, NotIdentified):
+        return (math.nan,) * 6
+    values, ends = [own.value for own in estimates], [end for own in estimates for end in own.interval(level)]
+    only = values[0] if len(values) == 1 else math.nan
+    return only, min(ends), max(ends), min(values), max(values), min(map(abs, values))
 
 
 def posterior_rows(

@@ -1,7 +1,7 @@
 """A DAG, a PDAG or a PAG as adjustment sees it: its possibly causal paths, and one DAG that it stands for."""
 
 import itertools
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from typing import Any
 
 from causal.checks import InputError, listing
@@ -38,7 +38,12 @@ class Structure:
             for start, end, own in ((a, b, edge.ends[0]), (b, a, edge.ends[1])):
                 if own != HEAD:
                     self.onward[start].append(end)
+        self.forget()
+
+    def forget(self) -> None:
+        """Drop the paths and cases that were found for earlier causes."""
         self._routes: dict[tuple[str, frozenset[str]], dict[str, Path]] = {}
+        self._directed: dict[tuple[str, str], Structure] = {}
 
     def routes(self, start: str, avoiding: Iterable[str] = ()) -> dict[str, Path]:
         """A shortest possibly causal path to each node that has one, the start included.
@@ -88,11 +93,16 @@ class Structure:
         )
         return any(w != b and w not in self.marks[b] for w in entries)
 
+    def cuts_a_line(self, targets: Collection[str]) -> bool:
+        return any(mark == LINE and b not in targets for a in targets for b, mark in self.marks[a].items())
+
     def spelt(self, path: Path) -> str:
         steps = (f" {self.marks[a][b]} {spell(b)}" for a, b in itertools.pairwise(path))
         return spell(path[0]) + "".join(steps)
 
     def directed(self, a: str, b: str) -> "Structure":
         """The members of a PDAG in which the line a — b is a → b."""
-        others = [edge for edge in self.graph.edges if {edge.source, edge.target} != {a, b}]
-        return Structure(PDAG([*others, Edge(a, ARROW, b)], self.graph.nodes))
+        if (a, b) not in self._directed:
+            others = [edge for edge in self.graph.edges if {edge.source, edge.target} != {a, b}]
+            self._directed[a, b] = Structure(PDAG([*others, Edge(a, ARROW, b)], self.graph.nodes))
+        return self._directed[a, b]

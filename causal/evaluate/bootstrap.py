@@ -1,10 +1,9 @@
 """How often a method finds each edge again, on resampled rows (Friedman, Goldszmidt and Wyner 1999)."""
 
-import contextlib
 import functools
-import threading
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -132,37 +131,32 @@ def bootstrap(
         graphs[1] = fit(seeds[1:2])
         each = max(compilation.clock() - start, 1e-4)
         step = max(int(SECONDS_A_BATCH / each), 1)
-        starts = range(2, resamples, step)
+        starts = iter(range(2, resamples, step))
+
+        def drain(fit: Fit) -> None:
+            for i in starts:
+                graphs[i] = fit(seeds[i : i + step])
+
         if crew.size == 1 or each * (resamples - 2) < WORTH_PROCESSES:
-            graphs.update((i, fit(seeds[i : i + step])) for i in starts)
+            drain(fit)
         else:
-            with shared_out(fit, crew) as share:
-                crew.map(lambda i: graphs.update({i: share(seeds[i : i + step])}), starts)
-    return Bootstrap(
-        tuple(graph for i in sorted(graphs) for graph in graphs[i]), data.columns, tuple(data.notes)
-    )
+            share_out(drain, fit, crew.size - 1)
+    found = tuple(graph for i in sorted(graphs) for graph in graphs[i])
+    return Bootstrap(found, data.columns, tuple(data.notes))
 
 
-@contextlib.contextmanager
-def shared_out(fit: Fit, crew: Crew) -> Iterator[Fit]:
-    """Half of a quick search is Python, which threads can't share. So one of the crew's threads at a time
-    works in this process, also while the others wait for theirs to start."""
-    here, others = threading.Lock(), ProcessPoolExecutor(crew.size - 1, env=dict.fromkeys(THREADS, "1"))
-
-    def share(seeds: Sequence[int]) -> list[Graph]:
-        if crew.out_of_time:
-            return []
-        if not here.acquire(blocking=False):
-            return list(others.submit(fit, seeds).result())
+def share_out(drain: Callable[[Fit], None], fit: Fit, helpers: int) -> None:
+    """Half of a quick search is Python, which threads can't share, so the helpers are processes. This thread
+    works too: it needs no start-up, and sees Ctrl-C."""
+    others = ProcessPoolExecutor(helpers, env=dict.fromkeys(THREADS, "1"))
+    with ThreadPoolExecutor(helpers) as feeders:
         try:
-            return fit(seeds)
+            fed = [feeders.submit(drain, lambda s: others.submit(fit, s).result()) for _ in range(helpers)]
+            drain(fit)
+            for feeder in fed:
+                feeder.result()
         finally:
-            here.release()
-
-    try:
-        yield share
-    finally:
-        others.shutdown(kill_workers=True)
+            others.shutdown(kill_workers=True)
 
 
 def fit_resamples(

@@ -26,15 +26,7 @@ def compare(estimate: Graph, truth: Graph, against: str = "class") -> dict[str, 
             only the DAG has are hidden. With "dag", both are taken as they are.
     """
     require_known("value of against", [against], ("class", "dag"))
-    for graph in (estimate, truth):
-        if not isinstance(graph, Graph):
-            raise InputError(f"compare takes graphs, such as result.graph, not a {type(graph).__name__}.")
-    ours, theirs = set(estimate.nodes), set(truth.nodes)
-    if ours - theirs and theirs - ours:
-        raise InputError(
-            f"The graphs have different nodes. Only the estimate has {listing(sorted(ours - theirs))}; "
-            f"only the truth has {listing(sorted(theirs - ours))}."
-        )
+    require_comparable(estimate, truth)
     if against == "class":
         estimate, truth = reduced(estimate, truth)
     found, true = ({frozenset((e.source, e.target)): e for e in graph.edges} for graph in (estimate, truth))
@@ -55,6 +47,18 @@ def compare(estimate: Graph, truth: Graph, against: str = "class") -> dict[str, 
         measures |= rates("tail", *marked(TAIL)) | rates("bidirected", *confounded)
         measures["wrong_marks"] = len({end for end, _ in found_ends.items() ^ true_ends.items()})
     return measures
+
+
+def require_comparable(estimate: Graph, truth: Graph) -> None:
+    for graph in (estimate, truth):
+        if not isinstance(graph, Graph):
+            raise InputError(f"This compares graphs, such as result.graph, not a {type(graph).__name__}.")
+    ours, theirs = set(estimate.nodes), set(truth.nodes)
+    if ours - theirs and theirs - ours:
+        raise InputError(
+            f"The graphs have different nodes. Only the estimate has {listing(sorted(ours - theirs))}; "
+            f"only the truth has {listing(sorted(theirs - ours))}."
+        )
 
 
 def ends(graph: Graph) -> dict[tuple[str, str], str]:

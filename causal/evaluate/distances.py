@@ -4,6 +4,7 @@ import math
 import statistics
 
 from causal.checks import require_known
+from causal.evaluate.compare import require_comparable
 from causal.graph.edges import ARROW
 from causal.graph.graphs import PDAG, Graph
 from causal.graph.matrices import to_matrix
@@ -19,6 +20,7 @@ def sid(estimate: Graph, truth: Graph) -> float:
     For a class it is the mean over the members, or over 100 drawn uniformly if there are more. It is NaN
     if no DAG fits the estimate, or the truth is not a DAG.
     """
+    require_comparable(estimate, truth)
     members: list[Graph] = [] if isinstance(estimate, PAG) else [estimate]
     if isinstance(estimate, PDAG):
         few = estimate.count_dags() <= MOST_MEMBERS
@@ -34,6 +36,7 @@ def adjustment_distance(estimate: Graph, truth: Graph, *, strategy: str = "ances
     It is defined for DAGs and whole observational classes, and is NaN for any other graph.
     """
     require_known("adjustment strategy", [strategy], STRATEGIES)
+    require_comparable(estimate, truth)
     if all(is_directed(g) or (isinstance(g, PDAG) and g.is_essential) for g in (estimate, truth)):
         return mistakes(f"{strategy}_aid", estimate, truth)
     return math.nan

@@ -30,9 +30,8 @@ def held_out_likelihood(graph: Any, train: Any, test: Any) -> float:
     member = graph.to_dag(repair=True) if isinstance(graph, PDAG) else graph
     dag = project(DAG(member.edges, train.columns), train.variables)
     kinds = {name: "category" if train.types[name] == "categorical" else float for name in train.variables}
-    both = pd.concat([train.frame, test.frame])[list(kinds)].astype(
-        kinds
-    )  # a state may be new in the test rows
+    both = pd.concat([train.frame, test.frame])[list(kinds)]  # a state may be new in the test rows
     linear = dict.fromkeys(train.variables_of_type("continuous"), "gaussian")
-    network = fit(blank(dag, both, linear, {}), train, method="bayes", progress=False)
+    method = "map" if linear and not train.is_complete else "bayes"
+    network = fit(blank(dag, both.astype(kinds), linear, {}), train, method=method, progress=False)
     return network.log_likelihood(test) / test.rows

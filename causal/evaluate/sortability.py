@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from causal.checks import DataError, require_known
 from causal.data.table import Data, as_data
+from causal.evaluate.learners import graph_of
 from causal.graph.graphs import Graph
 from causal.graph.projection import project
 
@@ -33,7 +34,7 @@ def sortability(data: Any, dag: Graph, by: str = "variance") -> float:
     """
     data = as_data(data)
     key = dict(zip(data.variables, sorting_key(data, by).tolist(), strict=True))
-    graph = project(dag, data.variables)
+    graph = project(graph_of(dag), data.variables)
     children = {node: graph.children(node) for node in graph.nodes}
     signs: list[int] = []
     for start, ends in children.items():

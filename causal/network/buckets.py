@@ -22,6 +22,7 @@ BREATH = 1 << 24  # the cells after which the kernel returns, so that Ctrl-C is 
 class Job(NamedTuple):
     task: int
     seed: int
+    stop: Array  # a crew's flag, which ends the work within a row
     rows: Array  # positions among states, or -1. DRAW and MAXIMISE fill in the wanted ones.
     wanted: Array  # flags variables. The others are pruned where they are barren.
     ignored: Array  # flags factors
@@ -173,10 +174,12 @@ def exchange(
 
 
 @inline
-def condition(table: Array, out: Array, size: int, maximise: bool) -> None:
+def condition(table: Array, out: Array, size: int, maximise: bool, stop: Array) -> None:
     """Turn logs [state, separator] to the distribution of the state, and write the logs of the totals."""
     width = len(out)
     for j in range(width):
+        if stop[0]:
+            return
         top = -math.inf
         for state in range(size):
             top = max(top, table[state * width + j])
@@ -202,10 +205,13 @@ def collect(factors: Factors, job: Job, row: int, buckets: Buckets, order: Order
         for cell in range(start, middle):
             cells[cell] = 0
         item = buckets.first[step]
-        while item != end:
+        while item != end and not job.stop[0]:
             exchange(factors, buckets, order, step, item, factors.logs if item >= 0 else cells, 0.0)
             item = following(buckets, item)
-        condition(cells[start:], cells[middle : buckets.table[step + 1]], factors.sizes[v], order.late[v] > 0)
+        out = cells[middle : buckets.table[step + 1]]
+        condition(cells[start:], out, factors.sizes[v], order.late[v] > 0, job.stop)
+        if job.stop[0]:
+            return
     total, item = 0.0, buckets.first[count]
     while item != end:
         cell = locate(factors, buckets, order, item)
@@ -236,6 +242,8 @@ def distribute(factors: Factors, job: Job, row: int, buckets: Buckets, order: Or
                 job.marginals[row, job.places[v] + state] = total
         item = buckets.first[step]
         while item != len(factors.sizes):
+            if job.stop[0]:
+                return
             if item < 0:
                 for cell in range(message(buckets, ~item), buckets.table[~item + 1]):
                     cells[cell] = 0
@@ -285,6 +293,8 @@ def infer(
         if not 0 <= cost < 2.0**40 or buckets.table[buckets.steps[0]] >= len(buckets.cells) or work > BREATH:
             return row
         collect(factors, job, row, buckets, order)
+        if job.stop[0]:
+            return row
         if job.task != SUM:
             choose(factors, job, row, buckets, order)
         elif len(job.weights) or job.marginals.shape[1]:

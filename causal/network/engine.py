@@ -18,6 +18,7 @@ MOST_CELLS = 5e8
 KEPT_CELLS = 1 << 24  # a larger workspace is let go after use
 SPARSER = "Filling in missing cells needs a sparser graph, such as a search gives with max_parents."
 MOST_SHARES, LEAST_SHARE = 8, 250
+NEVER = np.zeros(1, np.bool_)  # the stop flag of work on the calling thread
 
 
 class IntractableError(InputError):
@@ -41,10 +42,8 @@ class Workspace:
         state = (values[:size], *flags, pattern, np.full(1, NO_ROOM), count, *lists)
         self.buckets = Buckets(*state, np.empty(0, np.int64), np.empty(0))  # type: ignore[call-arg]
 
-    def run(
-        self, factors: Factors, job: Job, start: int, end: int, stop: Any = (False,), most: float = MOST_CELLS
-    ) -> None:
-        while not stop[0] and (start := self.advance(factors, job, start, end)) < end:
+    def run(self, factors: Factors, job: Job, start: int, end: int, most: float = MOST_CELLS) -> None:
+        while (start := self.advance(factors, job, start, end)) < end and not job.stop[0]:
             cost = self.buckets.cost[0]
             if cost > most:
                 cells = f"over {HOPELESS:.0e}" if cost >= HOPELESS else f"about {cost:.1e}"
@@ -58,6 +57,9 @@ class Workspace:
                 require_memory(8.2 * size, "Exact inference", APPROXIMATE)
                 offsets = np.empty(size // RUN + RUN * factors.sizes.max() + 2, np.int64)
                 self.buckets = self.buckets._replace(offsets=offsets, cells=np.empty(size))
+            if size > KEPT_CELLS and job.stop is NEVER:  # one row takes long, and Ctrl-C must end it
+                crew = Crew(1)
+                return crew.run(self.run, factors, job._replace(stop=crew.stop), start, end, most)
 
     def advance(self, factors: Factors, job: Job, start: int, end: int) -> int:
         while True:
@@ -120,8 +122,8 @@ class Engine:
         left_out = np.zeros(len(self.columns), np.bool_)
         left_out[[self.columns[node] for node in ignored]] = True
         marginals, none = np.zeros((len(rows), sizes.sum() if task == SUM else 0)), np.empty(0)
-        logs = np.empty(len(rows))
-        return Job(task, seed, rows, places >= 0, left_out[self.owner], logs, places, marginals, none, none)
+        results = np.empty(len(rows)), places, marginals, none, none
+        return Job(task, seed, NEVER, rows, places >= 0, left_out[self.owner], *results)
 
     def cost(self, rows: Array, wanted: Iterable[str]) -> float:
         space = self.borrow()
@@ -161,14 +163,18 @@ class Engine:
         def work(share: range) -> Array:
             own = job if weights is None else job._replace(weights=weights, counts=np.zeros(len(self.logs)))
             space = self.borrow()
-            space.run(self.factors, own, share.start, share.stop, crew.stop if crew else (False,), most)
+            space.run(self.factors, own, share.start, share.stop, most)
             if len(space.buckets.cells) <= KEPT_CELLS:
                 self.spare.append(space)
             return own.counts
 
         step = max(-(-len(rows) // MOST_SHARES), LEAST_SHARE)
         shares = [range(start, min(start + step, len(rows))) for start in range(0, len(rows), step)]
-        counts = crew.map(work, shares) if crew and len(shares) > 1 else list(map(work, shares))
+        if crew and len(shares) > 1:
+            job = job._replace(stop=crew.stop)
+            counts = crew.map(work, shares)
+        else:
+            counts = list(map(work, shares))
         return Answer(job.log_evidence, job.marginals, np.sum(counts, axis=0))
 
     @property

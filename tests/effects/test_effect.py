@@ -114,6 +114,15 @@ def test_experiments_count_where_they_leave_the_effect_alone(kind):
     assert drawn.estimate == pytest.approx(1, abs=0.04)
 
 
+@pytest.mark.parametrize("first", ["a --> b", "b --> a"])
+def test_a_condition_counts_only_if_it_leaves_the_effect_alone_in_every_member(first):
+    for near, far in ("ab", "ba"):
+        dag = DAG([first, f"{near} --> y", "x --> y"])
+        data = causal.Data(brute.linear_rows(dag, 100, regimes=[[], [far]]), targets="target")
+        assert "From 100 rows" in str(causal.effect(data, dag.essential_graph(), "x", "y", adjust=[]))
+        assert "From 200 rows" in str(causal.effect(data, dag.essential_graph(), "x", "y"))
+
+
 def test_setting_the_cause_needs_no_graph():
     frame = brute.linear_rows(CONFOUNDED, 3000, regimes=[[], ["x"]], weight=1).drop(columns="z")
     data = causal.Data(frame, targets="target", intervention="perfect")
@@ -156,7 +165,8 @@ def test_all_pairs(rows):
     [
         ({"cause": "xx"}, "Did you mean 'x'"),
         ({"cause": "y"}, "must all differ"),
-        ({"contrast": ("yes", "never")}, "Unknown state of x"),
+        ({"contrast": ("yes", "never")}, "'x' has no state 'never'"),
+        ({"contrast": ("no", "no")}, "two different values"),
         ({"contrast": "yes"}, "must be a pair"),
         ({"adjust": []}, "x <-- z --> y is open"),
         ({"level": 95}, "level"),
@@ -172,25 +182,8 @@ def test_command(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     simpson().to_csv("trial.csv", index=False)
     causal.write_graph(CONFOUNDED, "graph.txt")
-    assert (
-        main(
-            [
-                "effect",
-                "trial.csv",
-                "graph.txt",
-                "--cause",
-                "x",
-                "--outcome",
-                "y",
-                "--contrast",
-                "no",
-                "yes",
-                "--state",
-                "1",
-            ]
-        )
-        == 0
-    )
+    options = "--cause x --outcome y --contrast no yes --state 1"
+    assert main(["effect", "trial.csv", "graph.txt", *options.split()]) == 0
     assert capsys.readouterr().out.startswith("Effect of x (no against yes) on P(y = 1): 0.1 (95% interval")
     assert main(["effect", "trial.csv", "graph.txt", "-o", "all.csv"]) == 0
     assert len(pd.read_csv("all.csv")) == 6 == len(capsys.readouterr().out.splitlines()) - 1

@@ -2,7 +2,7 @@ import math
 
 import pytest
 
-from causal import DAG, PDAG, InputError, compare
+from causal import DAG, PDAG, InputError, adjustment_distance, compare, sid
 
 CHAIN = DAG(["a --> b", "b --> c"])
 
@@ -28,6 +28,9 @@ def test_truth_is_reduced_under_the_estimates_targets():
     assert compare(PDAG(CHAIN.edges), CHAIN)["shd"] == 2
 
 
-def test_different_nodes_are_an_error():
+@pytest.mark.parametrize("measure", [compare, sid, adjustment_distance])
+def test_different_nodes_are_an_error(measure):
     with pytest.raises(InputError, match="Only the estimate has A"):
-        compare(DAG(["A --> b", "b --> c"]), CHAIN)
+        measure(DAG(["A --> b", "b --> c"]), CHAIN)
+    with pytest.raises(InputError, match="not a str"):
+        measure("graph.txt", CHAIN)

@@ -95,6 +95,19 @@ def test_held_out_likelihood():
     assert causal.held_out_likelihood(DAG(["a --> b"]), train, test) < complete - 0.3
 
 
+def test_held_out_likelihood_sums_out_missing_cells():
+    frame = brute.chain(3000)
+    holed = frame.mask(np.random.default_rng(0).random(frame.shape) < 0.3)
+    train, test = causal.split_rows(holed, 0.1)
+    rows = [row for _, own in test.frame.iterrows() if len(row := own.dropna())]
+    mean, covariance = frame.mean(), frame.cov()
+    logs = [
+        stats.multivariate_normal.logpdf(r, mean[r.index], covariance.loc[r.index, r.index]) for r in rows
+    ]
+    found = causal.held_out_likelihood(PDAG(["a --- b", "b --- c"]), train, test)
+    assert found == pytest.approx(sum(logs) / test.rows, abs=0.02)
+
+
 def test_a_sweep_without_a_truth_chooses_the_penalty(tmp_path):
     causal.simulate_data(causal.random_dag(12, 2, seed=0), 200, seed=0).frame.to_csv(
         tmp_path / "t.csv", index=False
