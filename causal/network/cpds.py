@@ -92,12 +92,13 @@ class Table(CPD):
                 f"{len(self.states)} states, but its shape is {table.shape}."
             )
         totals = table.sum(axis=-1, keepdims=True)
-        if not is_distribution(table.min(), np.abs(totals - 1).max()):
+        excess = np.abs(totals - 1)
+        if not is_distribution(least := table.min(), excess.max()):
             raise InputError(f"Probabilities can't be negative, and must sum to 1 within {TOLERANCE}.")
         # A row that is off by rounding alone stays as it is, so that files round-trip to the bit.
-        self.probabilities = table / np.where(np.abs(totals - 1) < 1e-14, 1, totals)
+        self.probabilities = table / np.where(excess < 1e-14, 1, totals)
         self.probabilities.flags.writeable = False
-        self.has_zeros = not table.all()
+        self.has_zeros = bool(least == 0)
 
     def _tabulate(self, states: States, shape: tuple[int, ...]) -> Any:
         if self._rows is None:

@@ -81,7 +81,7 @@ def test_xmlbif_and_hugin(tmp_path, name, text):
         ("n.xml", XML.replace("nature", "decision"), "line 4: .*influence diagram"),
         ("n.net", NET.replace("(A) { data = (20 80)", "(A | C) { data = (1 1 1 1)"), "line 7: .*cycle"),
         ("n.net", NET.replace("20 80", "0 0"), "line 5: each row"),
-        ("n.net", NET.replace("discrete", "continuous"), "line 3: .*'continuous'"),
+        ("n.net", NET.replace("discrete", "continuous"), "line 3: .*discrete.*'continuous node B'"),
         ("n.net", NET.replace("potential (A)", "% "), "line 2: .*no probabilities for A"),
         ("n.json", '{"format": "causal-network", "version": 2}', "version 2"),
         ("n.json", '{\n"format" 1}', "line 2"),

@@ -97,7 +97,7 @@ def from_record(record: dict[str, Any], states: dict[str, tuple[Any, ...]]) -> A
     raise InputError(f"The type {record['type']!r} is unknown.")
 
 
-def format_json(network: Network) -> str:
+def write(network: Network) -> str:
     """With a line for each node."""
     head: dict[str, Any] = {"format": FORMAT, "version": VERSION}
     if network.equivalence is not None:
@@ -106,7 +106,8 @@ def format_json(network: Network) -> str:
     return f'{json.dumps(head, ensure_ascii=False)[:-1]}, "nodes": [\n{nodes}\n]}}\n'
 
 
-def parse_json(text: str) -> Network:
+def read(content: bytes) -> Network:
+    text = content.decode("utf-8-sig")
     try:
         document = json.loads(text)
     except json.JSONDecodeError as error:

@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 from xml.parsers import expat
 
 from causal.checks import InputError
-from causal.network.declarations import Declarations, fault, read_array
+from causal.network.formats.declarations import Declarations, fault, read_array
 from causal.network.network import Network
 
 
@@ -40,6 +40,7 @@ def read_tree(content: bytes) -> Element:
     def refuse(*_: Any) -> None:
         raise fault(parser.CurrentLineNumber, "entities are not read.")
 
+    parser.buffer_text = True
     parser.StartElementHandler, parser.EntityDeclHandler = start, refuse
     parser.EndElementHandler = lambda _: path.pop()
     parser.CharacterDataHandler = lambda text: path[-1].parts.append(text)
@@ -54,7 +55,7 @@ def read_tree(content: bytes) -> Element:
     return path[0]
 
 
-def parse_xmlbif(content: bytes) -> Network:
+def read(content: bytes) -> Network:
     network, found = read_tree(content).one("BIF").one("NETWORK"), Declarations()
     for variable in network.every("VARIABLE"):
         if variable.kind.lower() in ("decision", "utility"):
@@ -65,5 +66,5 @@ def parse_xmlbif(content: bytes) -> Network:
     for family in network.every("DEFINITION"):
         child, parents = family.one("FOR").text, [parent.text for parent in family.every("GIVEN")]
         shape, table = found.shape(family.line, child, parents), family.one("TABLE")
-        found.add(table.line, child, parents, read_array(table.line, table.text.split(), shape))
+        found.add(table.line, child, parents, read_array(table.line, table.text, shape))
     return found.network()

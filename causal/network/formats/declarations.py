@@ -1,6 +1,5 @@
 """What the readers of discrete networks share: checking what a file declares, with the line of any fault."""
 
-import graphlib
 import math
 from collections.abc import Sequence
 
@@ -60,25 +59,23 @@ class Declarations:
         if lacking := [name for name in self.states if name not in self.tables]:
             raise fault(self.lines[lacking[0]], f"there are no probabilities for {listing(lacking)}.")
         try:
-            graphlib.TopologicalSorter({name: table.parents for name, table in self.tables.items()}).prepare()
-        except graphlib.CycleError as error:
-            cycle = error.args[1]
-            raise fault(
-                max(map(self.lines.__getitem__, cycle)), f"this closes the cycle {' --> '.join(cycle)}."
-            ) from None
-        return Network({name: self.tables[name] for name in self.states})
+            return Network({name: self.tables[name] for name in self.states})
+        except InputError as error:  # all that is left to go wrong is a cycle, which graphlib lists
+            cycle = error.__context__.args[1]  # type: ignore[union-attr]
+            raise fault(max(map(self.lines.__getitem__, cycle)), error) from None
 
 
-def read_numbers(line: int, words: Sequence[str], shape: tuple[int, ...]) -> list[float]:
+def read_numbers(line: int, text: str, count: int) -> list[float]:
+    """Between spaces or commas."""
     try:
-        numbers = list(map(float, words))
+        numbers = list(map(float, text.replace(",", " ").split()))
     except ValueError as error:
         raise fault(line, f"{error}.") from None
-    if len(numbers) != math.prod(shape):
-        raise fault(line, f"expected {math.prod(shape)} probabilities, but found {len(numbers)}.")
+    if len(numbers) != count:
+        raise fault(line, f"expected {count} probabilities, but found {len(numbers)}.")
     return numbers
 
 
-def read_array(line: int, words: Sequence[str], shape: tuple[int, ...]) -> Array:
+def read_array(line: int, text: str, shape: tuple[int, ...]) -> Array:
     """The child's state changes fastest, and the first parent's slowest."""
-    return np.reshape(read_numbers(line, words, shape), shape)
+    return np.array(read_numbers(line, text, math.prod(shape))).reshape(shape)
