@@ -74,7 +74,7 @@ def draw(
         shape="box", style="rounded,filled", fontname="Helvetica", height=0.35, width=0.5
     )
     picture.edge_attr.update(arrowsize=0.8, fontname="Helvetica", fontsize=10)
-    picture.edge_attr.update({} if layered else {"len": round(1.5 + len(verdicts) ** 0.5 / 25, 1)})
+    picture.edge_attr.update({} if layered else {"len": min(round(1.2 + len(verdicts) ** 0.5 / 9, 1), 4.5)})
     # Nodes go by number, since Graphviz would read ports and markup into a name.
     number = {node: i for i, node in enumerate(nodes)}
     for node, i in number.items():
