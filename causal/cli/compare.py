@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 import causal
-from causal.cli.options import (
+from causal.cli.options import (, ending_on_ctrl_c
     Flag,
     Output,
     require_writable,
@@ -47,7 +47,8 @@ def compare(
     measures = causal.compare(*graphs, against=against)
     found, true = reduced(*graphs) if against == "class" else graphs
     if output is not None:
-        causal.draw(found, output, truth=true)
+        with ending_on_ctrl_c():
+            causal.draw(found, output, truth=true)
     wanted = {frozenset(edge[::2]): edge for edge in true.edges}
     differences = [
         {

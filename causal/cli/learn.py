@@ -13,6 +13,7 @@ from causal.cli.options import (
     Outputs,
     Settings,
     as_settings,
+    ending_on_ctrl_c,
     gather,
     load,
     option_names,
@@ -69,6 +70,7 @@ def learn(
             write(path, table.name, data, result, notes)
 
 
+@ending_on_ctrl_c()
 def write(path: Path, title: str, data: Any, result: Any, notes: list[str]) -> None:
     if path.suffix.lower() in (".html", ".htm"):
         from causal.cli.page import page

@@ -1,10 +1,12 @@
 """What the commands share: kinds of argument, `--set`, and reading the table."""
 
+import contextlib
 import inspect
 import re
 import shlex
+import signal
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -47,6 +49,16 @@ def load(table: Path, options: dict[str, Any]) -> "Data":
     data = causal.read_data(table, **options)
     print(f"Read {data.rows:,} rows: {data.describe_types()}.", file=sys.stderr)
     return data
+
+
+@contextlib.contextmanager
+def ending_on_ctrl_c() -> Iterator[None]:
+    """For Graphviz, which lets no Python handler run until its layout is done."""
+    handler = signal.signal(signal.SIGINT, signal.SIG_DFL)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, handler)
 
 
 def as_settings(message: str) -> str:

@@ -3,10 +3,12 @@
 import collections
 import csv
 import re
+import unicodedata
 import warnings
 from collections.abc import Iterable
 from typing import IO, Any, NamedTuple
 
+import numpy as np
 import pandas as pd
 
 from causal.checks import DataError, listing, require_known
@@ -66,12 +68,15 @@ def read_delimited(file: IO[str], dialect: Dialect) -> tuple[pd.DataFrame, list[
         ) from None
     except pd.errors.ParserError as error:
         raise DataError(f"the rows don't fit the header. {str(error).strip()}") from None
-    doubts = []
+    columns, doubts = dict(frame.items()), []
     for position in texts:
-        cells = written[position].astype("string").str.strip().str.normalize("NFC")
-        marks = marks_among(set(cells.dropna().unique()), dialect.missing_marks)
-        frame[position] = cells.mask(cells.isin(["", *marks]))
+        codes, distinct = pd.factorize(np.asarray(written[position]))
+        labels = [unicodedata.normalize("NFC", str(label).strip()) for label in distinct]
+        marks = marks_among(set(labels), dialect.missing_marks)
+        kept = pd.array([None if not label or label in marks else label for label in labels], "string")
+        columns[position] = kept.take(codes, allow_fill=True)
         doubts += [f"{mark!r} in {layout.names[position]}" for mark in marks if mark.isalpha()]
+    frame = pd.DataFrame(columns, copy=False) if texts else frame
     note = f"Read as missing: {listing(doubts, 6)}. If that is a category, set missing_marks='?'."
     return tidy(frame, layout.names), [note] if doubts and dialect.missing_marks == MISSING else []
 
@@ -107,8 +112,7 @@ def parse(file: IO[str], layout: Layout, marks: Iterable[str], **options: Any) -
 def tidy(frame: pd.DataFrame, names: list[str]) -> pd.DataFrame:
     """Name the columns, and drop empty rows and unnamed margins."""
     frame = frame.dropna(how="all")
-    for position in frame.select_dtypes("string") if len(frame) else ():
-        last = frame[position].iloc[-1]
+    for position, last in frame.iloc[-1].items() if len(frame) else ():
         if TOTAL.fullmatch(str(last)) and (frame[position] == last).sum() == 1:
             raise DataError(f"The last row, {last!r}, is a summary and not an observation. Remove it.")
     for position, name in enumerate(names):

@@ -109,7 +109,8 @@ def layout_for(size: int, layered: bool) -> dict[str, Any]:
     packing = {"pack": 12} if size > 20 else {}  # or else small components make one long row
     if layered:
         return {"nodesep": 0.25, "ranksep": 0.45, **packing}
-    return {"mode": "sgd", "overlap": "vpsc", "sep": "+12", **packing}
+    rounds = 30 if size <= 1000 else 8  # each takes all pairs of nodes
+    return {"mode": "sgd", "maxiter": rounds, "overlap": "vpsc", "sep": "+12", **packing}
 
 
 def judge(graph: Graph, truth: Graph) -> dict[Edge, str]:

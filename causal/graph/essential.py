@@ -38,13 +38,13 @@ class EquivalenceClass(NamedTuple):
     old_marks: Array
 
 
-def equivalence_class(arrows: Array, pinned: Array) -> EquivalenceClass:
-    """The class of the DAG with these arrows."""
+def equivalence_class(arrows: Array, pinned: Array, *, grows: bool = True) -> EquivalenceClass:
+    """The class of the DAG with these arrows. Only one that grows can take `add_edge`."""
     size = len(pinned)
     member = np.zeros((size, size), np.bool_)
     member[arrows[:, 0], arrows[:, 1]] = True
     state = EquivalenceClass(
-        graph=working_graph(size, arrows),
+        graph=working_graph(size, arrows, grows=grows),
         member=member,
         pinned=np.ascontiguousarray(pinned),
         events=np.zeros(size, np.uint8),

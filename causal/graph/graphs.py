@@ -87,7 +87,7 @@ class DAG(Graph):
         if knowledge:
             allowed, _ = knowledge.masks(self._names)
             pinned[tails, heads] |= ~allowed[heads, tails]
-        state = equivalence_class(arrows, pinned)
+        state = equivalence_class(arrows, pinned, grows=False)
         edges = named_edges(self._names, *arrows_and_lines(state.graph))
         return PDAG(edges, self.nodes, targets=family, knowledge=knowledge)
 
@@ -179,7 +179,7 @@ class PDAG(Graph):
 
     def _working(self) -> WorkingGraph:
         require_room(len(self.nodes))
-        return working_graph(len(self.nodes), self._pairs(ARROW), self._pairs(LINE))
+        return working_graph(len(self.nodes), self._pairs(ARROW), self._pairs(LINE), grows=False)
 
     @cached_property
     def _members(self) -> "Members":
@@ -203,4 +203,4 @@ class PDAG(Graph):
 
 def require_room(size: int) -> None:
     """Kernels keep a graph as matrices."""
-    require_memory(14 * size**2, f"The equivalence class of {size:,} nodes", "Take its parts one at a time.")
+    require_memory(6 * size**2, f"The equivalence class of {size:,} nodes", "Take its parts one at a time.")

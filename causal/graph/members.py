@@ -41,7 +41,7 @@ def into_buckets(arrows: list[Pair], lines: list[Pair]) -> tuple[list[Pair], lis
     """After Meek's rules: the arrows between buckets, and the arrows and lines inside each bucket."""
     nodes, local = np.unique(np.array(arrows + lines, np.int64), return_inverse=True)
     local = local.reshape(-1, 2)
-    graph = working_graph(len(nodes), local[: len(arrows)], local[len(arrows) :])
+    graph = working_graph(len(nodes), local[: len(arrows)], local[len(arrows) :], grows=False)
     apply_meek_rules(graph, local[: len(arrows)])
     arrows, lines = ([(a, b) for a, b in nodes[pairs].tolist()] for pairs in arrows_and_lines(graph))
     parts = list(nx.connected_components(nx.Graph(lines)))

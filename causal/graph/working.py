@@ -22,11 +22,17 @@ class WorkingGraph(NamedTuple):
     found: Array  # scratch list of nodes
 
 
-def working_graph(size: int, arrows: Array | None = None, lines: Array | None = None) -> WorkingGraph:
-    """A graph with the given edges, each an array of index pairs."""
+def working_graph(
+    size: int, arrows: Array | None = None, lines: Array | None = None, *, grows: bool = True
+) -> WorkingGraph:
+    """A graph with the given edges, each an array of index pairs. Only one that grows has room for more."""
+    width = size
+    if not grows:
+        ends = [pairs.ravel() for pairs in (arrows, lines) if pairs is not None]
+        width = np.bincount(np.concatenate(ends), minlength=1).max()
     graph = WorkingGraph(
         edge=np.zeros((size, size), np.uint8),
-        adjacency=np.empty((size, size), np.int64),
+        adjacency=np.empty((size, width), np.int64),
         degree=np.zeros(size, np.int64),
         seen=np.zeros(size, np.bool_),
         found=np.empty(2 * size, np.int64),
