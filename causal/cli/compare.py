@@ -7,11 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 import causal
-from causal.cli.options import (, ending_on_ctrl_c
-    Flag,
-    Output,
-    require_writable,
-)
+from causal.cli.options import Flag, Output, ending_on_ctrl_c, require_writable
 
 if TYPE_CHECKING:
     from causal.graph.graphs import Graph

@@ -8,10 +8,7 @@ from typing import Any
 
 import causal
 from causal.checks import OptionError, require_count
-from causal.cli.options import (
-    Flag,
-    Repeated,
-)
+from causal.cli.options import Flag, Repeated
 
 
 def design(

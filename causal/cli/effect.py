@@ -6,14 +6,7 @@ from typing import Any
 
 import causal
 from causal.checks import OptionError, require_count
-from causal.cli.options import (
-    Output,
-    Repeated,
-    Settings,
-    gather,
-    load,
-    require_writable,
-)
+from causal.cli.options import Output, Repeated, Settings, gather, load, require_writable
 
 
 def effect(

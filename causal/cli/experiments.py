@@ -7,9 +7,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from causal.cli.options import (
-    Flag,
-)
+from causal.cli.options import Flag
 
 if TYPE_CHECKING:
     from causal.runner.experiment import Experiment
