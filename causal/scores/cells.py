@@ -8,9 +8,9 @@ import numpy as np
 
 from causal.data.counts import refine, renumbering_space, sort_by_label
 from causal.data.table import Data
-from causal.kernels.jit import Array, inline, inner
+from causal.kernels.jit import Array, inline, inner, view
 from causal.scores.seam import Scorer
-from causal.scores.tallies import Indicators, indicators, tally
+from causal.scores.tallies import Indicators, indicators
 
 MOST_CATEGORICAL_PARENTS = 50
 
@@ -61,7 +61,7 @@ def cell_scorer(data: Data, wrap: Callable[[Cells], Any]) -> Scorer:
             column=np.empty(rows, np.uint16),
             merged=np.empty(rows),
             sums=np.empty(table.words.shape[1], np.uint64),
-            in_cell=np.empty(len(table.owner)),
+            in_cell=np.zeros(len(table.owner)),
             in_configuration=np.zeros(len(table.owner)),
             changed=np.empty(len(group)),
         )
@@ -94,22 +94,16 @@ def list_cells(cells: Cells, group: int, node: int, parents: Array) -> int:
     return size
 
 
+@view
+def rows_of(cells: Cells, cell: int) -> Array:
+    end = np.int64(cells.ends[cells.labels[cells.row[cell]]])
+    return cells.order[end - int(cells.rows_in[cell]) : end]
+
+
 @inline
-def tally_cell(cells: Cells, node: int, cell: int, size: int) -> bool:
-    """Tally a cell's rows into `in_cell`, and add that to `in_configuration`. Returns whether the cell is
-    its configuration's last, after which the caller clears that."""
-    label, states = cells.labels[cells.row[cell]], cells.states[node]
-    end = np.int64(cells.ends[label])
-    tally(
-        cells.table,
-        len(cells.states),
-        cells.order[end - int(cells.rows_in[cell]) : end],
-        cells.sums,
-        cells.in_cell,
-    )
-    for j in range(len(cells.in_cell)):
-        cells.in_configuration[j] += cells.in_cell[j]
-    return cell + 1 == size or cells.labels[cells.row[cell + 1]] // states != label // states
+def ends_configuration(cells: Cells, node: int, cell: int, size: int) -> bool:
+    labels, states = cells.labels, cells.states[node]
+    return cell + 1 == size or labels[cells.row[cell + 1]] // states != labels[cells.row[cell]] // states
 
 
 @inner

@@ -13,8 +13,17 @@ import numpy as np
 from causal.data.table import Data
 from causal.kernels.jit import Array, implements, inline, inner
 from causal.kernels.special import log_gamma
-from causal.scores.cells import Cells, cell_scorer, gains_from, list_configurations, list_joint, tally_cell
+from causal.scores.cells import (
+    Cells,
+    cell_scorer,
+    ends_configuration,
+    gains_from,
+    list_configurations,
+    list_joint,
+    rows_of,
+)
 from causal.scores.seam import Scorer, add_gains
+from causal.scores.tallies import list_tallies
 
 LEVELS = 8
 STRENGTHS = 3.0 ** np.arange(LEVELS) / 8
@@ -29,6 +38,7 @@ class MixtureScore(NamedTuple):
     priors: Array  # [state, strength]
     rising: Array  # [state, count, strength]: log Γ(prior + count) - log Γ(prior)
     sums: Array  # scratch: [variable, strength]
+    listed: Array  # scratch: the entries of a tally that occur in a cell, and those in its configuration
 
 
 def mixture_scorer(data: Data) -> Scorer:
@@ -39,7 +49,12 @@ def mixture_scorer(data: Data) -> Scorer:
     rising = np.zeros((len(priors), TABULATED + 1, LEVELS))
     rising[:, 1:] = np.log(priors[:, None] + np.arange(TABULATED)[:, None]).cumsum(axis=1)
     shared = (np.cumsum([0, *states]), priors, rising)
-    return cell_scorer(data, lambda cells: MixtureScore(cells, *shared, np.zeros((len(states), LEVELS))))
+
+    def make_state(cells: Cells) -> MixtureScore:
+        listed = np.empty((2, states.sum() + 1), np.uint32)
+        return MixtureScore(cells, *shared, np.zeros((len(states), LEVELS)), listed)
+
+    return cell_scorer(data, make_state)
 
 
 @inline
@@ -82,16 +97,20 @@ def reduced(score: MixtureScore, node: int, parents: Array, size: int, without: 
 def extended(score: MixtureScore, node: int, parents: Array, size: int) -> None:
     cells = score.cells
     owner, counts, margins = cells.table.owner, cells.in_cell, cells.in_configuration
+    of_cell, of_configuration, seen = score.listed[0], score.listed[1], 0
     for cell in range(size):
-        is_last = tally_cell(cells, node, cell, size)
         state = score.first_state[node] + cells.codes[node, cells.row[cell]]
-        for j in range(len(owner)):
-            if counts[j]:
-                add_rising(score, state, counts[j], 1.0, score.sums[owner[j]])
-        for j in range(len(owner) if is_last else 0):
-            if margins[j]:
+        found = list_tallies(cells.table, cells.codes, rows_of(cells, cell), cells.sums, counts, of_cell)
+        for j in of_cell[:found]:
+            add_rising(score, state, counts[j], 1.0, score.sums[owner[j]])
+            of_configuration[seen] = j
+            seen += margins[j] == 0
+            margins[j], counts[j] = margins[j] + counts[j], 0
+        if ends_configuration(cells, node, cell, size):
+            for j in of_configuration[:seen]:
                 add_rising(score, MARGIN, margins[j], -1.0, score.sums[owner[j]])
                 margins[j] = 0
+            seen = 0
     for w in range(len(cells.changed)):
         cells.changed[w] = take_log_mean(score.sums[w])
 

@@ -11,9 +11,18 @@ import numpy as np
 
 from causal.data.table import Data
 from causal.kernels.jit import Array, implements, inline, inner
-from causal.scores.cells import Cells, cell_scorer, gains_from, list_configurations, list_joint, tally_cell
+from causal.scores.cells import (
+    Cells,
+    cell_scorer,
+    ends_configuration,
+    gains_from,
+    list_configurations,
+    list_joint,
+    rows_of,
+)
 from causal.scores.potentials import potential, term
 from causal.scores.seam import Scorer, add_gains
+from causal.scores.tallies import tally
 
 BIC, BDEU, K2, BDS = range(4)
 
@@ -98,9 +107,11 @@ def extended(score: CountScore, node: int, parents: Array, size: int) -> None:
             terms[j] = 0
         seen = 0
         for cell in range(size):
-            is_last = tally_cell(cells, node, cell, size)
+            tally(cells.table, len(out), rows_of(cells, cell), cells.sums, cells.in_cell)
+            for j in range(len(owner)):
+                margins[j] += cells.in_cell[j]
             add_terms(is_bic, 1.0, priors, 1.0, cells.in_cell, terms)
-            if is_last:
+            if ends_configuration(cells, node, cell, size):
                 seen += 1
                 add_terms(is_bic, -1.0, priors, float(states), margins, terms)
                 for j in range(0 if final else len(owner)):

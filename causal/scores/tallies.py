@@ -21,6 +21,7 @@ class Indicators(NamedTuple):
 
     words: Array  # by row, with a last row of zeros
     owner: Array  # the variable of each entry
+    entry: Array  # by variable and state
 
 
 def indicators(codes: Codes) -> Indicators:
@@ -33,7 +34,9 @@ def indicators(codes: Codes) -> Indicators:
     for start in range(0, rows, 512):  # in pieces, so that the transposition stays in the cache
         piece = codes.values[owner, start : start + 512] == state[:, None]
         flags[start : start + piece.shape[1], : len(owner)] = piece.T
-    return Indicators(flags.view(np.uint64), np.concatenate([owner, np.arange(size)]))
+    entry = np.repeat(len(owner) + np.arange(size, dtype=np.uint32)[:, None], codes.states.max(), axis=1)
+    entry[owner, state] = np.arange(len(owner))
+    return Indicators(flags.view(np.uint64), np.concatenate([owner, np.arange(size)]), entry)
 
 
 @inline
@@ -64,3 +67,24 @@ def tally(table: Indicators, variables: int, rows: Array, sums: Array, counts: A
         last[v] = len(rows)
     for j in range(marked):
         last[table.owner[j]] -= counts[j]
+
+
+@inner
+def list_tallies(table: Indicators, codes: Array, rows: Array, sums: Array, counts: Array, out: Array) -> int:
+    """`tally` into counts that are zero, and list the entries that occur. Returns their number.
+
+    With fewer rows than a variable has states, most entries stay zero, so only the rows' own are visited.
+    """
+    found = 0
+    if len(rows) * len(codes) < len(counts):
+        for row in rows:
+            for variable in range(len(codes)):
+                out[found] = j = table.entry[variable, codes[variable, row]]
+                found += counts[j] == 0
+                counts[j] += 1
+    else:
+        tally(table, len(codes), rows, sums, counts)
+        for j in range(len(counts)):
+            out[found] = j
+            found += counts[j] > 0
+    return found

@@ -19,6 +19,7 @@ from experiments.benchmark import (
     networks,
     posteriors,
     samplers,
+    shapes,
     startup,
     tunnel,
 )
@@ -28,6 +29,7 @@ from experiments.benchmark.rows import TABLES
 WITHOUT_PEERS = {
     "startup": startup.report,
     "scale": limits.report_scale,
+    "shapes": shapes.report,
     "optimum": limits.report_optimum,
     "tunnel": tunnel.report,
     "design": design.report,

@@ -18,7 +18,7 @@ class Peer(NamedTuple):
     options: dict[str, Any]
 
     def __str__(self) -> str:
-        return f"{self.package} {self.options.get('method', '')}".strip()
+        return " ".join([self.package, *filter(None, map(self.options.get, ("method", "indep_test")))])
 
     @property
     def installed(self) -> bool:

@@ -58,3 +58,11 @@ def pyagrum(frame: pd.DataFrame, method: str) -> Edges:
     return [
         (name(a), mark, name(b)) for mark, pairs in (("-->", graph.arcs()), ("---", lines)) for a, b in pairs
     ]
+
+
+def pgmpy(frame: pd.DataFrame, method: str) -> Edges:
+    from pgmpy.estimators import TreeSearch
+
+    warnings.simplefilter("ignore")
+    tree = TreeSearch(frame).estimate(method.replace("_", "-"), show_progress=False)
+    return [(a, "---", b) for a, b in tree.edges]

@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import causal
 from experiments.benchmark.measure import Peer
-from experiments.benchmark.workloads import Workload, gaussian, network, nonlinear
+from experiments.benchmark.workloads import Workload, gaussian, network, other
 
 
 class Row(NamedTuple):
@@ -97,6 +97,35 @@ PC = [
         )
     ),
 ]
-NONLINEAR = [Row("pc", {"test": "nonlinear"}, nonlinear(10, 2, 1000), [causal_learn("kci")], 20)]
+NONLINEAR = [Row("pc", {"test": "nonlinear"}, other("nonlinear", 10, 2, 1000), [causal_learn("kci")], 20)]
 
-TABLES = {"speed": SPEED, "pc": PC, "nonlinear": NONLINEAR, "gaussian": GAUSSIAN, "categorical": CATEGORICAL}
+MIXED, SMALL = other("mixed", 50, 3, 2000), gaussian(10, 2, 500)
+OTHERS = [
+    Row("pc", {}, SMALL, [andrey("pc", alpha=0.01)]),
+    Row("ges", {}, SMALL, [andrey("ges")]),
+    Row("pc", {}, MIXED, [andrey("pc", alpha=0.01, indep_test=t) for t in ("degen_gauss", "cond_gauss")]),
+    Row("ges", {}, MIXED, [andrey("ges")]),
+    Row(
+        "pc",
+        {"test": "nonlinear"},
+        other("nonlinear", 20, 2, 2000),
+        [andrey("pc", alpha=0.01, indep_test="rcot")],
+    ),
+    Row("ges", {}, gaussian(200, 2, 100), [andrey("ges")]),
+    Row("ges", {}, gaussian(20, 4, 1_000_000), [andrey("ges")]),
+    Row("pc", {}, gaussian(20, 4, 1_000_000), [andrey("pc", alpha=0.01)]),
+    Row("pc", {}, network("mildew", 5000), [andrey("pc", alpha=0.01, indep_test="chisq")]),
+    Row("learn", {}, network("mildew", 5000), [andrey("boss", seed=0)]),
+    Row("xges", {}, gaussian(200, 3, 1000), [andrey("xges")]),
+    Row("hill_climb", BDEU | {"tabu": 10}, network("alarm", 20000), [pyagrum("tabu")]),
+    Row("chow_liu", {}, network("alarm", 20000), [Peer("pgmpy", {"method": "chow_liu"})]),
+]
+
+TABLES = {
+    "speed": SPEED,
+    "others": OTHERS,
+    "pc": PC,
+    "nonlinear": NONLINEAR,
+    "gaussian": GAUSSIAN,
+    "categorical": CATEGORICAL,
+}

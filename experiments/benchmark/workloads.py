@@ -34,14 +34,14 @@ def confounded(nodes: int, degree: int, rows: int, hidden: int) -> Workload:
     return Workload(f"G({nodes}, {degree}, {rows}) - {hidden}", draw)
 
 
-def nonlinear(nodes: int, degree: int, rows: int) -> Workload:
-    """N(p, d, n): each parent acts through a sigmoid, a sine or a bump."""
+def other(mechanism: str, nodes: int, degree: int, rows: int) -> Workload:
+    """A random DAG with another of the simulator's mechanisms."""
 
     def draw(seed: int) -> causal.Dataset:
         dag = causal.random_dag(nodes, degree, seed=seed)
-        return causal.simulate_data(dag, rows, mechanism="nonlinear", seed=seed)
+        return causal.simulate_data(dag, rows, mechanism=mechanism, seed=seed)
 
-    return Workload(f"N({nodes}, {degree}, {rows})", draw)
+    return Workload(f"{mechanism} ({nodes}, {degree}, {rows})", draw)
 
 
 def network(name: str, rows: int) -> Workload:
