@@ -28,7 +28,7 @@ class Design(NamedTuple):
 
 
 def new_design(rows: int, width: int) -> Design:
-    kept, labels, codes = np.empty((3, rows), np.int64)
+    kept, labels, codes = np.empty((3, rows), np.uint32)
     scratch = (np.empty(rows), np.empty((2, rows)), codes, renumbering_space(rows))
     return Design(np.zeros(2, np.int64), kept, labels, *scratch, np.empty((width, rows)))
 
@@ -63,22 +63,23 @@ def dot(a: Array, b: Array, rows: int) -> float:
 
 
 @reduction
+def sum_by_stratum(design: Design, column: Array, sums: Array) -> None:
+    rows, bound, total = design.counts[0], design.counts[1], 0.0
+    for i in range(rows if bound == 1 else 0):  # which vectorises
+        total += column[i]
+    for label in range(bound):
+        sums[label] = total
+    for i in range(rows if bound > 1 else 0):
+        sums[design.labels[i]] += column[i]
+
+
+@inner
 def centre(design: Design, column: Array) -> None:
-    rows, bound, means = design.counts[0], design.counts[1], design.sums[0]
-    if bound == 1:  # which vectorises
-        total = 0.0
-        for i in range(rows):
-            total += column[i]
-        for i in range(rows):
-            column[i] -= total / rows
-        return
-    for label in range(bound):
-        means[label] = 0
-    for i in range(rows):
-        means[design.labels[i]] += column[i]
-    for label in range(bound):
+    means = design.sums[0]
+    sum_by_stratum(design, column, means)
+    for label in range(design.counts[1]):
         means[label] /= design.sizes[label]
-    for i in range(rows):
+    for i in range(design.counts[0]):
         column[i] -= means[design.labels[i]]
 
 

@@ -31,7 +31,7 @@ from causal.kernels.jit import Array, implements, inline, inner
 from causal.kernels.special import log_chi2_tail
 from causal.kernels.threads import Crew
 
-SPARE = 4  # lines of the basis that the logistic fit takes as scratch
+SPARE = 5  # lines of the basis that the logistic fit takes as scratch
 
 
 class RowTest(NamedTuple):
@@ -104,14 +104,7 @@ def add_probabilities(design: Design, values: Array, states: int, linear: int, e
     for i in range(rows):
         design.codes[i] = values[design.kept[i]]
     chances, scratch = basis[first : first + states], basis[first + states : first + states + SPARE]
-    fit_softmax(
-        design.codes,
-        design.labels[:rows],
-        basis[:linear],
-        chances,
-        scratch,
-        design.sums[:, : design.counts[1]],
-    )
+    fit_softmax(design, basis[:linear], chances, scratch)
     for state in range(states - 1):
         for i in range(rows):
             basis[end, i] = chances[state, i]

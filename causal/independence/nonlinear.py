@@ -13,10 +13,11 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import ndtri
 
 from causal.data.columns import Column
 from causal.independence.function import ArrayTest, Outcome
-from causal.independence.gaussian import normal_scores, quantiles
+from causal.independence.gaussian import quantiles
 from causal.kernels.jit import Array
 from causal.kernels.special import log_chi2_tail
 from causal.kernels.threads import blas_for
@@ -37,8 +38,8 @@ class Nonlinear(ArrayTest):
         if rows <= len(design) + 3:
             return Outcome(0, 0, 0)
         with blas_for(rows * (len(design) + 32) ** 2):
-            solver = np.linalg.solve(design @ design.T + 1e-9 * rows * np.eye(len(design)), design)
-            of_x, of_y = (features(v, design, solver) for v in (x, y))
+            gram = design @ design.T + 1e-9 * rows * np.eye(len(design))
+            of_x, of_y = (features(v, design, gram) for v in (x, y))
             blocks = (of_x.noise, of_y.noise), (of_x.shape, of_y.mean), (of_x.mean, of_y.shape)
             products = np.vstack([a.times(b) for a, b in blocks])
             statistic = float((products.sum(axis=1) ** 2).sum() / rows)
@@ -70,9 +71,9 @@ class Features(NamedTuple):
     shape: Block  # of the variable, through which it may move the other's mean
 
 
-def features(column: Column, design: Array, solver: Array) -> Features:
+def features(column: Column, design: Array, gram: Array) -> Features:
     def residuals(curves: Array) -> Array:
-        return curves - (curves @ design.T) @ solver
+        return curves - np.linalg.solve(gram, design @ curves.T).T @ design
 
     def block(curves: Array, weights: Array | None = None) -> Block:
         spread = (left := residuals(curves)).std(axis=1)
@@ -85,8 +86,9 @@ def features(column: Column, design: Array, solver: Array) -> Features:
         return Features(states, states, Block(states.curves[:0], np.empty(0)))
     left = residuals(standardised(column.values)).round(9)  # so that ties stay ties
     varies = left.std() > 1e-6
-    noise = block(np.vstack([normal_scores(left), waves(left, len(NOISE))[1:]]) * varies, NOISE)
-    shape = block(waves(column.values, len(SHAPE)) * varies, SHAPE)
+    scores, waves = scores_and_waves(left, len(NOISE))
+    noise = block(np.vstack([scores, waves[1:]]) * varies, NOISE)
+    shape = block(scores_and_waves(column.values, len(SHAPE))[1] * varies, SHAPE)
     return Features(noise, Block(noise.curves[:1], NOISE[:1]), shape)
 
 
@@ -97,7 +99,8 @@ def regressors(given: Sequence[Column], rows: int) -> Array:
     curves = []
     for values, states in given:
         if states is None:
-            curves.append(np.vstack([standardised(values), normal_scores(values) ** 2, waves(values, count)]))
+            scores, waves = scores_and_waves(values, count)
+            curves.append(np.vstack([standardised(values), scores**2, waves]))
         else:
             curves.append(indicators(values, most=rows))
     pairs = list(itertools.combinations(curves, 2))
@@ -106,11 +109,15 @@ def regressors(given: Sequence[Column], rows: int) -> Array:
     return np.vstack([np.ones(rows), *curves, *products])
 
 
-def waves(values: Array, count: int) -> Array:
-    """Cosines of the ranks, stretched so that the tails get more room."""
-    scores = normal_scores(values)
-    places = (quantiles(values) + scores / (2 * np.abs(scores).max() or 1) + 0.5) / 2
-    return math.sqrt(2) * np.cos(np.pi * np.arange(1, count + 1)[:, None] * places)
+def scores_and_waves(values: Array, count: int) -> tuple[Array, Array]:
+    """The normal scores, and cosines of the ranks, stretched so that the tails get more room."""
+    scores = ndtri(ranks := quantiles(values))
+    places = (ranks + scores / (2 * np.abs(scores).max() or 1) + 0.5) / 2
+    waves = np.ones((count + 1, len(values)))
+    waves[1] = np.cos(np.pi * places)
+    for k in range(1, count):  # Chebyshev's recurrence
+        waves[k + 1] = 2 * waves[1] * waves[k] - waves[k - 1]
+    return scores, math.sqrt(2) * waves[1:]
 
 
 def indicators(codes: Array, most: int = MOST_INDICATORS) -> Array:

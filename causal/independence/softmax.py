@@ -1,51 +1,61 @@
 """A quick multinomial logistic fit, whose probabilities serve as regressors."""
 
-import math
-
-from causal.kernels.jit import Array, inner
+from causal.independence.design import Design, dot, sum_by_stratum
+from causal.kernels.jit import Array, inline, inner
 
 SWEEPS = 6
 LONGEST_STEP = 2.0
 
 
+@inline
+def exp_of_step(step: float) -> float:
+    """The eighth power of the series at an eighth of the step: exact to 1e-7, and it vectorises."""
+    x = min(max(step, -LONGEST_STEP), LONGEST_STEP) / 8
+    root = 1 + x * (1 + x * (1 / 2 + x * (1 / 6 + x * (1 / 24 + x * (1 / 120 + x * (1 / 720))))))
+    root *= root
+    root *= root
+    return root * root
+
+
 @inner
-def fit_softmax(
-    values: Array, labels: Array, columns: Array, odds: Array, rows: Array, strata: Array
-) -> None:
-    """Fill `odds` with the probability of each state in each row, given its stratum and the columns.
+def fit_softmax(design: Design, columns: Array, odds: Array, scratch: Array) -> None:
+    """Fill `odds` with the probability of each of the design's codes, given the stratum and the columns.
 
     Each sweep takes a damped Newton step for one state and one coefficient at a time, which converges
-    quickly since the columns are orthonormal. `rows` and `strata` are scratch, of four lines and two.
+    quickly since the columns are orthonormal. `scratch` has five lines.
     """
-    size, total, errors, weights, steps = len(labels), rows[0], rows[1], rows[2], rows[3]
-    for i in range(size):
-        total[i] = len(odds)
-        for state in range(len(odds)):
-            odds[state, i] = 1
-    for _ in range(SWEEPS):
-        for state in range(len(odds)):
-            for label in range(strata.shape[1]):
-                strata[0, label], strata[1, label] = 0, 0.5
-            for i in range(size):
-                chance = odds[state, i] / total[i]
-                errors[i], weights[i] = (values[i] == state) - chance, abs(chance * (1 - chance))
-                strata[0, labels[i]] += errors[i]
-                strata[1, labels[i]] += weights[i]
-            for i in range(size):
-                steps[i] = strata[0, labels[i]] / strata[1, labels[i]]
-                errors[i] -= weights[i] * steps[i]
-            for j in range(len(columns)):
-                column, slope, curvature = columns[j], 0.0, 0.5 / size
-                for i in range(size):
-                    slope += column[i] * errors[i]
-                    curvature += column[i] * column[i] * weights[i]
-                for i in range(size):
-                    steps[i] += slope / curvature * column[i]
-                    errors[i] -= slope / curvature * column[i] * weights[i]
-            for i in range(size):
-                change = odds[state, i] * math.expm1(min(max(steps[i], -LONGEST_STEP), LONGEST_STEP))
-                odds[state, i] += change
-                total[i] += change
+    total, errors, weights, steps, weighted = scratch[0], scratch[1], scratch[2], scratch[3], scratch[4]
+    rows, codes, labels = design.counts[0], design.codes, design.labels
+    shifts, curvatures = design.sums[0], design.sums[1]
     for state in range(len(odds)):
-        for i in range(size):
+        for i in range(rows):
+            odds[state, i], total[i] = 1, len(odds)
+    for turn in range(SWEEPS * len(odds)):
+        state = turn % len(odds)
+        own = odds[state]
+        for i in range(rows):
+            chance = own[i] / total[i]
+            errors[i], weights[i] = (codes[i] == state) - chance, abs(chance * (1 - chance))
+        sum_by_stratum(design, errors, shifts)
+        sum_by_stratum(design, weights, curvatures)
+        for label in range(design.counts[1]):
+            shifts[label] /= curvatures[label] + 0.5
+        for i in range(rows):
+            steps[i] = shifts[labels[i]]
+        for i in range(rows):
+            errors[i] -= weights[i] * steps[i]
+        for j in range(len(columns)):
+            column = columns[j]
+            for i in range(rows):
+                weighted[i] = column[i] * weights[i]
+            slope = dot(column, errors, rows) / (dot(column, weighted, rows) + 0.5 / rows)
+            for i in range(rows):
+                steps[i] += slope * column[i]
+                errors[i] -= slope * weighted[i]
+        for i in range(rows):
+            change = own[i] * (exp_of_step(steps[i]) - 1)
+            own[i] += change
+            total[i] += change
+    for state in range(len(odds)):
+        for i in range(rows):
             odds[state, i] /= total[i]
