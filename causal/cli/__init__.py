@@ -3,6 +3,7 @@
 import io
 import os
 import sys
+import threading
 from collections.abc import Callable, Sequence
 from importlib import metadata
 
@@ -11,12 +12,15 @@ from cyclopts import App, CycloptsError
 from causal.checks import DataError, InputError
 from causal.cli import compare, design, effect, experiments, learn, options, query, sample
 
+INTERRUPTED = 130  # as in a shell
+
 app = App(
     name="causal",
     help="Learn causal graphs from observations and experiments.\n\n"
     "Start with `causal learn TABLE -o report.html`, or with `causal init` to compare methods.",
     version=lambda: metadata.version("causal-workbench"),
     result_action="return_value",
+    suppress_keyboard_interrupt=False,
 )
 COMMANDS: tuple[Callable[..., int | None], ...] = (
     learn.learn,
@@ -42,6 +46,11 @@ def main(arguments: Sequence[str] | None = None) -> int:
         message = str(error) if command == "run" else options.as_settings(str(error))
     except (CycloptsError, InputError) as error:
         message = str(error)
+    except KeyboardInterrupt:
+        if arguments is None:  # Python's exit waits for other threads, and a compiler on one can't be stopped
+            (timer := threading.Timer(0.5, os._exit, [INTERRUPTED])).daemon = True
+            timer.start()
+        return INTERRUPTED
     except BrokenPipeError:  # the reader, such as `head`, has seen enough
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 0

@@ -1,6 +1,5 @@
 """Running the chains: their tuning as they go, the draws that are kept, and when to stop."""
 
-import contextlib
 import math
 import time
 from typing import NamedTuple
@@ -60,20 +59,27 @@ class Sampler:
 
     def run(self) -> bool:
         """Until the errors are small and the checks pass, or the budget ends. Returns False after Ctrl-C."""
-        with self.crew.track(self.status, 1, self.share_done), contextlib.suppress(KeyboardInterrupt):
-            proposals, check_at = self.tune(), max(FIRST_CHECK, self.sweeps * 5 // 4, self.least_sweeps)
-            while not self.crew.out_of_time:
-                tune_at = max(16, self.tuned_at * (4 if self.tuned_at < 256 else 2))
-                self.advance(proposals, min(self.sweeps + self.stride, tune_at, check_at, self.most_sweeps))
-                if self.sweeps >= self.most_sweeps or (self.sweeps == check_at and self.is_finished()):
-                    break
-                if self.sweeps == check_at:
-                    check_at = check_at * 5 // 4
-                if self.sweeps == tune_at:
-                    proposals = self.tune()
-            return True
-        self.crew.error = None
-        return False
+        try:
+            with self.crew.track(self.status, 1, self.share_done):
+                self.sweep_until_done()
+        except KeyboardInterrupt:
+            if not self.parts:  # there is nothing to keep
+                raise
+            self.crew.error = None
+            return False
+        return True
+
+    def sweep_until_done(self) -> None:
+        proposals, check_at = self.tune(), max(FIRST_CHECK, self.sweeps * 5 // 4, self.least_sweeps)
+        while not self.crew.out_of_time:
+            tune_at = max(16, self.tuned_at * (4 if self.tuned_at < 256 else 2))
+            self.advance(proposals, min(self.sweeps + self.stride, tune_at, check_at, self.most_sweeps))
+            if self.sweeps >= self.most_sweeps or (self.sweeps == check_at and self.is_finished()):
+                break
+            if self.sweeps == check_at:
+                check_at = check_at * 5 // 4
+            if self.sweeps == tune_at:
+                proposals = self.tune()
 
     def advance(self, proposals: Proposals, until: int) -> None:
         """One stride of all chains. If it is cut short, its draws are left out."""

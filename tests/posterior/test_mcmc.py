@@ -173,3 +173,9 @@ def test_a_run_with_a_function_needs_it_again(tmp_path):
         len(causal.continue_sampling(causal.read_posterior(tmp_path / "run"), data, score=score, draws=8))
         == 24
     )
+
+
+def test_ctrl_c_before_any_draw_gives_no_posterior(monkeypatch):
+    monkeypatch.setattr(mcmc, "new_workspace", lambda _: signal.raise_signal(signal.SIGINT))
+    with pytest.raises(KeyboardInterrupt):
+        sampled(brute.chain(50))
