@@ -1,11 +1,13 @@
 """Errors for a user's mistakes, and the checks at the boundary that raise them."""
 
+import contextlib
 import difflib
 import functools
 import inspect
 import math
 import numbers
 from collections.abc import Callable, Collection, Iterable, Mapping
+from pathlib import Path
 from typing import Any, ParamSpec, TypeVar
 
 P = ParamSpec("P")
@@ -74,7 +76,12 @@ def free_memory(wanted: float) -> float:
         return math.inf
     import psutil
 
-    return psutil.virtual_memory().available
+    process, free = psutil.Process(), [psutil.virtual_memory().available]
+    if hasattr(process, "rlimit") and (cap := process.rlimit(psutil.RLIMIT_AS)[0]) != psutil.RLIM_INFINITY:
+        free.append(cap - process.memory_info().vms)
+    with contextlib.suppress(OSError, ValueError):  # a container's cap, if there is one
+        free.append(int(Path("/sys/fs/cgroup/memory.max").read_text()) - process.memory_info().rss)
+    return max(min(free), 0)
 
 
 def require_memory(size: float, work: str, alternative: str) -> None:

@@ -46,6 +46,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
         message = str(error) if command == "run" else options.as_settings(str(error))
     except (CycloptsError, InputError) as error:
         message = str(error)
+    except MemoryError as error:
+        message = f"Out of memory. {error}"
     except KeyboardInterrupt:
         if arguments is None:  # Python's exit waits for other threads, and a compiler on one can't be stopped
             (timer := threading.Timer(0.5, os._exit, [INTERRUPTED])).daemon = True

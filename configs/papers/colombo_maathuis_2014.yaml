@@ -7,7 +7,8 @@ paper:
   departures:
     - Each graph is learned under one random order of the variables, and not 20.
     - The paper's numbers of tests are not claimed, since it repeats tests from both ends of an edge.
-replicates: 20
+replicates: 100
+quick: 4
 data:
   graph: {nodes: 1000, degree: 2}
   mechanism: {weights: [0.1, 1], signed: false, variances: [1, 1]}

@@ -9,7 +9,7 @@ paper:
       stated_penalty, does not give its figures and this one does. That is an inference, which the authors have not confirmed.
     - Each regression has an intercept, and the paper's have none.
     - gds is another algorithm of the same family. It takes the best move of any kind at each step, where GDS goes through phases.
-replicates: 50
+replicates: 400
 quick: 3
 data:
   generator:

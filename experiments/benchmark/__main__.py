@@ -1,14 +1,9 @@
-"""Time our searches beside the installed peers, and print ratio and quality as Markdown."""
+"""Measure speed and accuracy, and print them as Markdown."""
 
-import collections
-import math
-import statistics
 from pathlib import Path
 from typing import Literal
 
 import cyclopts
-import joblib
-import pandas as pd
 
 from experiments.benchmark import (
     colliders,
@@ -19,14 +14,14 @@ from experiments.benchmark import (
     networks,
     posteriors,
     samplers,
+    searches,
     shapes,
     startup,
     tunnel,
 )
-from experiments.benchmark.measure import distance, run_ours, run_peer, score_of
 from experiments.benchmark.rows import TABLES
 
-WITHOUT_PEERS = {
+PLAIN = {
     "startup": startup.report,
     "scale": limits.report_scale,
     "shapes": shapes.report,
@@ -44,7 +39,7 @@ WITHOUT_PEERS = {
 
 
 def main(
-    table: Literal[*TABLES, "mcmc", *WITHOUT_PEERS] = "speed",
+    table: Literal["speed", *TABLES, "mcmc", *PLAIN] = "speed",
     *,
     seeds: int = 5,
     only: str = "",
@@ -55,77 +50,22 @@ def main(
     """Print one table of the benchmark.
 
     Args:
-        table: speed for each search against its peers; gaussian or categorical for the accuracy of `learn`.
-            pc and nonlinear for that of PC. The others need no peer, and take no options.
+        table: speed for all that has a target: searches, mcmc, networks and startup. docs/speed.md explains
+            the rest. The options below apply to mcmc, and to searches beside their peers.
         seeds: The number of data sets for each row.
         only: Run just the rows whose method or workload has this text.
         timeout: The seconds after which a peer is stopped.
         cache: A folder that keeps the peers' runs, to use again. Times are then no longer side by side.
         gibby: The path of a Gibby binary, the peer of the table mcmc.
     """
-    if table in WITHOUT_PEERS:
-        return WITHOUT_PEERS[table]()
-    if table == "mcmc":
-        return samplers.report(gibby, seeds, only)
-    peer_run = joblib.Memory(cache, verbose=0).cache(run_peer)
-    totals: dict[str, collections.Counter[str]] = collections.defaultdict(collections.Counter)
-    print(
-        "| Search | Workload | Peer | Ours, s | Peer, s | Ratio | Target | Our SHD | Peer's SHD "
-        "| SHD less peer's | Score less peer's |"
-    )
-    print("|---" * 11 + "|")
-    for row in TABLES[table]:
-        if only not in f"{row.method} {row.workload.name}":
-            continue
-        records = collections.defaultdict(list)
-        for dataset in map(row.workload.draw, range(seeds)):
-            ours = run_ours(row.method, row.options, dataset)
-            our_shd, our_score = (
-                distance(ours.edges, dataset, is_pag=row.method == "fci"),
-                score_of(ours.edges, dataset, row.options),
-            )
-            for peer in (peer for peer in row.peers if peer.installed):
-                theirs = peer_run(peer.package, peer.options, dataset.frame, timeout)
-                if theirs.edges is not None:
-                    shd, score = (
-                        distance(theirs.edges, dataset, peer.gives_dag, row.method == "fci"),
-                        score_of(theirs.edges, dataset, row.options),
-                    )
-                    records[str(peer)].append((ours.seconds, theirs.seconds, our_shd, shd, our_score - score))
-        if not records:
-            print(
-                f"| {row.method} | {row.workload.name} | none | {ours.seconds:.3f} | | | | {our_shd} | | | |"
-            )
-        for name, runs in records.items():
-            frame = pd.DataFrame(runs, columns=["ours", "theirs", "our_shd", "shd", "gain"])
-            mean = frame.mean()
-            cells = [row.method, row.workload.name, name, f"{mean.ours:.3f}", f"{mean.theirs:.2f}"]
-            cells += [
-                f"{mean.theirs / mean.ours:.1f}",
-                f"{row.target}",
-                f"{mean.our_shd:.1f}",
-                f"{mean.shd:.1f}",
-            ]
-            print(
-                "|",
-                " | ".join([*cells, paired(frame.our_shd - frame.shd), paired(frame.gain)]),
-                "|",
-                flush=True,
-            )
-            totals[name].update(frame.sum().to_dict())
-    for name, total in totals.items() if table != "speed" else ():
-        print(
-            f"\nIn all, where {name} finished: SHD {total['our_shd']:.0f} against {total['shd']:.0f}, "
-            f"in {total['ours']:.0f} s against {total['theirs']:.0f} s."
-        )
-
-
-def paired(differences: pd.Series) -> str:
-    """The mean and its standard error."""
-    if differences.isna().any():
-        return ""
-    error = statistics.stdev(differences) / math.sqrt(len(differences)) if len(differences) > 1 else None
-    return f"{differences.mean():+.1f}" + ("" if error is None else f" ± {error:.1f}")
+    for part in ("searches", "mcmc", "networks", "startup") if table == "speed" else (table,):
+        if part in TABLES:
+            searches.report(part, seeds, only, timeout, cache)
+        elif part == "mcmc":
+            samplers.report(gibby, seeds, only)
+        else:
+            PLAIN[part]()
+        print()
 
 
 if __name__ == "__main__":

@@ -122,7 +122,7 @@ OTHERS = [
 ]
 
 TABLES = {
-    "speed": SPEED,
+    "searches": SPEED,
     "others": OTHERS,
     "pc": PC,
     "nonlinear": NONLINEAR,

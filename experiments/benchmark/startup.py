@@ -9,6 +9,8 @@ from pathlib import Path
 
 import causal
 
+COMMANDS = [("learn", "learn"), ("learn", "ges"), ("learn", "pc"), ("sample", "exact"), ("sample", "mcmc")]
+
 
 def seconds(arguments: list[str], cache: Path) -> float:
     start, environment = time.perf_counter(), os.environ | {"NUMBA_CACHE_DIR": str(cache)}
@@ -22,11 +24,13 @@ def report() -> None:
     with tempfile.TemporaryDirectory() as name:
         folder, dag = Path(name), causal.random_dag(10, 2, seed=0)
         print(f"`causal --help`: {min(seconds(['--help'], folder) for _ in range(3)):.2f} s\n")
-        print("| `causal learn`, 10 columns and 500 rows | First run | Later runs |\n|---|---|---|")
+        print("| 10 columns and 500 rows | First run | Later runs |\n|---|---|---|")
         for mechanism in ("linear_gaussian", "discrete", "mixed"):
             table = folder / f"{mechanism}.csv"
             causal.simulate_data(dag, 500, mechanism=mechanism, seed=0).frame.to_csv(table, index=False)
-            for method in ("learn", "ges", "pc")[: 2 if mechanism == "mixed" else 3]:
-                arguments, cache = ["learn", str(table), "--method", method], folder / f"{mechanism} {method}"
+            for command, method in COMMANDS:
+                arguments, cache = [command, str(table), "--method", method], folder / f"{mechanism} {method}"
                 cold, *warm = (seconds(arguments, cache) for _ in range(3))
-                print(f"| {method}, {mechanism} | {cold:.0f} s | {min(warm):.1f} s |", flush=True)
+                print(
+                    f"| {command} by {method}, {mechanism} | {cold:.0f} s | {min(warm):.1f} s |", flush=True
+                )

@@ -161,3 +161,14 @@ def test_progress_shows_only_if_wanted_and_on_a_terminal(monkeypatch, capsys, wa
         asked.wait(30 if watched and wanted else 0.05)
     shown = capsys.readouterr().err
     assert ("[red] counting" in shown and "25%" in shown) == (watched and wanted)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs a cap on address space")
+def test_a_cap_on_memory_is_seen_before_allocating():
+    script = """
+import resource, causal.checks
+resource.setrlimit(resource.RLIMIT_AS, (2**29, 2**29))
+causal.checks.require_memory(2**29, "This", "Do less.")
+"""
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    assert "This needs about 0.5 GB of memory" in done.stderr
