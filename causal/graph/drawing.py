@@ -15,6 +15,7 @@ FORMATS = (".svg", ".pdf", ".png", ".dot")
 MOST_LAYERED_EDGES = 150  # past this, layers are too wide to read, and slow to arrange
 MOST_LABELLED_EDGES = 40
 MOST_NODES_SHOWN, MOST_NODES_DRAWN = 200, 3000  # unasked in a notebook, and at all
+MOST_EDGES_DRAWN = 12_000
 MOST_PIXELS = 6000
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart.
@@ -61,8 +62,11 @@ def draw(
                 f"draw takes a graph, a result, a posterior or a network, not a {type(given).__name__}."
             )
     nodes, verdicts = sorted({*graph.nodes, *(truth or graph).nodes}), judge(graph, truth or graph)
-    if max(len(nodes), len(verdicts) / 4) > MOST_NODES_DRAWN:
-        raise InputError(f"{len(nodes):,} nodes and {len(verdicts):,} edges are too many to draw.")
+    if len(nodes) > MOST_NODES_DRAWN or len(verdicts) > MOST_EDGES_DRAWN:
+        raise InputError(
+            f"A picture takes up to {MOST_NODES_DRAWN:,} nodes and {MOST_EDGES_DRAWN:,} edges, not "
+            f"{len(nodes):,} and {len(verdicts):,}. write_graph makes a file for another viewer."
+        )
     layered, targets = (
         len(verdicts) <= MOST_LAYERED_EDGES,
         {node for group in graph.targets for node in group},

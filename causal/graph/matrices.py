@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from causal.checks import InputError, as_names, listing, require_known
+from causal.checks import InputError, as_names, listing, require_known, require_memory
 from causal.graph.edges import ARROW, LINE, MARKS, MIRRORED, Edge, as_edge
 from causal.graph.graphs import Graph
 from causal.graph.pag import simplest_graph
@@ -40,6 +40,7 @@ def to_matrix(graph: Graph, convention: str, nodes: Iterable[str] | None = None)
     entries = CONVENTIONS[convention].entries
     index = {node: i for i, node in enumerate(graph.nodes if nodes is None else as_names(nodes))}
     require_known("node", graph.nodes, index, InputError)
+    require_memory(len(index) ** 2, f"A matrix of {len(index):,} nodes", "Use the edges.")
     matrix = np.zeros((len(index), len(index)), np.int8)
     for source, mark, target in graph.edges:
         if mark not in entries:

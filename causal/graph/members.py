@@ -6,6 +6,7 @@ rules again leaves smaller buckets (He, Jia and Yu 2015). A bucket with no arrow
 polynomial time by clique-picking (Wienöbst, Bannach and Liśkiewicz 2021).
 """
 
+import collections
 import functools
 import math
 from collections.abc import Iterable
@@ -81,13 +82,18 @@ class Bucket:
             index = {node: i for i, node in enumerate(self.nodes)}
             one_way = [(index[a], index[b]) for a, b in lines]
             self.count: int = cliquepicking.mec_size(one_way + [(b, a) for a, b in one_way])
-        elif len(members.buckets) < MOST_BUCKETS:
+        elif max(len(members.buckets), self.least_cases()) < MOST_BUCKETS:
             self.count = sum(rooted.count for rooted in self.by_source)
         else:
             raise InputError(
                 "This class is too large to count: knowledge directs some edges inside a large, dense "
                 f"undirected part, and that splits it into more than {MOST_BUCKETS:,} cases."
             )
+
+    def least_cases(self) -> int:
+        """Any of the nodes that have lines to all others may come first, and leave the rest one bucket."""
+        degrees = collections.Counter(node for line in self.lines for node in line)
+        return 2 ** list(degrees.values()).count(len(self.nodes) - 1) - 1
 
     @functools.cached_property
     def by_source(self) -> list[Completion]:

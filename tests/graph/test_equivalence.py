@@ -98,3 +98,16 @@ def test_equivalence_minds_the_colliders_centre():
     assert not diamond.is_markov_equivalent(DAG([(b, a) for a, _, b in diamond.edges]))
     assert DAG(["a --> b"]).is_markov_equivalent(DAG(["b --> a"]))
     assert not DAG(["a --> b"]).is_markov_equivalent(DAG(["b --> a"]), targets=[["a"]])
+
+
+def test_a_class_with_too_many_cases_is_refused():
+    lines = [(a, "---", b) for a, b in itertools.combinations(range(30), 2)]
+    with pytest.raises(InputError, match="50,000 cases"):
+        PDAG([(0, 1), *lines[1:]]).count_dags()
+
+
+def test_a_tree_has_a_member_for_each_root():
+    tree = PDAG([(i // 2, "---", i) for i in range(2, 12)])
+    members = set(tree.dags())
+    assert len(members) == 11
+    assert all(dag.is_tree and dag.essential_graph() == tree for dag in members)
