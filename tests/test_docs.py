@@ -26,6 +26,11 @@ def test_links_lead_somewhere(page):
         assert (page.parent / target).exists()
 
 
+def test_the_readme_links_every_page():
+    readme = PAGES[0].read_text(encoding="utf-8")
+    assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in readme] == []
+
+
 def test_the_reference_is_current():
     reference = runpy.run_path(str(ROOT / "docs" / "reference.py"))
     assert reference["PAGE"].read_text(encoding="utf-8") == reference["page"](), (
