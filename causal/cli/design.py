@@ -8,6 +8,7 @@ from typing import Any
 
 import causal
 from causal.checks import OptionError, require_count
+from causal.cli.compare import read
 from causal.cli.options import Flag, Repeated
 
 
@@ -15,11 +16,11 @@ def design(
     graph: Path,
     /,
     *,
-    by: str = "entropy",
+    by: str | None = None,
     max_targets: int = 1,
     exclude: Repeated = (),
     cost: Repeated = (),
-    top: int = 20,
+    top: int | None = None,
     whole: Flag = False,
     essential: Flag = False,
     json: Flag = False,
@@ -27,22 +28,26 @@ def design(
     """List the best targets for the next experiment, or plan all experiments at once.
 
     Args:
-        graph: A graph file, as `causal learn -o` writes it.
-        by: entropy (the expected information) or worst_case (the share of DAGs that may remain).
+        graph: A graph file, as `causal learn -o` writes it, or a posterior (.npz) from `causal sample -o`.
+        by: entropy (the expected information; the default), worst_case (the share of DAGs that may remain)
+            or, for a posterior, direction.
         max_targets: The most variables that one experiment may set.
         exclude: A variable that can't be set. Repeat it for more.
         cost: NAME=COST of setting a variable, by default 1. Repeat it for more.
-        top: How many candidates to list.
+        top: How many candidates to list, by default 20.
         whole: Print a smallest set of experiments that identifies the DAG, one a line.
         essential: The file holds a DAG: start from what observation alone would show of it.
         json: Print the candidates, or the experiments, as a JSON list.
     """
     from causal.runner.tables import Display, to_text
 
-    require_count("--top", top, 1)
-    known: Any = causal.read_graph(graph)
-    if essential:
-        known = causal.DAG(known.edges, known.nodes).essential_graph()
+    if whole and (by, top) != (None, None):
+        raise OptionError("--by and --top are for a ranking, so leave out --whole.")
+    require_count("--top", top := 20 if top is None else top, 1)
+    known = read_belief(graph)
+    if essential and not isinstance(known, causal.DAG):
+        raise OptionError(f"--essential needs a DAG, and {graph} holds a {type(known).__name__}.")
+    known = known.essential_graph() if essential else known
     options: dict[str, Any] = {"max_targets": max_targets, "exclude": exclude, "costs": parse_costs(cost)}
     if whole:
         plan = causal.design_experiments(known, **options, partial=True)
@@ -50,10 +55,12 @@ def design(
         print("".join(f"{line}\n" for line in lines), end="", flush=True)
         notes = [*plan.notes, f"Experiments: {len(plan):,}. Total cost: {plan.cost:g}."]
     else:
-        ranking = causal.rank_targets(known, by=by, **options)
+        ranking = causal.rank_targets(known, by=by or "entropy", **options)
         useful = ranking[ranking["entropy"] > 0]
         rows = [["+".join(targets), *map(figure, rest)] for targets, *rest in useful[:top].to_numpy()]
-        notes = [f"DAGs in the class: {figure(known.count_dags())}."] if rows else []
+        notes = (
+            [f"DAGs in the class: {figure(known.count_dags())}."] if isinstance(known, causal.PDAG) else []
+        )
         if json:
             print(dumps(useful[:top].to_dict("records")), flush=True)
         elif rows:
@@ -67,6 +74,11 @@ def design(
     if isinstance(known, causal.DAG):
         notes.append("The graph is a DAG already. To plan for its equivalence class, add --essential.")
     print(*notes, sep="\n", file=sys.stderr)
+
+
+def read_belief(path: Path) -> Any:
+    """A graph, a network's DAG or a posterior."""
+    return causal.read_posterior(path) if path.suffix.lower() == ".npz" else read(path, None)
 
 
 def figure(value: float) -> str:

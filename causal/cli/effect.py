@@ -1,12 +1,14 @@
 """`causal effect`: from a table and a graph to the size of an effect."""
 
+import dataclasses
 import sys
 from pathlib import Path
 from typing import Any
 
 import causal
 from causal.checks import OptionError, require_count
-from causal.cli.options import Output, Repeated, Settings, gather, load, require_writable
+from causal.cli.design import read_belief
+from causal.cli.options import Output, Repeated, Settings, as_settings, gather, load, require_writable
 
 
 def effect(
@@ -33,7 +35,7 @@ def effect(
         outcome: The variable that would change.
         contrast: The cause's treated and control values, as in --contrast high low.
         state: The state of a categorical outcome whose probability would change.
-        adjust: A variable to adjust for, in place of the optimal set. Repeat it for more.
+        adjust: A variable to adjust for, in place of the optimal set. Repeat it for more; '' is none.
         targets: The column that names each row's intervention targets, joined by + and empty for none.
         top: How many effects of a ranking to print.
         settings: KEY=VALUE, an option of the table, or level, draws or seed. Repeat it for more.
@@ -49,17 +51,17 @@ def effect(
     if output is not None:
         if is_pair:
             raise OptionError("-o writes a ranking, so leave out --cause or --outcome.")
+        if output.suffix.lower() != ".csv":
+            raise OptionError(f"-o writes CSV, so it needs a name that ends in .csv, not {output}.")
         require_writable(output, [table, graph])
-    known = causal.read_posterior(graph) if graph.suffix.lower() == ".npz" else causal.read_graph(graph)
-    data = load(table, of_table)
+    known, data = read_belief(graph), load(table, of_table)
     if cause is not None and outcome is not None:
         levels = as_numbers(contrast) if contrast and data.types.get(cause) == "continuous" else contrast
-        print(
-            causal.effect(
-                data, known, cause, outcome, contrast=levels, state=state, adjust=adjust or None, **options
-            ),
-            flush=True,
+        given = [name for name in adjust if name] if adjust else None
+        found = causal.effect(
+            data, known, cause, outcome, contrast=levels, state=state, adjust=given, **options
         )
+        print(dataclasses.replace(found, notes=tuple(map(as_settings, found.notes))), flush=True)
         return
     ranking = causal.rank_effects(data, known, cause=cause, outcome=outcome, **options)
     if output is not None:
@@ -67,12 +69,8 @@ def effect(
     labels = list(ranking.columns).index("estimate")
     rows = [[*map(cell, row)] for row in ranking[:top].astype(object).to_numpy()]
     print(to_text(Display(list(ranking.columns), rows, labels, [])), flush=True)
-    print(
-        *data.notes,
-        f"These are the strongest {len(rows):,} of {len(ranking):,} effects.",
-        sep="\n",
-        file=sys.stderr,
-    )
+    summary = f"These are the strongest {len(rows):,} of {len(ranking):,} effects."
+    print(*map(as_settings, data.notes), summary, sep="\n", file=sys.stderr)
 
 
 def cell(value: Any) -> str:

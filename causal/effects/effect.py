@@ -124,9 +124,8 @@ def effect(
         raise InputError("Each DAG of a posterior has its own adjustment set, so it takes no `adjust`.")
     drawn = EffectDraws(data, graph, draws, rng)
     linear = data.kind == "continuous"
-    values = drawn.path_sums(drawn.weights if linear else drawn.arrows, [drawn.index[cause]])[
-        :, drawn.index[outcome], 0
-    ]
+    sums = drawn.path_sums(drawn.weights if linear else drawn.arrows, [drawn.index[cause]])
+    values = sums[:, drawn.index[outcome], 0]
     zero = float(np.mean(values == 0))
     if not linear:
         values = drawn.by_adjustment(query, values > 0)
@@ -139,15 +138,8 @@ def effect(
         notes.append(f"Left out {lacking.sum():,} DAGs in which too few rows bear on the effect.")
     values = values[~lacking]
     low, high = np.quantile(values, [(1 - level) / 2, (1 + level) / 2]).tolist()
-    return Effect(
-        str(query),
-        values,
-        float(values.mean()),
-        (low, high),
-        probability_zero=zero,
-        level=level,
-        notes=tuple(notes),
-    )
+    summary = float(values.mean()), (low, high)
+    return Effect(str(query), values, *summary, probability_zero=zero, level=level, notes=tuple(notes))
 
 
 def prepare(data: Any, graph: Any, level: float, draws: int | None) -> tuple[Data, Graph | Posterior]:
@@ -191,10 +183,8 @@ def of_graph(
         found = answers(query, structure, adjust, rng)
     except NotIdentified as failure:
         return Effect(str(query), np.empty(0), path=failure.path, level=level, notes=(*notes, str(failure)))
-    values, intervals = (
-        np.array([a.estimate.value for a in found]),
-        tuple(a.estimate.interval(level) for a in found),
-    )
+    values = np.array([answer.estimate.value for answer in found])
+    intervals = tuple(answer.estimate.interval(level) for answer in found)
     if (guessed := max(answer.estimate.guessed for answer in found)) > NOTICEABLE:
         notes.append(
             f"{guessed:.0%} of the rows are in strata without both treated and control rows. The estimate "

@@ -51,7 +51,7 @@ class Query:
             raise OptionError(f"contrast must be a pair (treated, control), not {contrast!r}.")
         self.contrast: Sequence[Any] | None = contrast
         if self.x.states is not None:
-            self.contrast = positions(self.x, cause, contrast, "contrast=(treated, control)")
+            self.contrast = positions(self.x, cause, contrast, "contrast, the treated one first")
         else:
             for value in () if contrast is None else contrast:
                 require_number(f"A value of {cause}", value, -math.inf)
@@ -82,7 +82,7 @@ def positions(column: Column, name: str, states: Any, option: str) -> list[int]:
     assert column.states is not None
     labels = tuple(column.states.tolist())
     if states is None and len(labels) > 2:
-        raise OptionError(f"{name!r} has the states {listing(labels)}. Choose with {option}.")
+        raise OptionError(f"{name!r} has the states {listing(labels)}. Choose with the option {option}.")
     return [1, 0] if states is None else [position(name, state, labels) for state in states]
 
 
@@ -131,10 +131,8 @@ def stratified(query: Query, strata: Array, fitted: Array, population: Array) ->
         raise NoEvidence(f"No stratum has both treated and control rows for the effect of {query}.")
     means = sums / np.maximum(counts, 1)
     weights = shares * whole / shares[whole].sum()
-    value, dof = (
-        weights @ (gaps := means[0] - means[1]),
-        float(max(len(y) - int(np.count_nonzero(counts)), 1)),
-    )
+    value = weights @ (gaps := means[0] - means[1])
+    dof = float(max(len(y) - int(np.count_nonzero(counts)), 1))
     if query.is_chance:  # with half a row of each kind, so that a pure cell still has a variance
         variances, dof = (sums + 0.5) * (counts - sums + 0.5) / (counts + 1) ** 2, math.inf
     else:  # likewise, with one row at the pooled variance

@@ -78,11 +78,8 @@ def markov_check(
     require_known("correction", [correction], CORRECTIONS)
     data, graph, crew = as_data(data), graph_of(graph), Crew(1)
     require_memory(200 * len(data.variables) ** 2, "A table of all pairs", "Use fewer columns.")
-    chosen, notes, index = (
-        choose_test(test, data),
-        list(data.notes),
-        {v: i for i, v in enumerate(data.variables)},
-    )
+    chosen, notes = choose_test(test, data), list(data.notes)
+    index = {name: i for i, name in enumerate(data.variables)}
     if isinstance(graph, PDAG):
         if not graph.is_extendable:
             notes.append("No DAG fits the graph, so its repair was checked.")

@@ -1,1 +1,1 @@
-"""Bayesian networks: conditional distributions, forward sampling and files."""
+"""Bayesian networks: distributions, inference, fitting, plates and files."""

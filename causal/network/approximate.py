@@ -1,7 +1,7 @@
 """Marginals by sampling, with standard errors."""
 
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -35,8 +35,12 @@ def estimate(
     method: str,
     draws: int,
     rng: np.random.Generator,
-) -> pd.DataFrame:
-    """Ratio estimates. The standard errors are by the delta method, over groups that are independent."""
+) -> dict[str, pd.DataFrame]:
+    """Ratio estimates. The standard errors are by the delta method, over groups that are independent.
+
+    A probability's error includes the weight of one effective draw, or a state that no draw had would seem
+    surely impossible.
+    """
     require_known("method", [method], METHODS)
     require_count("draws", draws, 2 * CHAINS)
     require_count("The number of variables", len(names), 1)
@@ -45,23 +49,19 @@ def estimate(
     values, weights = METHODS[method](network, kept, names, evidence, draws, rng)
     weights, tables = weights / weights.sum(), {}
     for node in names:
+        own, grain, rows = values[node], 0.0, []
         if node in network.states:
-            index, features = (
-                network._exact.labels[node],
-                (values[node] == i for i in range(len(network.states[node]))),
-            )
+            features: Iterable[Array] = (own == state for state in range(len(network.states[node])))
+            grain = 0.0 if node in evidence else float((weights**2).sum())
         else:
-            index, features = (
-                MOMENTS,
-                (f for f in (values[node], (values[node] - (weights * values[node]).sum()) ** 2)),
-            )
-        rows = []
+            features = own, (own - (weights * own).sum()) ** 2
         for feature in features:
             mean = (weights * feature).sum()
             shares = (weights * (feature - mean)).sum(axis=1)
-            rows.append((mean, np.sqrt(shares @ shares * len(shares) / (len(shares) - 1))))
-        tables[node] = pd.DataFrame(rows, index.astype(object), ["estimate", "standard_error"])
-    return pd.concat(tables)
+            rows.append((mean, np.sqrt(shares @ shares * len(shares) / (len(shares) - 1) + grain**2)))
+        labels = network._exact.labels.get(node, MOMENTS).view()
+        tables[node] = pd.DataFrame(rows, labels, ["estimate", "standard_error"])
+    return tables
 
 
 def forward(

@@ -37,6 +37,7 @@ class Buckets(NamedTuple):
     """A bucket's table has an axis for its variable, then those of its separator in their order of steps."""
 
     values: Array  # of all variables, in this row
+    evidence: Array  # the values that the tables were computed for
     needed: Array
     active: Array  # flags the factors that count
     pattern: Array  # what the plan was made for
@@ -77,6 +78,16 @@ def load(factors: Factors, job: Job, row: int, buckets: Buckets, order: Order) -
         buckets.pattern[v] = pattern
     buckets.steps[0] = count
     return changed
+
+
+@inner
+def is_news(buckets: Buckets) -> bool:
+    """Note the row's evidence, and say whether it differs from the last."""
+    differs = False
+    for v in range(len(buckets.values)):
+        differs |= buckets.evidence[v] != buckets.values[v]
+        buckets.evidence[v] = buckets.values[v]
+    return differs
 
 
 @inner
@@ -292,12 +303,16 @@ def infer(
         cost = buckets.cost[0]
         if not 0 <= cost < 2.0**40 or buckets.table[buckets.steps[0]] >= len(buckets.cells) or work > BREATH:
             return row
-        collect(factors, job, row, buckets, order)
+        if is_news(buckets) or row == start or job.task == SUM or len(job.weights):
+            collect(factors, job, row, buckets, order)
+            work += cost
+        else:  # a draw leaves the tables as they were
+            job.log_evidence[row] = job.log_evidence[row - 1]
         if job.stop[0]:
             return row
         if job.task != SUM:
             choose(factors, job, row, buckets, order)
         elif len(job.weights) or job.marginals.shape[1]:
             distribute(factors, job, row, buckets, order)
-        work += cost + len(factors.sizes)
+        work += len(factors.sizes)
     return end

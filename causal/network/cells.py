@@ -1,6 +1,6 @@
 """A table's cells in a network's terms."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -23,9 +23,6 @@ class Cells(NamedTuple):
     def rows(self) -> int:
         return len(self.index)
 
-    def values(self, rows: Any = slice(None)) -> dict[str, Array]:
-        return {node: column.values[rows] for node, column in self.columns.items()}
-
     def unset(self, node: str) -> Any:
         """The rows in which no experiment targeted the node."""
         untouched = np.array([node not in targets for targets in self.conditions.targets])
@@ -39,6 +36,10 @@ class Cells(NamedTuple):
     def restricted(self, rows: Array) -> "Cells":
         columns = {node: Column(column.values[rows], column.states) for node, column in self.columns.items()}
         return Cells(columns, self.conditions.restricted(rows), self.index[rows])
+
+
+def values_of(columns: Mapping[str, Column], rows: Any = slice(None)) -> dict[str, Array]:
+    return {node: column.values[rows] for node, column in columns.items()}
 
 
 def as_table(data: Any) -> tuple[pd.DataFrame, Conditions]:

@@ -6,10 +6,10 @@ from causal.data.moments import moments
 from causal.data.table import Data
 from causal.kernels.threads import Crew
 from causal.network.buckets import DRAW
-from causal.network.cells import read_cells
+from causal.network.cells import read_cells, values_of
 from causal.network.gaussian import as_keys, as_system, complete
 from causal.network.network import Network
-from causal.network.rows import regimes, values_of
+from causal.network.rows import regimes
 
 
 def completed(network: Network, data: Data, rng: np.random.Generator, crew: Crew) -> tuple[Data, Data]:

@@ -37,9 +37,9 @@ class Workspace:
     def __init__(self, factors: Factors) -> None:
         size = len(factors.sizes)
         self.graph, self.order = workspace(size, 1024)
-        values, pattern, count, *lists = (np.zeros(size + 1, np.int64) for _ in range(9))
+        values, evidence, pattern, count, *lists = (np.zeros(size + 1, np.int64) for _ in range(10))
         flags: Any = np.zeros((2, size), np.bool_)
-        state = (values[:size], *flags, pattern, np.full(1, NO_ROOM), count, *lists)
+        state = (values[:size], evidence, *flags, pattern, np.full(1, NO_ROOM), count, *lists)
         self.buckets = Buckets(*state, np.empty(0, np.int64), np.empty(0))  # type: ignore[call-arg]
 
     def run(self, factors: Factors, job: Job, start: int, end: int, most: float = MOST_CELLS) -> None:

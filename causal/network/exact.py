@@ -180,10 +180,8 @@ class Exact:
         """The marginals of discrete nodes, from one pass."""
         answer = engine.infer(engine.row(evidence), wanted, **options)
         self.require_possible(answer.log_evidence, evidence)
-        cells, ends = (
-            answer.marginals[0],
-            list(itertools.accumulate(len(self.states[node]) for node in wanted)),
-        )
+        cells = answer.marginals[0]
+        ends = list(itertools.accumulate(len(self.states[node]) for node in wanted))
         return {node: cells[start:end] for node, start, end in zip(wanted, [0, *ends], ends, strict=False)}
 
     def marginals(self, evidence: Evidence) -> Marginals:

@@ -70,13 +70,13 @@ def lay_out(
     Args:
         evidence: It is built into the factors of nodes that are neither tables nor noisy-ORs.
         flat: Nodes whose factor is all ones.
-        ties: Nodes with the same entry here share their cells.
+        ties: For a node, another whose cells it shares.
     """
     index, count = {node: i for i, node in enumerate(cpds)}, len(cpds)
     sizes = [len(cpd.states or [0]) for cpd in cpds.values()]
     scopes, offsets, logs, cells = [], [], [], 0
     chains = []  # for each link: the variable it comes after, its node, follower, offset and scope
-    shared: dict[tuple[bool, str], slice] = {}
+    shared: dict[str, slice] = {}
     blocks, links = {}, count
     for node, cpd in cpds.items():
         if node in flat:
@@ -86,7 +86,7 @@ def lay_out(
             table = log(cpd.probabilities if isinstance(cpd, Table) else chain_rows(cpd))
         else:
             parents, table = tabulate(node, cpds, evidence)
-        if (key := (node in ties, ties.get(node, node))) not in shared:
+        if (key := ties.get(node, node)) not in shared:
             shared[key], cells = slice(cells, cells + table.size), cells + table.size
             logs.append(table.ravel())
         blocks[node] = block = shared[key]

@@ -8,10 +8,10 @@ import numpy as np
 
 from causal.checks import DataError, listing
 from causal.kernels.jit import Array
-from causal.network.cells import Cells
+from causal.network.cells import Cells, values_of
 from causal.network.cpds import Gaussian, configurations
 from causal.network.gaussian import LOG_2PI, complete
-from causal.network.learning import Learning, tied_groups
+from causal.network.learning import Learning
 from causal.network.network import Network
 from causal.network.posteriors import Laplace, NormalInverseGamma
 from causal.network.structured import Logistic, log_softmax
@@ -85,11 +85,8 @@ def record(network: Network, group: list[str], fit: Regression, units: Units, le
         {node: cpd.from_arrays(network.parents[node], coefficients, variances) for node in group}
     )
     if learning.method not in ("ml", "map"):
-        spread, shape, rate = (
-            change @ fit.spread @ change.T,
-            np.asarray(fit.shape),
-            np.asarray(scale**2 * fit.rate),
-        )
+        spread = change @ fit.spread @ change.T
+        shape, rate = np.asarray(fit.shape), np.asarray(scale**2 * fit.rate)
         learning.posterior.update(dict.fromkeys(group, NormalInverseGamma(coefficients, spread, shape, rate)))
 
 
@@ -106,7 +103,7 @@ def fit_regressions(network: Network, cells: Cells, learning: Learning) -> None:
     """From complete data."""
     nodes = [node for node, cpd in network.cpds.items() if isinstance(cpd, Gaussian | Logistic)]
     units, thin = units_of(network, cells) if nodes else {}, []
-    for group in tied_groups(network, nodes):
+    for group in network._tied_groups(nodes):
         cpd, columns = network.cpds[group[0]], pooled(network, group, cells)
         if isinstance(cpd, Logistic):
             fit_logistic(network, group, columns, learning)
@@ -127,13 +124,8 @@ def fit_regressions(network: Network, cells: Cells, learning: Learning) -> None:
                 )
             moments[few] = moments.sum(axis=0)
             thin.append(group[0])
-        record(
-            network,
-            group,
-            regress(moments.reshape(*shape, len(table), len(table)), learning),
-            units,
-            learning,
-        )
+        fit = regress(moments.reshape(*shape, len(table), len(table)), learning)
+        record(network, group, fit, units, learning)
     if thin:
         learning.notes.append(
             f"Cases with fewer rows than parameters got the fit of all rows, in {listing(thin)}."
@@ -180,8 +172,8 @@ def fit_gaussian_by_em(network: Network, cells: Cells, learning: Learning, *, ha
     """For a linear Gaussian network. It starts from the network's own numbers, if it has any."""
     units, index = units_of(network, cells), {node: i for i, node in enumerate(cells.columns)}
     centres, scales = np.array([units[node] for node in index]).T
-    table, size = (np.column_stack(list(cells.values().values())) - centres) / scales, len(index)
-    groups = tied_groups(network, index)
+    table, size = (np.column_stack(list(values_of(cells.columns).values())) - centres) / scales, len(index)
+    groups = network._tied_groups(index)
     families = {node: [*(index[parent] for parent in network.parents[node]), index[node]] for node in index}
     regimes = [([index[node] for node in targets], table[rows]) for targets, rows in cells.regimes()]
 
@@ -194,9 +186,8 @@ def fit_gaussian_by_em(network: Network, cells: Cells, learning: Learning, *, ha
         total = sum(log_prior(fit, learning.ess) for fit in fits) if learning.method == "map" else 0.0
         sums = [np.zeros((len(fit.coefficients) + 1,) * 2) for fit in fits]
         for targets, rows in regimes:
-            unset = ~np.isin(
-                np.arange(size), targets
-            )  # a target is standard normal, and its density is taken out
+            # A target is standard normal, and its density is taken out.
+            unset = ~np.isin(np.arange(size), targets)
             logs, means, _, spread = complete(
                 rows, intercepts * unset, weights * unset[:, None], variances**unset
             )

@@ -13,12 +13,12 @@ from scipy import special
 from causal.checks import DataError, OptionError, listing, require_memory
 from causal.kernels.jit import Array
 from causal.network.buckets import DRAW, SUM
-from causal.network.cells import Cells
+from causal.network.cells import Cells, values_of
 from causal.network.cpds import Table, configurations, log
 from causal.network.engine import Engine
 from causal.network.factors import parameter_rows
 from causal.network.gaussian import as_keys
-from causal.network.learning import Learning, tied_groups
+from causal.network.learning import Learning
 from causal.network.network import Network
 from causal.network.posteriors import Dirichlet, TableDraws
 from causal.network.structured import Deterministic, NoisyOr
@@ -31,13 +31,14 @@ class Tables:
         self.network, self.learning = network, learning
         cpds = {node: network.cpds[node] for node in network.order}
         nodes = [node for node, cpd in cpds.items() if isinstance(cpd, Table | NoisyOr)]
-        self.engine = engine = Engine(cpds, flat=cpds.keys() - nodes, ties=network.ties)
-        self.groups = tied_groups(network, (n for n in nodes if not isinstance(cpds[n], Deterministic)))
+        groups = network._tied_groups(nodes)
+        ties = {node: group[0] for group in groups for node in group}
+        self.engine = engine = Engine(cpds, flat=cpds.keys() - nodes, ties=ties)
+        self.groups = [group for group in groups if not isinstance(cpds[group[0]], Deterministic)]
         places, priors = [np.empty((0, 1), np.int64)], [np.empty(0)]
         for node, *_ in self.groups:
-            own = np.arange(engine.blocks[node].start, engine.blocks[node].stop).reshape(
-                -1, len(cpds[node].states)
-            )
+            block = engine.blocks[node]
+            own = np.arange(block.start, block.stop).reshape(-1, len(cpds[node].states))
             places.append(own[parameter_rows(cpds[node])] if isinstance(cpds[node], NoisyOr) else own)
             share = learning.ess / (2 if isinstance(cpds[node], NoisyOr) else own.size)
             priors.append(np.full(places[-1].size, learning.concentration or share))
@@ -58,7 +59,7 @@ class Tables:
             self.counted[engine.blocks[node]] += np.bincount(numbers, minlength=cpds[node].probabilities.size)
         self.batches = []
         for targets, rows in cells.regimes() if self.open else ():
-            evidence = engine.rows(cells.values(rows), len(rows))
+            evidence = engine.rows(values_of(cells.columns, rows), len(rows))
             # Sorted by their holes, rows share plans, and their order in the table decides nothing.
             keys = as_keys(
                 np.hstack([np.packbits(evidence < 0, axis=1), evidence.astype(">u2").view(np.uint8)])
@@ -84,11 +85,8 @@ class Tables:
         for rows, copies, ignored in self.batches:
             seed, weights = 0, copies.astype(np.float64)
             if task == DRAW:
-                seed, rows, weights = (
-                    int(self.learning.rng.integers(2**62)),
-                    rows.repeat(copies, axis=0),
-                    np.ones(copies.sum()),
-                )
+                seed = int(self.learning.rng.integers(2**62))
+                rows, weights = rows.repeat(copies, axis=0), np.ones(copies.sum())
             answer = engine.infer(
                 rows, ignored=ignored, task=task, weights=weights, seed=seed, crew=self.learning.crew
             )
@@ -148,9 +146,8 @@ class Tables:
         with self.learning.crew.track("Gibbs sampling", count + count // 5, trace.__len__):
             for i in range(-(count // 5), count):
                 total, counts = self.counts(logs, DRAW)
-                shape = (
-                    self.prior + counts
-                )  # Gamma(a) is Gamma(a + 1) U^(1 / a), whose logarithm can't underflow
+                # Gamma(a) is Gamma(a + 1) U^(1 / a), whose logarithm can't underflow.
+                shape = self.prior + counts
                 logs = np.log(rng.gamma(shape + 1)) - rng.exponential(size=len(shape)) / shape
                 logs -= self.totals(logs, np.logaddexp)
                 draws[max(i, 0)] = np.exp(logs)

@@ -47,11 +47,8 @@ class Fitted(Network):
 
     def __init__(self, model: Network, learning: Learning) -> None:
         super().__init__({**model.cpds, **learning.cpds}, ties=model.ties, equivalence=model.equivalence)
-        self.posterior, self.trace, self.notes = (
-            learning.posterior,
-            np.array(learning.trace),
-            tuple(learning.notes),
-        )
+        self.posterior, self.notes = learning.posterior, tuple(learning.notes)
+        self.trace = np.array(learning.trace)
 
 
 @suggests_options
@@ -119,15 +116,8 @@ def fit(
     if method == "map" and ess is None and concentration is None:
         concentration = 2
     restarts = (RESTARTS_WITH_HIDDEN if unseen else 0) if restarts is None else restarts
-    options = (
-        restarts,
-        iterations,
-        tolerance * cells.rows,
-        draws,
-        generator(seed),
-        Crew(n_jobs, None, progress),
-    )
-    learning = Learning(method, ess or 1, concentration, *options)
+    limits, crew = (restarts, iterations, tolerance * cells.rows, draws), Crew(n_jobs, None, progress)
+    learning = Learning(method, ess or 1, concentration, *limits, generator(seed), crew)
     if unseen:
         learning.notes.append(
             f"Never seen, so known only up to a relabelling or rescaling: {listing(unseen)}."

@@ -62,9 +62,8 @@ class Equations:
         uses = dict.fromkeys((node for node in nodes if node not in evidence), 0)
         for parent in (parent for cpd in nodes.values() for parent in cpd.parents if parent in uses):
             uses[parent] += 1
-        self.unknowns = sorted(
-            uses, key=uses.__getitem__
-        )  # shared nodes go last, which keeps the factor sparse
+        # Shared nodes go last, which keeps the factor sparse.
+        self.unknowns = sorted(uses, key=uses.__getitem__)
         column, group = ({name: i for i, name in enumerate(names)} for names in (self.unknowns, self.gammas))
         self.known, self.groups = np.zeros(len(nodes)), np.full(len(nodes), len(group))
         entries, pairs = [], []

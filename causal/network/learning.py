@@ -1,14 +1,13 @@
-"""What the fitting of tables and of regressions share: the options, tied nodes, and EM's loop."""
+"""What the fitting of tables and of regressions share: the options, and EM's loop."""
 
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
 import numpy as np
 
 from causal.kernels.threads import Crew
-from causal.network.network import Network
 
 T = TypeVar("T")
 
@@ -49,10 +48,3 @@ class Learning:
             self.notes.append(f"EM stopped after {self.iterations:,} iterations, while it was still rising.")
         self.trace = trace[1:]
         return point
-
-
-def tied_groups(network: Network, nodes: Iterable[str]) -> list[list[str]]:
-    groups: dict[tuple[bool, str], list[str]] = {}
-    for node in nodes:
-        groups.setdefault((node in network.ties, network.ties.get(node, node)), []).append(node)
-    return list(groups.values())

@@ -95,8 +95,14 @@ class Network:
     @property
     def parameter_count(self) -> int:
         """The free parameters. Tied ones count once."""
-        shared = {(node in self.ties, self.ties.get(node, node)): cpd for node, cpd in self.cpds.items()}
-        return sum(cpd.parameter_count for cpd in shared.values())
+        return sum(self.cpds[group[0]].parameter_count for group in self._tied_groups(self.cpds))
+
+    def _tied_groups(self, nodes: Iterable[str]) -> list[list[str]]:
+        """These variables, grouped by the parameters that they share."""
+        groups: dict[tuple[bool, str], list[str]] = {}
+        for node in nodes:
+            groups.setdefault((node in self.ties, self.ties.get(node, node)), []).append(node)
+        return list(groups.values())
 
     def _repr_html_(self) -> str:
         from causal.graph.drawing import as_html
@@ -114,18 +120,18 @@ class Network:
             do: Variables that were set, as in the method `do`. What was seen, was seen afterwards.
         """
         names, evidence = self.known(variables), self.encode(given)
-        return self.intervened(do, [*names, *evidence])._exact.query(names, evidence)
+        return self._intervened(do, [*names, *evidence])._exact.query(names, evidence)
 
     @suggests_options
     def marginals(self, given: Settings = None, *, do: Settings = None) -> Mapping[str, pd.Series]:
         """What `query` gives for each variable, from one pass."""
-        return self.intervened(do, self.cpds)._exact.marginals(self.encode(given))
+        return self._intervened(do, self.cpds)._exact.marginals(self.encode(given))
 
     @suggests_options
     def log_probability(self, evidence: Settings, *, do: Settings = None) -> float:
         """Of seeing these values; a log density if some are continuous."""
         encoded = self.encode(evidence)
-        return self.intervened(do, encoded)._exact.log_probability(encoded)
+        return self._intervened(do, encoded)._exact.log_probability(encoded)
 
     @suggests_options
     def probability(self, evidence: Settings, *, do: Settings = None) -> float:
@@ -139,7 +145,7 @@ class Network:
         """The jointly most probable values of the unobserved variables, or of some, summing out the rest."""
         evidence = self.encode(given)
         names = [node for node in self.cpds if node not in evidence] if variables is None else variables
-        network = self.intervened(do, [*self.known(names), *evidence])
+        network = self._intervened(do, [*self.known(names), *evidence])
         return network._exact.most_probable(self.known(names), evidence)
 
     @suggests_options
@@ -161,9 +167,11 @@ class Network:
         from causal.network.approximate import estimate
 
         names, evidence = self.known(variables), self.encode(given)
-        network = self.intervened(do, [*names, *evidence])
-        table = estimate(network, names, evidence, method, draws, generator(seed))
-        return table.loc[variables] if isinstance(variables, str) else table
+        network = self._intervened(do, [*names, *evidence])
+        tables = estimate(network, names, evidence, method, draws, generator(seed))
+        if np.isscalar(variables):
+            return tables[names[0]]
+        return pd.concat({node: own.set_axis(own.index.astype(object)) for node, own in tables.items()})
 
     def predict(self, data: Any, column: str) -> pd.DataFrame:
         """For each row, the distribution of a column given the row's other cells.
@@ -197,9 +205,9 @@ class Network:
             settings: For each target a state or a number; a mapping from states to probabilities; or a
                 distribution such as `Table` or `LinearGaussian`, which may have parents of its own.
         """
-        return self.intervened(settings, self.cpds)
+        return self._intervened(settings, self.cpds)
 
-    def intervened(self, settings: Settings, outcomes: Iterable[str]) -> "Network":
+    def _intervened(self, settings: Settings, outcomes: Iterable[str]) -> "Network":
         """Like `do`, for questions about these variables alone."""
         if not (chosen := as_mapping(settings)):
             return self

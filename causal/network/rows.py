@@ -13,7 +13,7 @@ from causal.kernels.jit import Array
 from causal.kernels.seeds import generator
 from causal.kernels.threads import Crew
 from causal.network.approximate import estimate
-from causal.network.cells import Cells, as_table, read_cells
+from causal.network.cells import Cells, as_table, read_cells, values_of
 from causal.network.cpds import LinearGaussian, Table
 from causal.network.engine import IntractableError
 from causal.network.exact import MOMENTS
@@ -45,10 +45,6 @@ def placeholder(network: Network, node: str, column: Column) -> Any:
 
 def is_gaussian(network: Network) -> bool:
     return all(isinstance(cpd, LinearGaussian) and cpd.variance > 0 for cpd in network.cpds.values())
-
-
-def values_of(columns: Columns, rows: Any = slice(None)) -> dict[str, Array]:
-    return {node: column.values[rows] for node, column in columns.items()}
 
 
 def evidence_in(columns: Columns, row: Any) -> dict[str, Any]:
@@ -111,8 +107,8 @@ def posteriors(network: Network, columns: Columns, nodes: Sequence[str], rows: A
         try:
             found = {node: network._exact.marginal(node, given) for node in unseen}
         except IntractableError:
-            table = estimate(network, unseen, given, "likelihood_weighting", DRAWS, generator(0))
-            found, sampled = {node: table.loc[node, "estimate"] for node in unseen}, sampled + 1
+            tables = estimate(network, unseen, given, "likelihood_weighting", DRAWS, generator(0))
+            found, sampled = {node: tables[node]["estimate"] for node in unseen}, sampled + 1
         for node, result in zip(nodes, results, strict=True):
             if node in found:
                 result[i] = found[node]

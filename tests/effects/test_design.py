@@ -186,7 +186,11 @@ def test_command(tmp_path, capsys):
     assert [line.split()[0] for line in capsys.readouterr().out.splitlines()] == ["targets", *"3415"]
     assert main(["design", path, "--whole", "--cost", "4=9"]) == 0
     assert capsys.readouterr().out == "2\n3\n5\n"
-    assert main(["design", path, "--cost", "4"]) == 2
+    for wrong in (["--cost", "4"], ["--whole", "--by", "worst_case"], ["--essential"]):
+        assert main(["design", path, *wrong]) == 2
+    causal.write_network(causal.load_network("asia"), path := str(tmp_path / "asia.bif"))
+    assert main(["design", path, "--essential", "--whole", "--json"]) == 0
+    assert capsys.readouterr().out in ('[["asia"], ["smoke"]]\n', '[["smoke"], ["tub"]]\n')
 
 
 def test_a_lab_keeps_its_earlier_rows():
@@ -226,7 +230,7 @@ def test_active_learning_from_a_config(tmp_path, monkeypatch):
         causal.run(config | {"data": config["data"] | {"hidden": 1}})
 
 
-def test_a_posterior_ranks_by_the_outcomes_among_its_draws():
+def test_a_posterior_ranks_by_the_outcomes_among_its_draws(tmp_path, capsys):
     frame = brute.linear_rows(CANCER, 60)
     posterior = causal.exact_posterior(frame, draws=500)
     dags = list(posterior)
@@ -235,6 +239,10 @@ def test_a_posterior_ranks_by_the_outcomes_among_its_draws():
         joined = Counter(frozenset(map(frozenset, outcome(dag, [row.targets]))) for dag in dags)
         assert (row.entropy, row.worst_case) == pytest.approx((entropy(sizes), max(sizes) / 500))
         assert row.direction == pytest.approx(entropy(sizes) - entropy(list(joined.values())))
+    posterior.save(path := tmp_path / "posterior.npz")
+    assert main(["design", str(path), "--by", "direction"]) == 0
+    best = causal.rank_targets(posterior, by="direction")["targets"][0]
+    assert capsys.readouterr().out.splitlines()[1].split()[0] == best[0]
     chain = DAG(itertools.pairwise("abcde"))
     history = causal.active_learning(causal.Lab(chain, 2000, seed=0), learner="exact_posterior")
     assert history.graph == chain and history.steps["targets"][1] == ("c",)

@@ -185,5 +185,7 @@ def test_command(tmp_path, monkeypatch, capsys):
     options = "--cause x --outcome y --contrast no yes --state 1"
     assert main(["effect", "trial.csv", "graph.txt", *options.split()]) == 0
     assert capsys.readouterr().out.startswith("Effect of x (no against yes) on P(y = 1): 0.1 (95% interval")
+    assert main(["effect", "trial.csv", "graph.txt", "--cause", "z", "--outcome", "y", "--adjust", ""]) == 0
+    assert "adjusted for nothing" in capsys.readouterr().out
     assert main(["effect", "trial.csv", "graph.txt", "-o", "all.csv"]) == 0
     assert len(pd.read_csv("all.csv")) == 6 == len(capsys.readouterr().out.splitlines()) - 1

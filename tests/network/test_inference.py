@@ -304,6 +304,11 @@ def test_gibbs_on_positive_noisy_or_findings():
     assert (gap.abs() <= 5 * found["standard_error"] + 0.002).all()
 
 
+def test_a_state_that_no_draw_had_is_not_called_impossible():
+    found = causal.Network({"a": bernoulli(1e-4)}).estimate("a", draws=1000, seed=0)
+    assert found.loc[True].tolist() == pytest.approx([0, 1e-3])
+
+
 def test_few_effective_draws_are_reported():
     with pytest.warns(UserWarning, match="effective draws"):
         burglary().estimate("B", {"J": True, "M": True}, draws=2000, seed=0)

@@ -128,10 +128,8 @@ def read(content: bytes) -> Network:
             if record["name"] in cpds:
                 raise InputError("It is listed twice.")
             cpds[record["name"]] = from_record(record, states)
-        place, ties = (
-            "the network",
-            {record["name"]: str(record["tie"]) for record in records if "tie" in record},
-        )
+        place = "the network"
+        ties = {record["name"]: str(record["tie"]) for record in records if "tie" in record}
         edges = document.get("equivalence")
         return Network(cpds, ties=ties, equivalence=None if edges is None else PDAG(edges, cpds))
     except (AttributeError, LookupError, TypeError, ValueError) as error:
