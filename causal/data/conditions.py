@@ -1,14 +1,16 @@
 """The experimental conditions of a table's rows, and their targets."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from causal.checks import DataError, as_names, listing, unknown
-from causal.graph.targets import Targets
+from causal.graph.targets import Targets, as_targets
 from causal.kernels.jit import Array
+
+Group = tuple[int, ...]  # conditions in which a variable has one mechanism
 
 
 class Conditions(NamedTuple):
@@ -88,3 +90,25 @@ def target_set(cell: object, variables: Collection[str]) -> tuple[str, ...]:
         if name not in variables:
             raise DataError(f"{unknown('target', name, variables)} An observational row has no target.")
     return tuple(sorted(set(as_names(cell))))
+
+
+def mechanism_groups(targeted: Array, set_outright: Array) -> list[tuple[Group, ...]]:
+    """The conditions that don't target a variable come first. Each soft intervention is a group of its own,
+    and a perfect one is in no group."""
+    groups: list[tuple[Group, ...]] = [(tuple(range(targeted.shape[1])),)] * len(targeted)
+    for variable in np.flatnonzero(targeted.any(axis=1)):
+        untouched = tuple(np.flatnonzero(~targeted[variable]).tolist())
+        soft = np.flatnonzero(targeted[variable] & ~set_outright[variable]).tolist()
+        groups[variable] = (*([untouched] if untouched else []), *((condition,) for condition in soft))
+    return groups
+
+
+def revealing_targets(targets: Targets, groups: Iterable[tuple[str, tuple[Group, ...]]]) -> Targets:
+    """A soft intervention shows only as a change between conditions. With no observational condition, a
+    variable that has its own mechanism in every condition is as good as a target in all of them."""
+    if not all(targets):
+        return as_targets(targets)
+    everywhere = {name for name, own in groups if len(own) == len(targets)}
+    if len(targets) == 1:
+        return as_targets([set(targets[0]) - everywhere])
+    return as_targets(everywhere.union(names) for names in targets)

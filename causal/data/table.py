@@ -11,18 +11,23 @@ import pandas as pd
 
 from causal.checks import DataError, as_names, listing, require_count, require_known, suggests_options
 from causal.data.columns import Column, is_constant, read_columns
-from causal.data.conditions import Conditions, read_conditions, target_set
+from causal.data.conditions import (
+    Conditions,
+    Group,
+    mechanism_groups,
+    read_conditions,
+    revealing_targets,
+    target_set,
+)
 from causal.data.counts import Codes, encode
 from causal.data.missing import POLICIES, REMEDIES, judge_holes
 from causal.data.moments import Moments, moments, moments_of_covariance, require_independent
-from causal.graph.targets import Targets, as_targets
+from causal.graph.targets import Targets
 from causal.kernels.jit import Array
 from causal.kernels.threads import blas_for
 
 LEAST_ROWS = 3
 LEAST_ROWS_OF_SOFT_TARGET = 10
-
-Group = tuple[int, ...]  # conditions in which a variable has one mechanism
 
 
 class Data:
@@ -303,32 +308,13 @@ class Data:
 
     @cached_property
     def groups(self) -> list[tuple[Group, ...]]:
-        """For each variable, the groups of conditions that share a mechanism. A score sums over them.
-
-        The conditions that don't target it come first. Each soft intervention is a group of its own, and
-        a perfect one is in no group.
-        """
-        groups: list[tuple[Group, ...]] = [(tuple(range(len(self.sizes))),)] * len(self.variables)
-        for variable in np.flatnonzero(self.targeted.any(axis=1)):
-            untouched = tuple(np.flatnonzero(~self.targeted[variable]).tolist())
-            soft = np.flatnonzero(self.targeted[variable] & ~self.set_outright[variable]).tolist()
-            groups[variable] = (*([untouched] if untouched else []), *((condition,) for condition in soft))
-        return groups
+        """For each variable, the groups of conditions that share a mechanism. A score sums over them."""
+        return mechanism_groups(self.targeted, self.set_outright)
 
     @cached_property
     def targets(self) -> Targets:
-        """The family of target sets that decides which directions these data can reveal.
-
-        A soft intervention shows only as a change between conditions. With no observational condition,
-        a variable that has its own mechanism in every condition is as good as a target in all of them.
-        """
-        if not all(self.conditions.targets):
-            return as_targets(self.conditions.targets)
-        groups = zip(self.variables, self.groups, strict=True)
-        everywhere = {name for name, own in groups if len(own) == len(self.sizes)}
-        if len(self.sizes) == 1:
-            return as_targets([set(self.conditions.targets[0]) - everywhere])
-        return as_targets(everywhere.union(names) for names in self.conditions.targets)
+        """The family of target sets that decides which directions these data can reveal."""
+        return revealing_targets(self.conditions.targets, zip(self.variables, self.groups, strict=True))
 
 
 def as_frame(table: Any) -> pd.DataFrame:

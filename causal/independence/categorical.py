@@ -91,10 +91,13 @@ def prepare_tables(data: Data, name: str, method: int, classical: bool) -> State
     )
 
 
-@dataclass(frozen=True)
-class TableTestWithDof(Test):
-    is_quick = True
+class CountingTest(Test):
+    def cost(self, data: Data) -> float:
+        return 1e-6 + 2e-9 * data.rows
 
+
+@dataclass(frozen=True)
+class TableTestWithDof(CountingTest):
     method: ClassVar[int]
     dof: str = "adjusted"
 
@@ -118,11 +121,9 @@ class Chi2(TableTestWithDof):
 
 
 @dataclass(frozen=True)
-class MatchedChi2(Test):
+class MatchedChi2(CountingTest):
     """Pearson's statistic, against the scaled chi-square that has its exact mean and variance under
     permutation within strata. It holds its level on sparse tables."""
-
-    is_quick = True
 
     def prepare(self, data: Data, crew: Crew) -> StateMaker:
         return prepare_tables(data, "The chi-square test", MATCHED_PEARSON, False)

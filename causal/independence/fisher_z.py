@@ -33,7 +33,8 @@ class ScatterTest(NamedTuple):
 class FisherZ(Test):
     """Fisher's z test of a zero partial correlation. Each condition has its own means."""
 
-    is_quick = True
+    def cost(self, data: Data) -> float:
+        return 1e-6 * len(data.sizes) if data.is_complete else 1e-8 * data.rows
 
     def prepare(self, data: Data, crew: Crew) -> StateMaker:
         data.require_type("continuous", "Fisher's z test")

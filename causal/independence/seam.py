@@ -20,7 +20,6 @@ class Test(ABC):
     """A test and its options, before it has seen data."""
 
     threads: ClassVar[bool] = True
-    is_quick: ClassVar[bool] = False  # compiled, and one pass over the rows at most
 
     @abstractmethod
     def prepare(self, data: Any, crew: Crew) -> StateMaker:
@@ -29,6 +28,10 @@ class Test(ABC):
     def most_given(self, data: Any) -> int:
         """The largest conditioning set that the rows can bear."""
         return len(data.variables)
+
+    def cost(self, data: Any) -> float:
+        """Roughly the seconds of one test, if it is compiled."""
+        return math.inf
 
     def require_level(self, alpha: float) -> None:
         """Raise if no p-value of this test could be as small as alpha."""

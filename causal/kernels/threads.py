@@ -41,7 +41,6 @@ class Crew:
         self.size = min(n_jobs, available_cores())
         self.seconds, self.progress = seconds, progress
         self.deadline = math.inf if seconds is None else compilation.clock() + seconds
-        self.is_brief = False
         self.stop = np.zeros(1, np.bool_)
         self.error: BaseException | None = None
         self.callbacks: list[object] = []  # kept alive for as long as kernels may call them
@@ -60,11 +59,10 @@ class Crew:
         self.error = self.error or error
         self.stop[0] = True
 
-    def expect_brief_tasks(self) -> None:
-        """Promise that no kernel will take a second or call back into Python. A lone task then stays on the
-        calling thread, since handing it over would take longer than doing it. Ctrl-C is seen between
-        tasks."""
-        self.is_brief = self.deadline == math.inf
+    def is_brief(self, seconds: float) -> bool:
+        """Whether compiled work of at most this length should stay on the calling thread, since handing it
+        over would take longer than doing it. Nothing watches the clock there."""
+        return seconds < 0.01 and self.deadline == math.inf
 
     def track(
         self, description: Description, total: float | None, done: Callable[[], float]
@@ -76,10 +74,6 @@ class Crew:
     def map(self, work: Callable[[Task], T], tasks: Iterable[Task]) -> list[T]:
         """Do the tasks on the crew's threads, and return the results in order."""
         futures: list[Future[T]] = []
-        if len(tasks := list(tasks)) == 1 and self.is_brief:
-            results = [work(tasks[0])]
-            self.raise_if_failed()
-            return results
         try:
             futures += (self.pool.submit(work, task) for task in tasks)
             while not self.stop[0] and (left := self.deadline - compilation.clock()) > 0:
@@ -102,7 +96,7 @@ class Crew:
 
     def shares(self, count: int, least: int) -> list[slice]:
         """Cut a range into a few tasks per thread, so that uneven ones still balance."""
-        step = max(-(-count // (4 * self.size)) if self.size > 1 and not self.is_brief else count, least, 1)
+        step = max(-(-count // (4 * self.size)) if self.size > 1 else count, least, 1)
         return [slice(start, start + step) for start in range(0, count, step)]
 
     def run(self, work: Callable[..., T], *arguments: object) -> T:

@@ -11,7 +11,8 @@ import numpy as np
 import pandas as pd
 
 from causal.checks import InputError
-from causal.data.table import Data, Group
+from causal.data.conditions import Group
+from causal.data.table import Data
 from causal.kernels.callback import call_back, expose
 from causal.kernels.jit import Array, implements
 from causal.kernels.threads import Crew

@@ -9,7 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from causal.data.table import Data, Group
+from causal.data.conditions import Group
+from causal.data.table import Data
 from causal.kernels.bits import lowest, population
 from causal.kernels.jit import Array, inline, inner, kernel
 from causal.kernels.special import log, log_gamma

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from causal.data.conditions import Group
 from causal.data.moments import SINGULAR, Moments
-from causal.data.table import Group
 from causal.kernels.jit import Array, inline, inner
 from causal.kernels.special import log
 from causal.scores.seam import MOST_PARENTS

@@ -44,8 +44,6 @@ class ScoredProblem(Problem):
         self.scorer = self.score.prepare(data, self.crew)
         if not self.scorer.threads:
             self.crew.size = 1
-        if size <= 12 and self.scorer.threads and self.scorer.cost < 1e-3:
-            self.crew.expect_brief_tasks()
         self.max_parents, capacity = max_parents, self.scorer.capacity
         if max_parents is not None:
             require_count("max_parents", max_parents)
@@ -62,6 +60,8 @@ class ScoredProblem(Problem):
 
     def run(self, work: Callable[..., T], *arguments: object) -> T:
         """Do a task of unknown length, and show how many scores it has taken."""
+        if self.size <= 12 and self.scorer.threads and self.crew.is_brief(10 * self.scorer.cost):
+            return work(*arguments)
         with self.crew.track(lambda: f"Searching: {self.evaluations:,} scores", None, lambda: 0):
             return self.crew.run(work, *arguments)
 

@@ -134,10 +134,10 @@ class TestedProblem(Problem):
         self.options |= {"skeleton": skeleton, "colliders": colliders}
         self.crew, self.finished = crew, True
         crew.size = crew.size if chosen.threads else 1
-        if size <= 12 and chosen.is_quick and isinstance(data, Data) and data.rows <= 2000:
-            crew.expect_brief_tasks()
         most_given = min(chosen.most_given(data), size if max_depth is None else max_depth)
-        self.tester = Tester(chosen.prepare(data, crew), data.targeted, alpha, most_given, crew)
+        self.tester = Tester(
+            chosen.prepare(data, crew), data.targeted, alpha, most_given, crew, chosen.cost(data)
+        )
 
     def skeleton(self, possible: Array) -> Skeleton:
         skeleton = Skeleton(self.tester, possible, self.required | self.required.T)

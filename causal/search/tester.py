@@ -177,13 +177,19 @@ NO_TALLY, NO_STANDING = Tally(np.empty((0, 2), np.int64), np.empty((0, 2))), np.
 
 
 class Tester:
-    """Runs one test at one level over many pairs, on the crew's threads."""
+    """Runs one test at one level over many pairs, on the crew's threads. `cost` is one test's seconds."""
 
     def __init__(
-        self, make_state: StateMaker, targeted: Array, alpha: float, most_given: int, crew: Crew
+        self,
+        make_state: StateMaker,
+        targeted: Array,
+        alpha: float,
+        most_given: int,
+        crew: Crew,
+        cost: float = math.inf,
     ) -> None:
         self.make_state, self.targeted, self.crew = make_state, targeted, crew
-        self.log_alpha, self.most_given = math.log(alpha), most_given
+        self.log_alpha, self.most_given, self.cost = math.log(alpha), most_given, cost
         self.size = sum(targeted.shape)
         self.tests = collections.Counter[int]()  # by the size of their sets
         self.was_capped = False
@@ -218,8 +224,12 @@ class Tester:
                 self.make_state(size), self.targeted, *asked, *answers, scratch, self.crew.stop
             )
 
-        shares = self.crew.shares(count, least=count if len(standing) else 256 >> 2 * size)
-        self.tests[size] += sum(self.crew.map(work, shares))
+        most_tests = 2 * count * math.comb(int(pools.sizes.max(initial=0)), size)
+        if self.crew.is_brief(min(most_tests, 1e18) * self.cost):
+            self.tests[size] += work(slice(None))
+        else:
+            shares = self.crew.shares(count, least=count if len(standing) else 256 >> 2 * size)
+            self.tests[size] += sum(self.crew.map(work, shares))
         return evidence
 
     def can_grow(self, room: Array, size: int) -> Array:
