@@ -1,11 +1,11 @@
 """The commands that run experiment configs."""
 
-import json
 import shlex
 import sys
 from collections.abc import Callable
+from json import dumps
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from causal.cli.options import Flag
 
@@ -26,6 +26,7 @@ def run(
     retry: Flag = False,
     quick: Flag = False,
     only: str | None = None,
+    json: Flag = False,
 ) -> int:
     """Run the experiment in a config, and write its tables, figures and report.
 
@@ -38,6 +39,7 @@ def run(
         retry: Also repeat the runs that failed before.
         quick: Do fewer replicates, with wider tolerances for the claims, into results/NAME-quick.
         only: Repeat just this run of runs.csv, in the foreground, with no limits and nothing stored.
+        json: Print the summary and the claims as one JSON object, in place of their tables.
     """
     from causal.runner import experiment
 
@@ -54,13 +56,21 @@ def run(
     except KeyboardInterrupt:
         print("Stopped. Finished runs are kept, and the same command goes on from here.", file=sys.stderr)
         raise
-    print_outcome(done, config)
+    if json:
+        print(dumps({"summary": records(done.summary), "claims": records(done.claims)}, default=str))
+    else:
+        print_tables(done)
+    print_failures(done, config)
     return 0 if (done.runs["status"] == "ok").any() else 1
 
 
-def print_outcome(done: "Experiment", config: Path) -> None:
+def records(table: Any) -> list[dict[str, Any]]:
+    """JSON has no NaN, and `to_json` would round small numbers away."""
+    return table.astype(object).where(table.notna(), None).to_dict("records")
+
+
+def print_tables(done: "Experiment") -> None:
     from causal.runner import verdicts
-    from causal.runner.report import failures
     from causal.runner.tables import display, to_text
 
     print(to_text(display(done.summary, MOST_ROWS_PRINTED)), flush=True)
@@ -68,6 +78,11 @@ def print_outcome(done: "Experiment", config: Path) -> None:
         causes = dict.fromkeys(filter(None, claims.loc[~claims["reproduced"], "note"]))
         print("", to_text(verdicts.display(claims)), "", *done.caveats, *causes, sep="\n")
         print(verdicts.tally(claims), flush=True)
+
+
+def print_failures(done: "Experiment", config: Path) -> None:
+    from causal.runner.report import failures
+
     for failure in failures(done.runs).head(MOST_FAILURES_PRINTED).to_dict("records"):
         print(
             f"{failure['method']} failed in {failure['count']:,} of its runs: {failure['error']}\n"
@@ -95,7 +110,7 @@ def schema() -> None:
     """Print the JSON schema of configs."""
     from causal.runner import starter
 
-    print(json.dumps(starter.schema(), indent=1))
+    print(dumps(starter.schema(), indent=1))
 
 
 COMMANDS: tuple[Callable[..., int | None], ...] = (run, init, schema)

@@ -47,8 +47,7 @@ def read_data(
     """
     own = [name for name in inspect.signature(read_data).parameters if name not in ("path", "options")]
     require_known("option", options, [*own, *list(inspect.signature(Data).parameters)[1:]])
-    dialect = Dialect(separator, decimal, header, as_names(missing_marks))
-    table, notes = read_file(Path(path), dialect, encoding, sheet)
+    table, notes = read_file(Path(path), separator, decimal, header, encoding, missing_marks, sheet)
     if isinstance(table, Data):
         if options:
             raise DataError(f"{path} holds a covariance matrix, to which {listing(options)} can't apply.")
@@ -61,18 +60,24 @@ def read_data(
     return data
 
 
-def read_table(path: str | Path, *, separator: str | None = None, decimal: str | None = None) -> pd.DataFrame:
-    """The cells of a file, before any check of their meaning."""
-    table, _ = read_file(Path(path), Dialect(separator, decimal), "utf-8-sig", None)
+def read_table(path: str | Path, **options: Any) -> pd.DataFrame:
+    """The cells of a file, before any check of their meaning. The options are `read_data`'s own."""
+    table, _ = read_file(Path(path), **options)
     if isinstance(table, Data):
         raise DataError(f"{path} holds a covariance matrix, and this needs rows.")
     return table
 
 
 def read_file(
-    path: Path, dialect: Dialect, encoding: str, sheet: str | None
+    path: Path,
+    separator: str | None = None,
+    decimal: str | None = None,
+    header: bool = True,
+    encoding: str = "utf-8-sig",
+    missing_marks: str | Iterable[str] = MISSING,
+    sheet: str | None = None,
 ) -> tuple[pd.DataFrame | Data, list[str]]:
-    suffix = path.suffix.lower()
+    suffix, dialect = path.suffix.lower(), Dialect(separator, decimal, header, as_names(missing_marks))
     if sheet is not None and suffix not in SPREADSHEETS:
         raise DataError(f"{path} is no spreadsheet, so it has no sheets.")
     try:

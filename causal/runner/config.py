@@ -17,6 +17,7 @@ from causal.runner.sections import Count, Number, Section, UnknownKey
 MOST_VALUES = 200_000  # in a config, once its aliases are written out
 SOURCES = ("file", "dataset", "network", "graph", "generator")
 OF_SIMULATION = ("rows", "mechanism", "rows_per_target", "shift", "spread", "hidden", "missing_rate")
+OF_FILE = ("separator", "decimal", "header", "encoding", "missing_marks", "sheet")
 OF_LAB = ("rows", "mechanism", "rows_per_target", "intervention", "shift", "spread")
 ACTIVE = "active_learning"  # the method that gets a lab, and not a table
 
@@ -79,7 +80,7 @@ class Source(Section):
     """Where the data come from, and what is done to them."""
 
     file: str | None = None
-    """A delimited table."""
+    """A table."""
     dataset: str | None = None
     """The name of a standard data set."""
     network: str | None = None
@@ -109,10 +110,16 @@ class Source(Section):
     """soft or perfect."""
     categorical: list[str] | None = None
     continuous: list[str] | None = None
+    exclude: list[str] | None = None
+    """Columns to leave out."""
     missing: str | None = None
-    """auto, drop or error."""
+    """auto, drop, error, em or testwise."""
     separator: str | None = None
     decimal: str | None = None
+    header: bool | None = None
+    encoding: str | None = None
+    missing_marks: list[str] | None = None
+    sheet: str | None = None
 
     select: Selection = Selection()
     ignore_targets: bool = False
@@ -138,7 +145,7 @@ class Source(Section):
         if len(sources := self.given(*SOURCES)) != 1:
             raise InputError(f"Give one of {listing(SOURCES)}; found {listing(sources) or 'none'}.")
         foreign = ("conditions", "truth") if self.is_simulated else OF_SIMULATION
-        for key in self.given(*foreign, *(() if self.file else ("separator", "decimal"))):
+        for key in self.given(*foreign, *(() if self.file else OF_FILE)):
             raise UnknownKey(key, f"This key doesn't go with `{listing(sources)}`.")
         if self.is_simulated and self.rows is None:
             raise InputError("Say how many `rows` to simulate.")

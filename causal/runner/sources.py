@@ -22,7 +22,7 @@ from causal.graph.projection import project
 from causal.network.files import read_network
 from causal.network.network import Network
 from causal.runner import plugins
-from causal.runner.config import OF_LAB, OF_SIMULATION, Call, RandomGraph, Source, at
+from causal.runner.config import OF_FILE, OF_LAB, OF_SIMULATION, Call, RandomGraph, Source, at
 from causal.runner.preprocess import preprocess
 from causal.simulate.graphs import random_dag
 from causal.simulate.lab import Lab
@@ -68,6 +68,10 @@ def make_dataset(source: Source, seed: int) -> Dataset:
         with at("data.truth"):
             dataset = dataclasses.replace(dataset, truth=(truth := read_graph(source.truth)))
             require_known("column", truth.nodes, dataset.variables)
+    if source.exclude:
+        with at("data.exclude"):
+            require_known("column", source.exclude, dataset.variables)
+        dataset = dataclasses.replace(dataset, frame=dataset.frame.drop(columns=source.exclude))
     return preprocess(dataset, source)
 
 
@@ -76,7 +80,7 @@ def obtain(source: Source, seed: int) -> Dataset:
         return generate(source.generator, seed)
     if source.file is not None:
         with at("data.file"):
-            return Dataset(as_frame(read_table(source.file, **source.given("separator", "decimal"))))
+            return Dataset(as_frame(read_table(source.file, **source.given(*OF_FILE))))
     with at("data.dataset"):
         return load_dataset(str(source.dataset))
 

@@ -2,11 +2,12 @@
 
 import dataclasses
 import math
+from collections.abc import Sequence
 from typing import Any
 
 from causal.checks import suggests_options
 from causal.data.table import Data, as_data
-from causal.kernels.jit import compilation
+from causal.kernels.jit import Array, compilation
 from causal.kernels.threads import Crew
 from causal.scores.catalogue import ScoreChoice
 from causal.scores.named import BIC, BDeu, BDmix
@@ -14,8 +15,10 @@ from causal.scores.priors import EdgePenalty, PriorChoice
 from causal.search.changes import with_targets_found
 from causal.search.ges import DELETIONS_FIRST, walk_over_classes
 from causal.search.misfit import misfit
+from causal.search.operators import DELETE
 from causal.search.order import search_orders, usual_restarts
 from causal.search.problem import KnowledgeChoice
+from causal.search.pruning import Doubt
 from causal.search.result import Result
 from causal.search.scored import ScoredProblem
 from causal.search.structural_em import with_structural_em
@@ -54,21 +57,29 @@ def learn(
         problem.crew.deadline = deadline
         return problem
 
-    def search(score: ScoreChoice, prior: PriorChoice) -> Result:
-        start, restarts = None, affordable_restarts(data)
-        if data.kind == "categorical":  # here a greedy class search starts better than a greedy order
-            rough = prepare(BDeu(), "sparse")
-            walk = walk_over_classes(rough, rough.required_arrows)
-            rough.run(walk.climb, DELETIONS_FIRST, True)
-            start = walk.arrows()
+    def climb(score: ScoreChoice, prior: PriorChoice, kinds: Sequence[int], start: Array | None) -> Array:
         problem = prepare(score, prior)
+        walk = walk_over_classes(problem, problem.required_arrows if start is None else start)
+        problem.run(walk.climb, kinds, True)
+        return walk.arrows()
+
+    def search(score: ScoreChoice, prior: PriorChoice, prune: bool = False) -> Result:
+        # On categorical tables, a greedy class search starts better than a greedy order.
+        start = climb(BDeu(), "sparse", DELETIONS_FIRST, None) if data.kind == "categorical" else None
+        problem, restarts = prepare(score, prior), affordable_restarts(data)
         arrows = search_orders(problem, restarts, seed, start)
+        if prune and len(kept := climb(Doubt(), "uniform", [DELETE], arrows)) < len(arrows):
+            problem.notes.append(
+                f"Left out {len(arrows) - len(kept)} edges that the score wanted, and tests doubt."
+            )
+            arrows = kept
         return problem.result("order_search", arrows, restarts=restarts, seed=seed)
 
+    if score is None and prior is None and data.kind == "categorical":
+        return search(BDmix(), "sparse", prune=len(data.sizes) == 1 and not data.targeted.any())
     default = BDmix() if data.kind == "categorical" else BIC()
     result = search(default if score is None else score, "sparse" if prior is None else prior)
-    is_ours_to_check = score is None and prior is None and data.kind != "categorical" and data.has_rows
-    if not is_ours_to_check or compilation.clock() > deadline:
+    if score is not None or prior is not None or not data.has_rows or compilation.clock() > deadline:
         return result
     curvature, other = misfit(data, result.graph)
     if curvature > 2 + 4 * other:

@@ -82,6 +82,11 @@ def test_compiled_modules_import_each_other_in_the_one_form_that_the_cache_follo
                 assert not {f"{node.module}.{alias.name}" for alias in node.names} & sources.keys(), module
 
 
+def is_compiled(function):
+    marks = ("kernel", "inner", "inline", "implements", "reduction", "view")
+    return any(ast.unparse(decorator).startswith(marks) for decorator in function.decorator_list)
+
+
 def test_compiled_code_takes_constants_only_from_digested_files():
     for path in PACKAGE.rglob("*.py"):
         source = path.read_text(encoding="utf-8")
@@ -89,7 +94,7 @@ def test_compiled_code_takes_constants_only_from_digested_files():
             continue
         assert "causal.kernels.jit" in source
         tree = ast.parse(source)
-        compiled = [node for node in tree.body if isinstance(node, ast.FunctionDef) and node.decorator_list]
+        compiled = [node for node in tree.body if isinstance(node, ast.FunctionDef) and is_compiled(node)]
         used = {name.id for node in compiled for name in ast.walk(node) if isinstance(name, ast.Name)}
         for node in tree.body:
             own = isinstance(node, ast.ImportFrom) and node.module.startswith("causal.")

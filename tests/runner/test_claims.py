@@ -1,5 +1,6 @@
 """Claims, and the papers' configs."""
 
+import json
 import math
 import os
 from pathlib import Path
@@ -39,6 +40,15 @@ def config(tmp_path, monkeypatch):
         "metrics": ["reported:x"],
         "figures": [{"metric": "x", "by": "centre"}],
     }
+
+
+def test_the_command_prints_json(config, capsys):
+    config["claims"] = [{"metric": "x", "method": "high", "value": 2e-20, "tolerance": 1}]
+    Path("c.yaml").write_text(json.dumps(config))
+    assert main(["run", "c.yaml", "--json"]) == 0
+    printed = json.loads(capsys.readouterr().out, parse_constant=pytest.fail)
+    assert (printed["claims"][0]["expected"], printed["claims"][0]["reproduced"]) == (2e-20, False)
+    assert {row["method"] for row in printed["summary"]} == config["methods"].keys()
 
 
 def test_verdicts(config):

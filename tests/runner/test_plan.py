@@ -154,3 +154,12 @@ def test_the_starter_the_examples_and_the_docs_are_valid(tmp_path, monkeypatch):
             if not re.search(r"\.(py|csv|R)\b", str(config)):
                 check(config)
     assert not validator.is_valid({"data": DATA | {"rowz": 1}, "methods": {"pc": {}}})
+
+
+def test_a_file_takes_the_options_that_its_messages_suggest(tmp_path):
+    (path := tmp_path / "cells.csv").write_text(
+        "1.5;groß;x\n2.5;klein;\n0.5;groß;\n3.5;-;\n4.5;klein;\n", "cp1252"
+    )
+    keys = {"header": False, "encoding": "cp1252", "missing_marks": ["-"], "exclude": ["2"]}
+    data = make_sample(Source(file=str(path), **keys), 0).data
+    assert data.frame.to_dict("list") == {"0": [1.5, 2.5, 0.5, 4.5], "1": ["groß", "klein"] * 2}

@@ -6,6 +6,8 @@ import pytest
 import causal
 from causal import BIC, learn
 from experiments.benchmark import tunnel
+from experiments.papers.heckerman_meek_cooper import students
+from tests import brute
 
 
 def simulated(mechanism, rows, seed=0):
@@ -60,3 +62,13 @@ def test_light_tunnel():
     assert len(tunnel.TRUTH.edges) == 39
     graph = learn(frame[frame.target == ""].drop(columns="target")).graph
     assert causal.compare(graph, tunnel.TRUTH)["shd"] <= 20
+
+
+def test_an_edge_that_shields_a_collider_is_pruned_unless_it_is_required():
+    frame = students()
+    pruned = learn(frame)
+    assert {"SEX --> PE", "SES --> PE"} <= set(
+        map(str, pruned.graph.edges)
+    ) and "tests doubt" in pruned.notes[0]
+    assert {"SEX", "SES"} in brute.skeleton(learn(frame, score="bdmix").graph)
+    assert "SEX --> SES" in str(learn(frame, knowledge=causal.Knowledge(required=[("SEX", "SES")])).graph)
