@@ -140,13 +140,16 @@ def stratified(query: Query, strata: Array, fitted: Array, population: Array) ->
         variances = (squares + squares.sum() / dof) / np.maximum(counts, 1)
     within = weights**2 @ (variances / np.maximum(counts, 1)).sum(axis=0)
     between = weights @ (gaps - value) ** 2 / population.sum()
-    control = np.average(np.where(counts[1], means[1], means[0] - value), weights=shares * counts.any(axis=0))
-    both = (float(control + value), float(control))
+    both = arm_means(means, counts > 0, float(value), shares)
     return Estimate(float(value), math.sqrt(within + between), dof, len(y), both, float(shares[~whole].sum()))
 
 
 def regressed(query: Query, covariates: Array, fitted: Array, population: Array) -> Estimate:
-    """A linear or logistic model. With a categorical cause, each arm has its own coefficients."""
+    """A linear or logistic model. With a categorical cause, each arm has its own coefficients.
+
+    A row whose design under some arm lies outside the span of the fitted rows has no prediction there, as
+    when its category is never treated. It gets the others' mean effect.
+    """
     from statsmodels.genmod.families import Binomial
     from statsmodels.genmod.generalized_linear_model import GLM
     from statsmodels.regression.linear_model import OLS
@@ -163,20 +166,38 @@ def regressed(query: Query, covariates: Array, fitted: Array, population: Array)
     observed, y = design(x, fitted), query.y[fitted]
     if len(y) <= observed.shape[1]:
         raise NoEvidence(f"{len(y):,} rows are too few to fit the effect of {query}.")
+    squares, axes = np.linalg.eigh(observed.T @ observed)
+    spanned = squares > 1e-13 * squares[-1]
     step = 1e-4 * unit  # an effect per unit is the mean slope
     levels, span = ((x + step, x - step), 2 * step) if query.contrast is None else (query.contrast, 1)
+    designs = [design(level, population) for level in levels]
+    known = np.array([(np.abs(own @ axes[:, ~spanned]) < 1e-6).all(axis=1) for own in designs])
+    if not (whole := known.all(axis=0)).any():
+        raise NoEvidence(f"What must be adjusted for leaves no variation to show the effect of {query}.")
+    if not spanned.all():
+        observed, *designs = (own @ axes[:, spanned] for own in (observed, *designs))
+    for state in levels if query.is_chance and query.x.states is not None else ():
+        if np.ptp(y[arm := x[fitted] == state]) == 0:  # half a row of each kind, or it would have no variance
+            y[arm] = (y[arm].sum() + 0.5) / (arm.sum() + 1)
     with warnings.catch_warnings():
-        warnings.simplefilter("ignore")  # a state that never occurs, or that predicts the outcome perfectly
+        warnings.simplefilter("ignore")  # a variable that predicts the outcome perfectly
         fit = GLM(y, observed, Binomial()).fit() if query.is_chance else OLS(y, observed).fit()
         covariance = fit.cov_params() if query.is_chance else robust_covariance(fit)
-    designs = [design(level, population) for level in levels]
-    treated, control = outcomes = [fit.predict(own) for own in designs]
-    slopes = [p * (1 - p) if query.is_chance else np.ones_like(p) for p in outcomes]
-    gradient = (slopes[0] @ designs[0] - slopes[1] @ designs[1]) / len(treated) / span
-    gaps = (treated - control) / span
+        outcomes = np.array([fit.predict(own) for own in designs])
+    slopes = (outcomes * (1 - outcomes) if query.is_chance else np.ones_like(outcomes)) * whole
+    gradient = (slopes[0] @ designs[0] - slopes[1] @ designs[1]) / whole.sum() / span
+    value = float((gaps := (outcomes[0] - outcomes[1])[whole] / span).mean())
     error = math.sqrt(max(gradient @ covariance @ gradient, 0) + gaps.var() / len(gaps))
-    means = None if query.contrast is None else (float(treated.mean()), float(control.mean()))
-    return Estimate(float(gaps.mean()), error, math.inf if query.is_chance else fit.df_resid, len(y), means)
+    means = None if query.contrast is None else arm_means(outcomes, known, value, 1)
+    dof = math.inf if query.is_chance else fit.df_resid
+    return Estimate(value, error, dof, len(y), means, float(1 - whole.mean()))
+
+
+def arm_means(outcomes: Array, known: Array, effect: float, weights: Any) -> tuple[float, float]:
+    """Under treatment and control. Where just one arm is known, the other differs from it by the effect."""
+    controls = np.where(known[1], outcomes[1], outcomes[0] - effect)
+    control = float(np.average(controls, weights=weights * known.any(axis=0)))
+    return control + effect, control
 
 
 def robust_covariance(fit: Any) -> Array:

@@ -11,6 +11,7 @@ from causal.data.table import Data
 from causal.effects.adjustment import Adjustment, NotIdentified, front_door_set
 from causal.effects.estimators import Estimate, NoEvidence, Query, adjusted, through_front_door
 from causal.effects.structure import Structure
+from causal.graph.edges import LINE
 from causal.graph.graphs import DAG, PDAG
 from causal.graph.pag import PAG
 from causal.kernels.jit import Array
@@ -49,13 +50,25 @@ def answers(
             return [answer]
         if not question.unsure or not isinstance(structure.graph, PDAG):
             raise
-    cases = list(itertools.islice(amenable_cases(question), MOST_CASES + 1))
-    if len(cases) > MOST_CASES:
-        raise InputError(f"The lines at {query.cause!r} leave over {MOST_CASES:,} possible effects.")
+    cases = (
+        [] if has_too_many_cases(question) else [*itertools.islice(amenable_cases(question), MOST_CASES + 1)]
+    )
+    if not 0 < len(cases) <= MOST_CASES:
+        reason = f"The lines at {query.cause!r} leave over {MOST_CASES:,} possible effects, too many to list."
+        raise NotIdentified(reason, question.unsure)
     return sorted(
         {(answer := identified(query, case, rng))[1:]: answer for case in cases}.values(),
         key=lambda a: a.estimate.value,
     )
+
+
+def has_too_many_cases(question: Adjustment) -> bool:
+    """A quick test: of a clique of lines that start causal paths, any subset may be the cause's parents."""
+    marks, clique = question.structure.marks, list(question.causes)
+    for _, node, *_ in question.paths:
+        if all(marks[node].get(other) == LINE for other in clique):
+            clique.append(node)
+    return 2 ** (len(clique) - 2) > MOST_CASES
 
 
 def amenable_cases(question: Adjustment) -> Iterator[Adjustment]:

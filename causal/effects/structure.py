@@ -38,12 +38,12 @@ class Structure:
             for start, end, own in ((a, b, edge.ends[0]), (b, a, edge.ends[1])):
                 if own != HEAD:
                     self.onward[start].append(end)
-        self.forget()
-
-    def forget(self) -> None:
-        """Drop the paths and cases that were found for earlier causes."""
         self._routes: dict[tuple[str, frozenset[str]], dict[str, Path]] = {}
         self._directed: dict[tuple[str, str], Structure] = {}
+
+    def forget(self) -> None:
+        """Drop the paths and cases that serve only the causes asked about so far."""
+        self._routes, self._directed = {key: own for key, own in self._routes.items() if not key[1]}, {}
 
     def routes(self, start: str, avoiding: Iterable[str] = ()) -> dict[str, Path]:
         """A shortest possibly causal path to each node that has one, the start included.

@@ -53,6 +53,32 @@ def test_intervals_cover(kinds):
     assert 0.915 < covered / 300 < 0.985
 
 
+@pytest.mark.parametrize("untreated", ["a", "c"])
+@pytest.mark.parametrize("edges", [[], ["w --> y"]], ids=["strata", "regression"])
+def test_a_category_that_is_never_treated_gets_the_others_effect(untreated, edges):
+    rng = np.random.default_rng(0)
+    z, w = rng.choice(list("abc"), 4000), rng.normal(size=4000)
+    x = (rng.random(4000) < 0.5) & (z != untreated)
+    frame = pd.DataFrame({"z": z, "w": w, "x": x, "y": 100.0 + x + 5 * (z == "c") + rng.normal(size=4000)})
+    found = causal.effect(frame, DAG([*CONFOUNDED.edges, *edges]), "x", "y")
+    assert found.means == pytest.approx((101 + 5 / 3, 100 + 5 / 3), abs=0.1)
+    assert found.interval[0] < 1 < found.interval[1] and f"{np.mean(z == untreated):.0%} of" in found.notes[0]
+    with pytest.raises(causal.DataError, match="no variation"):
+        causal.effect(frame.assign(x=0.5 + (z == untreated)), DAG([*CONFOUNDED.edges, *edges]), "x", "y")
+
+
+def test_an_arm_without_events_still_has_an_error():
+    frame = model("cbb", np.random.default_rng(0), 4000).assign(x=np.arange(4000) < 30)
+    found = causal.effect(frame.assign(y=frame.y & ~frame.x), CONFOUNDED, "x", "y")
+    assert 0.04 < found.interval[1] + found.means[1] < 0.15  # the rule of three gives 0.1
+
+
+def test_a_large_clique_leaves_too_many_effects():
+    dag = DAG(itertools.combinations(range(16), 2))
+    found = causal.effect(brute.linear_rows(dag, 100, weight=0.1), dag.essential_graph(), 0, 1)
+    assert not len(found.values) and "too many" in found.notes[0]
+
+
 @given(brute.dags(3, 5))
 @settings(max_examples=25)
 def test_ida_gives_the_effects_of_the_members(dag):

@@ -9,6 +9,7 @@ import pytest
 from scipy import stats
 
 import causal
+from causal.network import buckets, engine
 from tests.network.examples import (
     BINARY,
     bernoulli,
@@ -161,6 +162,24 @@ def test_marginals_leave_out_barren_nodes_where_one_pass_is_too_large():
     leaves = {a + b: bernoulli([[0, 0.2], [0.4, 1]], [a, b]) for a, b in itertools.combinations(roots, 2)}
     found = causal.Network(roots | leaves).marginals({"r0r1": True})
     assert [found["r0"][True], found["r5r9"][True]] == pytest.approx([1.4 / 1.6, 0.4])
+
+
+def test_a_large_row_runs_on_a_crew_that_can_stop_it(monkeypatch):
+    expected, flags = lattice(5).query("4 4"), []
+    monkeypatch.setattr(engine, "KEPT_CELLS", 10)
+    assert lattice(5).query("4 4").equals(expected)
+
+    def interrupted(factors, job, start, *rest):
+        if job.stop is not engine.NEVER:
+            job.stop[0] = True
+            flags.append(buckets.infer(factors, job, start, *rest) == start)
+            raise KeyboardInterrupt
+        return buckets.infer(factors, job, start, *rest)
+
+    monkeypatch.setattr(engine, "infer", interrupted)
+    with pytest.raises(KeyboardInterrupt):
+        lattice(5).query("4 4")
+    assert flags == [True]
 
 
 def test_noisy_or_with_a_hundred_parents():
