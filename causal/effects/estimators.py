@@ -69,7 +69,7 @@ class Query:
         """The contrast in the user's terms."""
         if self.contrast is None:
             return None, None
-        return tuple(self.contrast if self.x.states is None else self.x.states[list(self.contrast)])
+        return tuple(value if self.x.states is None else self.x.states[value] for value in self.contrast)
 
     def __str__(self) -> str:
         outcome = f"P({self.outcome} = {self.state})" if self.is_chance else self.outcome

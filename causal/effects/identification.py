@@ -14,6 +14,7 @@ from causal.effects.structure import Structure
 from causal.graph.edges import LINE
 from causal.graph.graphs import DAG, PDAG
 from causal.graph.pag import PAG
+from causal.graph.paths import bayes_ball
 from causal.kernels.jit import Array
 
 MOST_CASES = 4096  # of the ways to direct the cause's lines
@@ -68,7 +69,7 @@ def has_too_many_cases(question: Adjustment) -> bool:
     for _, node, *_ in question.paths:
         if all(marks[node].get(other) == LINE for other in clique):
             clique.append(node)
-    return 2 ** (len(clique) - 2) > MOST_CASES
+    return 2 ** (len(clique) - 2) >= MOST_CASES
 
 
 def amenable_cases(question: Adjustment) -> Iterator[Adjustment]:
@@ -126,14 +127,14 @@ def by_adjustment(query: Query, question: Adjustment, given: Collection[str]) ->
         on_path = (query.outcome in structure.routes(node) for node in others & question.forbidden)
         if isinstance(structure.graph, PAG) or any(on_path):
             return False
+        if question.causal_parents <= seen:
+            return True
         if structure.cuts_a_line(targets):  # one member's separations may then not be the others'
-            return question.causal_parents <= seen
+            return False
         # The condition is one more parent of its targets, with a name that no node has.
-        context = "_" + max(structure.dag.nodes, key=len)
-        dag = DAG(
-            [*structure.dag.edges, *((context, node) for node in targets)], [*structure.dag.nodes, context]
-        )
-        return dag.d_separated(context, query.outcome, seen)
+        dag, context = structure.dag, "_" + max(structure.dag.nodes, key=len)
+        parents = {**dag._parents, context: (), **{node: [*dag._parents[node], context] for node in targets}}
+        return not bayes_ball(parents, {**dag._children, context: targets}, [context], [query.outcome], seen)
 
     fitted = rows_where(query.data, is_invariant)
     population = rows_where(
