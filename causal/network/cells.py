@@ -1,6 +1,6 @@
 """A table's cells in a network's terms."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -18,6 +18,7 @@ class Cells(NamedTuple):
     columns: dict[str, Column]  # for every variable, with all cells missing if the table lacks it
     conditions: Conditions
     index: pd.Index
+    is_perfect: bool  # whether the experiments cut their targets from their parents
 
     @property
     def rows(self) -> int:
@@ -33,9 +34,19 @@ class Cells(NamedTuple):
         for targets, rows in zip(self.conditions.targets, self.conditions.row_lists(), strict=True):
             yield [node for node in targets if node in self.columns], rows
 
+    def parents_when_set(self, node: str, parents: Sequence[str], rows: Array) -> Sequence[str] | None:
+        """Those of a target in its condition's rows. None if that family has no holes there.
+
+        Otherwise what the holes hold depends on how it was set, so EM must learn that too.
+        """
+        column = self.columns[node]
+        seen = column.values[rows[~column.missing[rows]]]
+        own = () if self.is_perfect or (len(seen) and is_constant(seen)) else parents
+        return own if any(self.columns[name].missing[rows].any() for name in (node, *own)) else None
+
     def restricted(self, rows: Array) -> "Cells":
         columns = {node: Column(column.values[rows], column.states) for node, column in self.columns.items()}
-        return Cells(columns, self.conditions.restricted(rows), self.index[rows])
+        return Cells(columns, self.conditions.restricted(rows), self.index[rows], self.is_perfect)
 
 
 def values_of(columns: Mapping[str, Column], rows: Any = slice(None)) -> dict[str, Array]:
@@ -102,7 +113,7 @@ def read_cells(data: Any, nodes: Collection[str], states: States, unseen: Collec
         except InputError as error:
             raise DataError(f"In the table, {error}") from None
         columns[node] = Column(places[codes], pd.RangeIndex(len(states[node])))
-    cells = Cells(columns, conditions, frame.index)
+    cells = Cells(columns, conditions, frame.index, isinstance(data, Data) and data.intervention == "perfect")
     for targets, rows in cells.regimes():
         for node in targets:  # a target that was set to one value has it in its missing cells too
             values, holes = columns[node].values.copy(), columns[node].missing[rows]

@@ -83,13 +83,9 @@ class Engine:
     """
 
     def __init__(
-        self,
-        cpds: Mapping[str, CPD],
-        evidence: Evidence | None = None,
-        flat: Collection[str] = (),
-        ties: Mapping[str, str] | None = None,
+        self, cpds: Mapping[str, CPD], evidence: Evidence | None = None, flat: Collection[str] = ()
     ) -> None:
-        self.factors, self.owner, self.blocks = lay_out(cpds, evidence or {}, flat, ties or {})
+        self.factors, self.owner, self.blocks = lay_out(cpds, evidence or {}, flat)
         self.columns = {node: i for i, node in enumerate(cpds)}
         self.continuous = {node for node, cpd in cpds.items() if cpd.states is None}
         self.variables = np.flatnonzero(self.factors.column >= 0)

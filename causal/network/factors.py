@@ -62,21 +62,17 @@ def tabulate(node: str, cpds: Mapping[str, CPD], evidence: Evidence) -> tuple[li
     return hidden, cpd.log_density(own, parents)
 
 
-def lay_out(
-    cpds: Mapping[str, CPD], evidence: Evidence, flat: Collection[str], ties: Mapping[str, str]
-) -> Layout:
+def lay_out(cpds: Mapping[str, CPD], evidence: Evidence, flat: Collection[str]) -> Layout:
     """For nodes in topological order. A continuous node is a variable with one state.
 
     Args:
         evidence: It is built into the factors of nodes that are neither tables nor noisy-ORs.
         flat: Nodes whose factor is all ones.
-        ties: For a node, another whose cells it shares.
     """
     index, count = {node: i for i, node in enumerate(cpds)}, len(cpds)
     sizes = [len(cpd.states or [0]) for cpd in cpds.values()]
     scopes, offsets, logs, cells = [], [], [], 0
     chains = []  # for each link: the variable it comes after, its node, follower, offset and scope
-    shared: dict[str, slice] = {}
     blocks, links = {}, count
     for node, cpd in cpds.items():
         if node in flat:
@@ -86,10 +82,8 @@ def lay_out(
             table = log(cpd.probabilities if isinstance(cpd, Table) else chain_rows(cpd))
         else:
             parents, table = tabulate(node, cpds, evidence)
-        if (key := ties.get(node, node)) not in shared:
-            shared[key], cells = slice(cells, cells + table.size), cells + table.size
-            logs.append(table.ravel())
-        blocks[node] = block = shared[key]
+        blocks[node] = block = slice(cells, cells := cells + table.size)
+        logs.append(table.ravel())
         scope = [index[name] for name in (*parents, node)]
         if isinstance(cpd, NoisyOr) and node not in flat:
             chains.append(chain(scope, links, block.start))

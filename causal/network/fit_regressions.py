@@ -8,15 +8,13 @@ import numpy as np
 
 from causal.checks import DataError, listing
 from causal.kernels.jit import Array
-from causal.network.cells import Cells, values_of
+from causal.network.cells import Cells
 from causal.network.cpds import Gaussian, configurations
-from causal.network.gaussian import LOG_2PI, complete
 from causal.network.learning import Learning
 from causal.network.network import Network
 from causal.network.posteriors import Laplace, NormalInverseGamma
 from causal.network.structured import Logistic, log_softmax
 
-LEAST_VARIANCE = 1e-9  # in EM, which needs a density
 LOGISTIC_SD = 2.5  # of a coefficient under one imaginary row
 FAINT = 1e-6  # the prior precision that keeps a maximum-likelihood fit of separable classes finite
 
@@ -51,28 +49,20 @@ def to_own_units(units: Iterable[tuple[float, float]]) -> Array:
     return change
 
 
-def regress(moments: Array, learning: Learning) -> Regression:
+def regress(moments: Array, method: str, ess: float) -> Regression:
     """From the summed outer products of (1, regressors, node), with leading axes for the switches.
 
     The prior is worth `ess` rows in which the node has variance 1 and the regressors explain none of it.
     """
-    ess, size = 0 if learning.method == "ml" else learning.ess, moments.shape[-1] - 1
+    ess, size = 0 if method == "ml" else ess, moments.shape[-1] - 1
     rows, cross = moments[..., 0, 0], moments[..., :-1, -1]
     spread = np.linalg.pinv(moments[..., :-1, :-1] + ess * np.eye(size), 1e-13, hermitian=True)
     coefficients = (spread @ cross[..., None])[..., 0]
     rate = np.maximum(ess + moments[..., -1, -1] - (coefficients * cross).sum(axis=-1), 0) / 2
     shape = 1 + (ess + rows) / 2
-    divisor = shape + 1 + size / 2 if learning.method == "map" else shape - 1
+    divisor = shape + 1 + size / 2 if method == "map" else shape - 1
     variance = np.divide(rate, divisor, out=np.ones_like(rate), where=divisor > 0)
     return Regression(coefficients, variance, spread, shape, rate)
-
-
-def log_prior(fit: Regression, ess: float) -> float:
-    """Up to a constant."""
-    power = 2 + (ess + len(fit.coefficients)) / 2
-    return float(
-        -power * np.log(fit.variance) - ess * (1 + fit.coefficients @ fit.coefficients) / 2 / fit.variance
-    )
 
 
 def record(network: Network, group: list[str], fit: Regression, units: Units, learning: Learning) -> None:
@@ -124,7 +114,7 @@ def fit_regressions(network: Network, cells: Cells, learning: Learning) -> None:
                 )
             moments[few] = moments.sum(axis=0)
             thin.append(group[0])
-        fit = regress(moments.reshape(*shape, len(table), len(table)), learning)
+        fit = regress(moments.reshape(*shape, len(table), len(table)), learning.method, learning.ess)
         record(network, group, fit, units, learning)
     if thin:
         learning.notes.append(
@@ -166,53 +156,3 @@ def fit_logistic(network: Network, group: list[str], columns: list[Array], learn
     if learning.method not in ("ml", "map"):
         root = np.kron(change, np.eye(width)) @ np.linalg.inv(np.linalg.cholesky(hessian)).T
         learning.posterior.update(dict.fromkeys(group, Laplace(fitted, root)))
-
-
-def fit_gaussian_by_em(network: Network, cells: Cells, learning: Learning, *, has_values: bool) -> None:
-    """For a linear Gaussian network. It starts from the network's own numbers, if it has any."""
-    units, index = units_of(network, cells), {node: i for i, node in enumerate(cells.columns)}
-    centres, scales = np.array([units[node] for node in index]).T
-    table, size = (np.column_stack(list(values_of(cells.columns).values())) - centres) / scales, len(index)
-    groups = network._tied_groups(index)
-    families = {node: [*(index[parent] for parent in network.parents[node]), index[node]] for node in index}
-    regimes = [([index[node] for node in targets], table[rows]) for targets, rows in cells.regimes()]
-
-    def step(fits: list[Regression]) -> tuple[float, list[Regression]]:
-        intercepts, weights, variances = np.zeros(size), np.zeros((size, size)), np.zeros(size)
-        for group, fit in zip(groups, fits, strict=True):
-            for *parents, own in map(families.__getitem__, group):
-                intercepts[own], weights[own, parents] = fit.coefficients[0], fit.coefficients[1:]
-                variances[own] = max(float(fit.variance), LEAST_VARIANCE)
-        total = sum(log_prior(fit, learning.ess) for fit in fits) if learning.method == "map" else 0.0
-        sums = [np.zeros((len(fit.coefficients) + 1,) * 2) for fit in fits]
-        for targets, rows in regimes:
-            # A target is standard normal, and its density is taken out.
-            unset = ~np.isin(np.arange(size), targets)
-            logs, means, _, spread = complete(
-                rows, intercepts * unset, weights * unset[:, None], variances**unset
-            )
-            total += logs.sum() + np.nansum(rows[:, targets] ** 2 + LOG_2PI) / 2
-            total -= (~np.isnan(rows)).sum(axis=0) * unset @ np.log(scales)
-            filled = np.column_stack([means, np.ones(len(rows))])
-            moments = filled.T @ filled + np.pad(spread, (0, 1))
-            for group, own_sum in zip(groups, sums, strict=True):
-                for node in (node for node in group if unset[index[node]]):
-                    own_sum += moments[np.ix_(*[[size, *families[node]]] * 2)]
-        return total, [regress(own_sum, learning) for own_sum in sums]
-
-    def start(node: str, random: bool) -> Regression:
-        cpd, (centre, scale) = network.cpds[node], units[node]
-        coefficients, variance = np.zeros(len(cpd.coefficients)), np.ones(())
-        if random:
-            coefficients[1:] = learning.rng.normal(0, 0.5, len(cpd.parents))
-        elif has_values:
-            own = (cpd.coefficients - centre * (np.arange(len(coefficients)) == 0)) / scale
-            coefficients = np.linalg.solve(to_own_units(units[name] for name in cpd.parents), own)
-            variance = np.maximum(cpd.variances / scale**2, LEAST_VARIANCE)
-        return Regression(coefficients, variance, variance, variance, variance)
-
-    best = learning.ascend(
-        step, [start(g[0], False) for g in groups], lambda: [start(g[0], True) for g in groups]
-    )
-    for group, fit in zip(groups, best, strict=True):
-        record(network, group, fit, units, learning)

@@ -22,7 +22,8 @@ from causal.kernels.seeds import generator
 from causal.kernels.threads import Crew
 from causal.network.cells import Cells, infer_states, read_cells
 from causal.network.cpds import CPD, Gaussian, LinearGaussian, Table, require_table
-from causal.network.fit_regressions import fit_gaussian_by_em, fit_regressions
+from causal.network.fit_gaussian import fit_gaussian_by_em
+from causal.network.fit_regressions import fit_regressions
 from causal.network.fit_tables import fit_tables
 from causal.network.learning import Learning
 from causal.network.network import Network

@@ -39,6 +39,28 @@ def test_em_undoes_the_bias_of_cells_that_are_missing_at_random():
     assert network.query("a")["mean"] == pytest.approx(intercept + slope * frame["b"].mean(), abs=1e-4)
 
 
+@pytest.mark.parametrize(
+    ("kind", "mechanism"),
+    [
+        ("perfect", causal.LinearGaussian({}, 5, 0.25)),
+        ("soft", causal.LinearGaussian({"u": -2}, 0, 0.1)),
+        ("perfect", bernoulli(0.95)),
+        ("soft", bernoulli([0.95, 0.05], "u")),
+    ],
+)
+def test_holes_in_an_experiment_are_filled_by_its_own_mechanism(kind, mechanism):
+    cpds = bernoulli(0.5), bernoulli([0.3, 0.7], "u"), bernoulli([[0.1, 0.5], [0.5, 0.9]], ["u", "x"])
+    if mechanism.states is None:
+        cpds = map(causal.LinearGaussian, [{}, {"u": 1}, {"u": 1, "x": 1}])
+    truth = causal.Network(dict(zip("uxy", cpds, strict=True)))
+    frame = pd.concat([truth.sample(20_000, seed=0), truth.sample(20_000, do={"x": mechanism}, seed=1)])
+    frame = with_holes(frame, 0.3).assign(set=np.repeat(["", "x"], 20_000))
+    network = causal.fit(truth.dag, causal.Data(frame, targets="set", intervention=kind, missing="em"))
+    assert never_falls(network.trace)
+    for u, x in itertools.product([0, 1], repeat=2):
+        assert np.allclose(*(own.query("y", {"u": u, "x": x}) for own in (network, truth)), atol=0.03)
+
+
 def test_the_result_depends_on_neither_threads_nor_the_order_of_rows():
     truth = causal.load_network("child")
     frame = with_holes(truth.sample(700, seed=0), 0.2)
