@@ -86,7 +86,7 @@ class Skeleton:
         neighbours = Pools(np.empty(0, np.int64), np.zeros(tester.size + 1, np.int64))
         active: Array | slice = slice(None)
         while len(pairs):
-            if columns is None:
+            if columns is None or not size:  # with no set to choose, no order matters
                 questions = Questions(pairs, self.in_turn(pairs, neighbours) if size else pairs)
                 found = tester.try_size(questions, neighbours, size, tester.log_alpha)
                 self.records.rounds.append(Record(self.keys[active], found))

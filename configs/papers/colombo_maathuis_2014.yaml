@@ -7,7 +7,7 @@ paper:
   departures:
     - Each graph is learned under one random order of the variables, and not 20.
     - The paper's numbers of tests are not claimed, since it repeats tests from both ends of an edge.
-replicates: 100
+replicates: 250
 quick: 4
 data:
   graph: {nodes: 1000, degree: 2}

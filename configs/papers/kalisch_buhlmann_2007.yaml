@@ -3,12 +3,11 @@ description: >-
   over a grid of 70 settings (section 4.2).
 paper:
   citation: Kalisch and Bühlmann (2007), Estimating high-dimensional directed acyclic graphs with the PC-algorithm, JMLR 8
-  replicates: 20
+  replicates: 40
   departures:
     - The columns are in random order. The paper does not give their order, on which the original PC depends.
-    - The paper's grid has 40 replicates.
     - The paper calls the brackets of Table 1 standard deviations. Their size is that of standard errors, and we take them so.
-replicates: 20
+replicates: 40
 quick: 2
 data:
   sweep:   # the degree is 0.2 times the root of the rows
@@ -23,14 +22,13 @@ data:
       rows: {sweep: [30, 100, 300, 1000, 3000, 10000, 30000]}
       mechanism: *linear
 methods:
-  pc: {alpha: 0.05, skeleton: original, colliders: separating_set, only_on: &table {data: [p=9, p=27, p=81, p=243, p=729, p=2187]}}
+  pc: {alpha: 0.05, skeleton: original, colliders: separating_set, most_replicates: 20, only_on: &table {data: [p=9, p=27, p=81, p=243, p=729, p=2187]}}
   levels:
     use: pc
     alpha: {sweep: [0.00005, 0.0001, 0.0005, 0.001, 0.005, 0.01, 0.05, 0.1]}
     skeleton: original
     colliders: separating_set
     only_on: {data: grid}
-    most_replicates: 5
 metrics: [{name: tpr, use: adjacency_recall}, {name: fpr, use: ../../experiments/papers/skeletons.py:false_positive_rate}, shd]
 figures: [{metric: tpr, by: data, methods: [pc]}, {metric: fpr, by: data, methods: [pc], log: true}]
 claims:   # the tolerances are the table's rounding
