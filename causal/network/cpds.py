@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from causal.checks import InputError, as_names, listing, require_memory, require_number
+from causal.network.inversion import invert
 from causal.network.states import States, as_states, by_configuration
 
 Values = NDArray[Any]  # a variable's numbers, or the positions of its cells among its states
@@ -130,15 +131,16 @@ class Table(CPD):
         return self.probabilities.size // len(self.states) * (len(self.states) - 1)
 
     @cached_property
-    def _thresholds(self) -> Values:
+    def _cumulative(self) -> Values:
         cumulative = self.probabilities.reshape(-1, len(self.states)).cumsum(axis=1)
         # Dividing by the last sum makes it exactly one, so an impossible last state is never drawn.
-        return (cumulative[:, :-1] / cumulative[:, -1:]).T.copy()
+        return np.ascontiguousarray(cumulative / cumulative[:, -1:])
 
     def draw(self, parents: Sequence[Values], rows: int, rng: np.random.Generator) -> Values:
-        configuration = configurations(parents, self.probabilities.shape[:-1], rows)
-        passed = self._thresholds.take(configuration, axis=1) <= rng.random(rows)
-        return passed.sum(axis=0, dtype=np.min_scalar_type(-len(self.states)))
+        numbers = configurations(parents, self.probabilities.shape[:-1], rows)
+        if not invert(self._cumulative, rng.random(rows), numbers):
+            raise InputError(f"A value of {listing(self.parents)} is no position among its states.")
+        return numbers.astype(np.min_scalar_type(-len(self.states)))
 
     def log_density(self, values: Values, parents: Sequence[Values]) -> Values:
         return log(self.probabilities[(*parents, values)])
@@ -244,8 +246,8 @@ def is_distribution(least: float, excess: float) -> bool:
 
 def configurations(columns: Sequence[Values], sizes: Sequence[int], rows: int) -> Values:
     """The number of each row's configuration, in which the last column changes fastest."""
-    number = np.zeros(rows, np.intp)
-    for values, size in zip(columns, sizes, strict=True):
+    number = columns[0].astype(np.intp) if len(columns) else np.zeros(rows, np.intp)
+    for values, size in zip(columns[1:], sizes[1:], strict=True):
         number *= size
         number += values
     return number
