@@ -60,8 +60,10 @@ def require_number(
             return
     if high < math.inf:
         bounds = f"between {low} and {high}"
-    else:
+    elif low > -math.inf:
         bounds = f"above {low}" if strict else f"of at least {low}"
+    else:
+        bounds = "that is finite"
     raise OptionError(f"{name} must be a number {bounds}, not {value!r}.")
 
 

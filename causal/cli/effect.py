@@ -8,7 +8,17 @@ from typing import Any
 import causal
 from causal.checks import OptionError, require_count
 from causal.cli.design import read_belief
-from causal.cli.options import Output, Repeated, Settings, as_settings, gather, load, require_writable
+from causal.cli.options import (
+    Flag,
+    Output,
+    Repeated,
+    Settings,
+    as_settings,
+    gather,
+    load,
+    print_json,
+    require_writable,
+)
 
 
 def effect(
@@ -25,6 +35,7 @@ def effect(
     top: int = 20,
     settings: Settings = (),
     output: Output = None,
+    json: Flag = False,
 ) -> None:
     """Estimate the effect of a cause on an outcome or, unless both are named, rank the strongest effects.
 
@@ -40,6 +51,7 @@ def effect(
         top: How many effects of a ranking to print.
         settings: KEY=VALUE, an option of the table, or level, draws or seed. Repeat it for more.
         output: Also write the whole ranking to this CSV file.
+        json: Print the effect as a JSON object, or the ranking as a list.
     """
     from causal.runner.tables import Display, to_csv, to_text
 
@@ -61,11 +73,15 @@ def effect(
         found = causal.effect(
             data, known, cause, outcome, contrast=levels, state=state, adjust=given, **options
         )
+        if json:
+            return print_json(dataclasses.asdict(found))
         print(dataclasses.replace(found, notes=tuple(map(as_settings, found.notes))), flush=True)
         return
     ranking = causal.rank_effects(data, known, cause=cause, outcome=outcome, **options)
     if output is not None:
         output.write_bytes(to_csv(ranking))
+    if json:
+        return print_json(ranking[:top])
     labels = list(ranking.columns).index("estimate")
     rows = [[*map(cell, row)] for row in ranking[:top].astype(object).to_numpy()]
     print(to_text(Display(list(ranking.columns), rows, labels, [])), flush=True)

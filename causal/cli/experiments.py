@@ -5,9 +5,9 @@ import sys
 from collections.abc import Callable
 from json import dumps
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-from causal.cli.options import Flag
+from causal.cli.options import Flag, print_json
 
 if TYPE_CHECKING:
     from causal.runner.experiment import Experiment
@@ -57,16 +57,11 @@ def run(
         print("Stopped. Finished runs are kept, and the same command goes on from here.", file=sys.stderr)
         raise
     if json:
-        print(dumps({"summary": records(done.summary), "claims": records(done.claims)}, default=str))
+        print_json({"summary": done.summary, "claims": done.claims})
     else:
         print_tables(done)
     print_failures(done, config)
     return 0 if (done.runs["status"] == "ok").any() else 1
-
-
-def records(table: Any) -> list[dict[str, Any]]:
-    """JSON has no NaN, and `to_json` would round small numbers away."""
-    return table.astype(object).where(table.notna(), None).to_dict("records")
 
 
 def print_tables(done: "Experiment") -> None:

@@ -2,6 +2,7 @@
 
 import contextlib
 import inspect
+import json
 import re
 import shlex
 import signal
@@ -49,6 +50,17 @@ def load(table: Path, options: dict[str, Any]) -> "Data":
     data = causal.read_data(table, **options)
     print(f"Read {data.rows:,} rows: {data.describe_types()}.", file=sys.stderr)
     return data
+
+
+def print_json(record: Any) -> None:
+    """A table becomes a list of rows, with null in its blanks."""
+
+    def plain(value: Any) -> Any:
+        if hasattr(value, "columns"):
+            return value.astype(object).where(value.notna(), None).to_dict("records")
+        return value.tolist() if hasattr(value, "tolist") else str(value)
+
+    print(json.dumps(record, default=plain), flush=True)
 
 
 @contextlib.contextmanager
@@ -111,4 +123,4 @@ def require_writable(output: Path, inputs: list[Path | None]) -> None:
     if output.is_dir() or not output.parent.is_dir():
         raise InputError(f"Can't write {output}: it must name a file in a folder that exists.")
     if output.exists() and any(path and path.exists() and output.samefile(path) for path in inputs):
-        raise InputError(f"Won't write the graph over the input {output}.")
+        raise InputError(f"Won't write over the input {output}.")

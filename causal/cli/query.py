@@ -3,26 +3,24 @@
 import csv
 import sys
 from pathlib import Path
-from typing import Annotated, Any
-
-from cyclopts import Parameter
+from typing import Any
 
 import causal
 from causal.checks import OptionError, require_known
-
-Pairs = Annotated[tuple[str, ...], Parameter(negative=(), show_default=False)]
+from causal.cli.options import Flag, Repeated, print_json
 
 
 def query(
     network: str,
     /,
     *variables: str,
-    given: Pairs = (),
-    do: Pairs = (),
+    given: Repeated = (),
+    do: Repeated = (),
     method: str = "exact",
     draws: int | None = None,
     seed: int | None = None,
-    most_probable: Annotated[bool, Parameter(negative=())] = False,
+    most_probable: Flag = False,
+    json: Flag = False,
 ) -> None:
     """Print the distributions of a network's variables, as tab-separated lines.
 
@@ -35,6 +33,7 @@ def query(
         draws: How many an estimate takes.
         seed: Of the draws.
         most_probable: Print the variables' jointly most probable values instead.
+        json: Print the lines as a JSON list.
     """
     require_known("method", [method], ("exact", "likelihood_weighting", "gibbs"))
     sampling = {name: value for name, value in (("draws", draws), ("seed", seed)) if value is not None}
@@ -62,6 +61,8 @@ def query(
             ("variable", "state", "value", "standard_error"),
             *((*key, *rest) for key, *rest in table.itertuples()),
         ]
+    if json:
+        return print_json([dict(zip(rows[0], row, strict=True)) for row in rows[1:]])
     writer = csv.writer(sys.stdout, delimiter="\t", lineterminator="\n")
     writer.writerows([f"{cell:.6g}" if isinstance(cell, float) else cell for cell in row] for row in rows)
     sys.stdout.flush()

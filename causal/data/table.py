@@ -56,6 +56,7 @@ class Data:
     """
 
     has_unknown_targets = False
+    is_completed = False  # its holes were filled
     missing: str | None = None  # "em" or "testwise", if rows with holes were kept
     _objection = ""
 
@@ -253,7 +254,7 @@ class Data:
         data._columns = {
             name: Column(values.get(name, c.values), c.states) for name, c in self._columns.items()
         }
-        data.missing, data.set_outright = None, self.set_outright
+        data.missing, data.is_completed, data.set_outright = None, True, self.set_outright
         return data
 
     def with_moments(self, known: Moments) -> Self:

@@ -76,7 +76,9 @@ def learn(
         return problem.result("order_search", arrows, restarts=restarts, seed=seed)
 
     if score is None and prior is None and data.kind == "categorical":
-        return search(BDmix(), "sparse", prune=len(data.sizes) == 1 and not data.targeted.any())
+        # Tests would pass over the rows of experiments, and drawn cells would dilute them.
+        is_plain = len(data.sizes) == 1 and not data.targeted.any() and not data.is_completed
+        return search(BDmix(), "sparse", prune=is_plain)
     default = BDmix() if data.kind == "categorical" else BIC()
     result = search(default if score is None else score, "sparse" if prior is None else prior)
     if score is not None or prior is not None or not data.has_rows or compilation.clock() > deadline:

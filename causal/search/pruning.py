@@ -29,7 +29,7 @@ class DoubtState(NamedTuple):
 class Doubt(Score):
     """Dropping a parent gains log(p / alpha), for its test given the other parents. It rates nothing else."""
 
-    alpha: float = 0.01
+    alpha: float = 0.05
 
     def prepare(self, data: Data, crew: Crew) -> Scorer:
         test, most = choose_test(None, data), MOST_CATEGORICAL_PARENTS

@@ -1,6 +1,7 @@
 """Estimates of effects, against known models."""
 
 import itertools
+import json
 
 import numpy as np
 import pandas as pd
@@ -211,6 +212,10 @@ def test_command(tmp_path, monkeypatch, capsys):
     options = "--cause x --outcome y --contrast no yes --state 1"
     assert main(["effect", "trial.csv", "graph.txt", *options.split()]) == 0
     assert capsys.readouterr().out.startswith("Effect of x (no against yes) on P(y = 1): 0.1 (95% interval")
+    assert main(["effect", "trial.csv", "graph.txt", *options.split(), "--json"]) == 0
+    assert json.loads(capsys.readouterr().out)["values"] == pytest.approx([0.1])
+    assert main(["effect", "trial.csv", "graph.txt", "--top", "2", "--json"]) == 0
+    assert len(json.loads(capsys.readouterr().out, parse_constant=pytest.fail)) == 2
     assert main(["effect", "trial.csv", "graph.txt", "--cause", "z", "--outcome", "y", "--adjust", ""]) == 0
     assert "adjusted for nothing" in capsys.readouterr().out
     assert main(["effect", "trial.csv", "graph.txt", "-o", "all.csv"]) == 0

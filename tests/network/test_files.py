@@ -1,4 +1,5 @@
 import gzip
+import json
 import os
 import re
 from pathlib import Path
@@ -179,6 +180,8 @@ def test_the_command(tmp_path, capsys):
 
     causal.write_network(sprinkler(), path := str(tmp_path / "n.json"))
     assert lines(path, "S", "--given", "W=true") == [["S", "False", "0.570236"], ["S", "True", "0.429764"]]
+    assert main(["query", path, "C", "--json"]) == 0
+    assert json.loads(capsys.readouterr().out)[1] == {"variable": "C", "state": True, "value": 0.5}
     assert lines(path, "--given", "W=True", "--do", "S=False")[-1] == ["R", "True", "1"]
     assert lines(path, "--given", "W=True", "--most-probable") == [
         ["C", "True"],
