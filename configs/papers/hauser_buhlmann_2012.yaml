@@ -49,6 +49,14 @@ claims:
   - {<<: *figure, method: gds, where: {k: 12, rows: *rows}, value: [31, 23, 18, 14, 12, 11, 11, 11]}
   - {<<: *figure, method: gds, where: {k: 30, rows: *rows}, value: [27, 18, 11, 6, 3, 2, 0, 0]}
   - {<<: *figure, metric: missing, where: &five {k: 30, rows: [50, 100, 200, 1000, 10000]}, value: [25, 16, 10, 3, 0], source: Figure 12, note: ""}
-  - {<<: *figure, method: stated_penalty, where: *five, value: [46.8, 25.9, 16.0, 5.8, 1.4], basis: recomputed, source: from 30 models, note: ""}
+  - <<: *figure
+    method: stated_penalty
+    where: *five
+    value: [46.8, 25.9, 16.0, 5.8, 1.4]
+    basis: recomputed
+    source: from 30 models
+    note: >-
+      A mean of 30 models has a standard error of about 1.1 at 100 rows, which the tolerance leaves out. The gap is three
+      of those, and we know no further cause.
   - &to_dag {<<: *figure, metric: shd_to_dag, value: *none, note: "Another reading of Figure 11, added after the first run."}
   - {<<: *to_dag, where: {k: 6, rows: *rows}, value: *six}

@@ -57,6 +57,8 @@ claims:   # the tolerances are the table's rounding
   - {<<: *best, order: [{alpha: 0.01}, {alpha: 0.00005}]}
   - {<<: *best, order: [{alpha: 0.01}, {alpha: 0.0001}]}
   - {<<: *best, order: [{alpha: 0.01}, {alpha: 0.0005}]}
-  - {<<: *best, order: [{alpha: 0.01}, {alpha: 0.001}]}
+  - <<: *best
+    order: [{alpha: 0.01}, {alpha: 0.001}]
+    note: These two levels tie for second place, less than one standard error apart. The best is 0.005, as in the paper.
   - {<<: *best, order: [{alpha: 0.01}, {alpha: 0.05}]}
   - {<<: *best, order: [{alpha: 0.01}, {alpha: 0.1}]}
