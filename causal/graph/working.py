@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from causal.kernels.bits import contains, flip
 from causal.kernels.jit import Array, inline, inner, kernel, view
 
 # edge[a, b] is the edge as seen from a. Its low bit says that it may run from a to b.
@@ -11,13 +12,14 @@ NONE, OUT, IN, LINE = 0, 1, 2, 3
 
 # Which edges a traversal follows, as sets of the kinds above.
 ARROWS, LINES = 1 << OUT, 1 << LINE
-SEMI_DIRECTED, UPSTREAM = ARROWS | LINES, 1 << IN | LINES
+UPSTREAM = 1 << IN | LINES
 
 
 class WorkingGraph(NamedTuple):
     edge: Array
     adjacency: Array  # row a lists the nodes adjacent to a
     degree: Array
+    exits: Array  # by node, as bits: its children and the other ends of its lines
     seen: Array  # scratch flags, all false between uses
     found: Array  # scratch list of nodes
 
@@ -34,6 +36,7 @@ def working_graph(
         edge=np.zeros((size, size), np.uint8),
         adjacency=np.empty((size, width), np.int64),
         degree=np.zeros(size, np.int64),
+        exits=np.zeros((size, size // 64 + 1), np.int64),
         seen=np.zeros(size, np.bool_),
         found=np.empty(2 * size, np.int64),
     )
@@ -66,6 +69,9 @@ def mark(graph: WorkingGraph, a: int, b: int, kind: int) -> None:
     """Set the kind of an edge, at both of its ends."""
     graph.edge[a, b] = kind
     graph.edge[b, a] = kind >> 1 | (kind & 1) << 1
+    for tail, head in ((a, b), (b, a)):
+        if contains(graph.exits[tail], head) != graph.edge[tail, head] & OUT:
+            flip(graph.exits[tail], head)
 
 
 @inner

@@ -78,3 +78,22 @@ def intersect(a: Array, b: Array, out: Array) -> int:
         out[i] = common
         count += population(common)
     return count
+
+
+@inline
+def spread(links: Array, start: int, found: Array, done: Array) -> None:
+    """Add to a set the start, and all that the links lead to from there without passing a member."""
+    for i in range(len(found)):
+        done[i] = found[i]
+    include(found, start)
+    growing = True
+    while growing:
+        growing = False
+        for i in range(len(found)):
+            new, done[i] = found[i] & ~done[i], found[i]
+            growing |= new != 0
+            while new:
+                node = np.uint64(64 * i + lowest(new))
+                new &= new - 1
+                for j in range(np.uint64(len(found))):
+                    found[j] |= links[node, j]

@@ -2,9 +2,7 @@
 
 from typing import NamedTuple
 
-import numpy as np
-
-from causal.kernels.bits import clear, flip, include, list_bits, lowest
+from causal.kernels.bits import clear, flip, list_bits, spread
 from causal.kernels.jit import Array, inline, inner
 from causal.scores.families import Families, family
 
@@ -39,18 +37,7 @@ def rescore(families: Families, replica: Replica, node: int) -> int:
 
 
 @inner
-def reach(links: Array, start: int, found: Array, stack: Array) -> None:
+def reach(links: Array, start: int, found: Array, scratch: Array) -> None:
     """Write the set of nodes that the links lead to from the start, which is included."""
     clear(found)
-    include(found, start)
-    stack[0], height = start, 1
-    while height:
-        height -= 1
-        node = np.uint64(stack[height])
-        for i in range(len(found)):
-            new = links[node, i] & ~found[i]
-            found[i] |= new
-            while new:
-                stack[height] = 64 * i + lowest(new)
-                new &= new - 1
-                height += 1
+    spread(links, start, found, scratch)

@@ -16,14 +16,12 @@ from causal.graph.working import (
     LINES,
     NONE,
     OUT,
-    SEMI_DIRECTED,
     WorkingGraph,
     adjacent,
-    forget,
     mark,
     reach,
 )
-from causal.kernels.bits import include
+from causal.kernels.bits import clear, contains, flip, include, lowest, spread
 from causal.kernels.jit import Array, inline, inner
 from causal.scores.families import Families, family
 
@@ -41,7 +39,9 @@ class Moves(NamedTuple):
     candidate_gains: Array
     bucket: Array
     peeled: Array
-    blocked: Array  # by y, as bits: the nodes to which a path ruled out a good move; a last row is scratch
+    reached: Array  # as bits
+    lost: Array
+    blocked: Array  # by y, as bits: the nodes to which a path ruled out a good move
     frozen: Array  # frozen[y, x]: no move may make or remove x → y
     tolerance: float
     stop: Array  # polled between cliques, of which there can be exponentially many
@@ -57,7 +57,9 @@ def moves_for(size: int, tolerance: float, stop: Array) -> Moves:
         candidate_gains=np.empty(size),
         bucket=np.empty(size, np.int64),
         peeled=np.empty(size, np.int64),
-        blocked=np.zeros((size + 1, size // 64 + 1), np.int64),
+        reached=np.zeros(size // 64 + 1, np.int64),
+        lost=np.zeros(size // 64 + 1, np.int64),
+        blocked=np.zeros((size, size // 64 + 1), np.int64),
         frozen=np.zeros((size, size), np.bool_),
         tolerance=tolerance,
         stop=stop,
@@ -114,14 +116,14 @@ def can_point_at(graph: WorkingGraph, y: int, clique: Array) -> bool:
 
 
 @inner
-def reach_around(graph: WorkingGraph, y: int, clique: Array) -> int:
-    """`reach` by semi-directed paths that avoid the clique."""
+def reach_around(graph: WorkingGraph, y: int, clique: Array, reached: Array) -> None:
+    """The set of nodes that y reaches by semi-directed paths that avoid the clique."""
+    clear(reached)
     for node in clique:
-        graph.seen[node] = True
-    found = reach(graph, y, SEMI_DIRECTED)
+        flip(reached, node)
+    spread(graph.exits, y, reached, graph.found)
     for node in clique:
-        graph.seen[node] = False
-    return found
+        flip(reached, node)
 
 
 @inner
@@ -183,16 +185,43 @@ def turning_gain(
 def can_turn(state: EquivalenceClass, moves: Moves, x: int, y: int, clique: Array) -> bool:
     """Whether the edge from y to x turns with no cycle: y must reach no other parent of x."""
     graph, possible = state.graph, True
-    found = reach_around(graph, y, clique)
+    reach_around(graph, y, clique, moves.reached)
     for other in adjacent(graph, x):
-        if graph.edge[x, other] == IN and other != y and graph.seen[other]:
+        if graph.edge[x, other] == IN and other != y and contains(moves.reached, other):
             include(moves.blocked[y], other)
             possible = False
-    forget(graph, found)
     if possible and not choose_member(state, moves, y, clique, x):
         include(moves.blocked[y], y)  # a change to the lines around y may allow it
         return False
     return possible
+
+
+@inline
+def above(values: Array, bar: float) -> int:
+    """Which of up to 64 values exceed the bar, as bits."""
+    word = 0
+    for i in range(len(values)):
+        word |= (values[i] > bar) << i
+    return word
+
+
+@inline
+def best_insertion(graph: WorkingGraph, moves: Moves, y: int, clique: Array, gains: Array, bar: float) -> int:
+    """The best x above the bar, or -1. It is valid if the clique blocks all semi-directed paths to it."""
+    best, is_reach_known = -1, False
+    for i in range(len(moves.reached)):
+        helpful = above(gains[64 * i : 64 * i + 64], bar) & ~graph.exits[y, i]
+        if helpful and not is_reach_known:
+            reach_around(graph, y, clique, moves.reached)
+            is_reach_known = True
+        moves.blocked[y, i] |= helpful & moves.reached[i]
+        helpful &= ~moves.reached[i]
+        while helpful:
+            x = 64 * i + lowest(helpful)
+            helpful &= helpful - 1
+            if gains[x] > bar and not (graph.edge[y, x] or moves.frozen[y, x]):
+                best, bar = x, gains[x] + moves.tolerance
+    return best
 
 
 @inner
@@ -208,15 +237,10 @@ def best_move(
         clique, x, count = parents[base : base + size], -1, 0
         if can_point_at(graph, y, clique):
             gains = families.gains[family(families, y, parents[: base + size])]
-            if kind == INSERT:  # valid if the clique blocks all semi-directed paths from y to x
-                found = reach_around(graph, y, clique)
-                for other in range(len(gains)):
-                    if gains[other] > bar and not (graph.edge[y, other] or frozen[other]):
-                        if graph.seen[other]:
-                            include(moves.blocked[y], other)
-                        else:
-                            x, best_gain, bar = other, gains[other], gains[other] + moves.tolerance
-                forget(graph, found)
+            if kind == INSERT:
+                x = best_insertion(graph, moves, y, clique, gains, bar)
+                if x >= 0:
+                    best_gain, bar = gains[x], gains[x] + moves.tolerance
             else:  # copied, since looking at another family may overwrite these gains
                 for other in adjacent(graph, y):
                     if holds(parents[: base + size], other) == (kind == DELETE) and not frozen[other]:

@@ -17,9 +17,9 @@ from causal.graph.essential import (
     relabel,
     remove_edge,
 )
-from causal.graph.working import OUT, SEMI_DIRECTED, UPSTREAM, adjacent, forget, reach
-from causal.kernels.bits import clear, count_common, include
-from causal.kernels.jit import Array, inner, kernel
+from causal.graph.working import LINE, OUT, UPSTREAM, WorkingGraph, adjacent, forget, reach
+from causal.kernels.bits import clear, count_common, spread
+from causal.kernels.jit import Array, inline, inner, kernel
 from causal.scores.families import Families, family
 from causal.search.operators import (
     DELETE,
@@ -38,14 +38,24 @@ from causal.search.scored import ScoredProblem
 STALE = np.inf
 
 
+@inline
+def has_line(graph: WorkingGraph, node: int) -> bool:
+    for other in adjacent(graph, node):
+        if graph.edge[node, other] == LINE:
+            return True
+    return False
+
+
 @inner
-def expire_bounds(state: EquivalenceClass, blocked: Array, bounds: Array) -> None:
+def expire_bounds(state: EquivalenceClass, moves: Moves, bounds: Array) -> None:
     """Keep bounds[kind, y] an upper bound on the best move into y, after the graph has changed.
 
     A gain depends only on the edges near y. A new path can only rule moves out, which shows when the move
     is looked at again. A way that closes can allow a move above it that a path to a node below it blocked.
+    If y has no clique to avoid, it still reaches all that the way's tail does.
     """
-    graph, events, beyond = state.graph, state.events, blocked[-1]
+    graph, events, blocked, beyond, lost = state.graph, state.events, moves.blocked, moves.reached, moves.lost
+    clear(beyond)
     any_closed = False
     for node in range(len(events)):
         if not events[node]:
@@ -56,22 +66,22 @@ def expire_bounds(state: EquivalenceClass, blocked: Array, bounds: Array) -> Non
                 if graph.edge[other, node] & OUT:
                     bounds[TURN, other] = STALE
         if events[node] & ENTRY_CLOSED:
-            found = reach(graph, node, SEMI_DIRECTED)
-            for other in graph.found[:found]:
-                include(beyond, other)
-            forget(graph, found)
+            spread(graph.exits, node, beyond, graph.found)
             any_closed = True
         events[node] &= EXIT_CLOSED
     for node in range(len(events) if any_closed else 0):
         if events[node] & EXIT_CLOSED:
+            clear(lost)
+            spread(graph.exits, node, lost, graph.found)
+            for i in range(len(lost)):
+                lost[i] = beyond[i] & ~lost[i]
             found = reach(graph, node, UPSTREAM)
             for y in graph.found[:found]:
-                if count_common(blocked[y], beyond):
+                if count_common(blocked[y], beyond if has_line(graph, y) else lost):
                     bounds[INSERT, y] = bounds[TURN, y] = STALE
                     clear(blocked[y])
             forget(graph, found)
         events[node] = 0
-    clear(beyond)
 
 
 @kernel
@@ -94,11 +104,11 @@ def advance(
     total, last_x, last_y, has_moved, stop = 0.0, -1, -1, True, moves.stop
     while steps and not stop[0]:
         if has_moved:
-            expire_bounds(state, moves.blocked, bounds)
+            expire_bounds(state, moves, bounds)
         bar, best_kind, best_y = floor, -1, -1
         for kind in kinds:
             for y in children:
-                if bounds[kind, y] > bar:
+                if bounds[kind, np.uint64(y)] > bar:
                     if bounds[kind, y] == STALE and not stop[0]:
                         bounds[kind, y] = best_move(families, state, moves, kind, y, floor)[0]
                     if bounds[kind, y] > bar:

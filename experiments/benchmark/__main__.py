@@ -62,7 +62,7 @@ def main(
         if part in TABLES:
             searches.report(part, seeds, only, timeout, cache)
         elif part == "mcmc":
-            samplers.report(gibby, seeds, only)
+            samplers.report(gibby, seeds, only, timeout)
         else:
             PLAIN[part]()
         print()

@@ -48,18 +48,23 @@ def gibby(binary: Path, frame: pd.DataFrame, cap: int, effort: int, seeds: list[
         return list(pool.map(run, seeds))
 
 
-def time_to_reach(runs: Runs, seeds: list[int], exact: np.ndarray | None, bound: float) -> float:
-    """The time of the first effort, in steps of root 2, at which a run is near the truth, or two agree."""
+def time_to_reach(
+    runs: Runs, seeds: list[int], exact: np.ndarray | None, bound: float, timeout: float
+) -> float:
+    """The time of the first effort, in steps of root 2, at which a run is near the truth, or two agree.
+
+    The first effort that takes longer than the timeout ends it too, so such a time is a lower bound.
+    """
     for step in itertools.count():
         start = time.perf_counter()
         found = runs(round(FIRST_EFFORT * 2 ** (step / 2)), seeds)
         seconds = time.perf_counter() - start
-        if np.abs(found[0] - (found[1] if exact is None else exact)).max() <= bound:
+        if np.abs(found[0] - (found[1] if exact is None else exact)).max() <= bound or seconds > timeout:
             return seconds
     raise AssertionError
 
 
-def report(binary: Path | None, seeds: int, only: str) -> None:
+def report(binary: Path | None, seeds: int, only: str, timeout: float) -> None:
     print("| Job | Workload | Ours, s | Gibby, s | Ratio | Target |\n|---|---|---|---|---|---|")
     small = pd.read_csv(DISCRETE20)
     exact = functools.cache(lambda: causal.exact_posterior(small, prior="uniform", max_parents=3, draws=1))
@@ -72,7 +77,9 @@ def report(binary: Path | None, seeds: int, only: str) -> None:
         ours(frame, cap, 8000, [0])  # compiles
         times = [
             statistics.median(
-                time_to_reach(functools.partial(runs, frame, cap), [2 * s, 2 * s + 1][:count], truth, bound)
+                time_to_reach(
+                    functools.partial(runs, frame, cap), [2 * s, 2 * s + 1][:count], truth, bound, timeout
+                )
                 for s in range(seeds)
             )
             for runs in ([ours, functools.partial(gibby, binary)] if binary else [ours])
