@@ -133,7 +133,7 @@ def test_progress_shows_only_on_a_terminal(table, capsys, monkeypatch):
         causal.pc(brute.chain(), test=slow)
         causal.k2(brute.chain(), score=slow)
         shown = capsys.readouterr().err
-        assert ("Testing 3 pairs" in shown, "Searching" in shown) == (watched, watched)
+        assert ("pairs given sets" in shown, "Searching" in shown) == (watched, watched)
 
 
 def test_design_prints_json(table, tmp_path, capsys):

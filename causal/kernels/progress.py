@@ -32,10 +32,11 @@ def progress_bar(description: Description, total: float | None, done: Callable[[
             *columns, console=console, transient=True, auto_refresh=False, redirect_stdout=False
         ) as bar:
             task = bar.add_task("", total=total)
-            while not finished.is_set():
+            while True:
                 now = description if isinstance(description, str) else description()
                 bar.update(task, description=now, completed=done(), refresh=True)
-                finished.wait(0.2)
+                if finished.wait(0.2):
+                    return
 
     (thread := threading.Thread(target=show, daemon=True)).start()
     try:
