@@ -38,8 +38,9 @@ class Nonlinear(ArrayTest):
         if rows <= len(design) + 3:
             return Outcome(0, 0, 0)
         with blas_for(rows * (len(design) + 32) ** 2):
-            gram = design @ design.T + 1e-9 * rows * np.eye(len(design))
-            of_x, of_y = (features(v, design, gram) for v in (x, y))
+            factor = np.linalg.cholesky(design @ design.T + 1e-9 * rows * np.eye(len(design)))
+            basis = np.linalg.inv(factor) @ design
+            of_x, of_y = (features(v, basis) for v in (x, y))
             blocks = (of_x.noise, of_y.noise), (of_x.shape, of_y.mean), (of_x.mean, of_y.shape)
             products = np.vstack([a.times(b) for a, b in blocks])
             statistic = float((products.sum(axis=1) ** 2).sum() / rows)
@@ -61,7 +62,7 @@ class Block(NamedTuple):
     def times(self, other: "Block") -> Array:
         products = (self.curves[:, None] * other.curves).reshape(-1, self.curves.shape[1])
         # Products that vary more than those of independent features would drown the others.
-        spread = np.maximum((products**2).mean(axis=1), 1)
+        spread = np.maximum(mean_squares(products), 1)
         return products * np.sqrt(np.outer(self.weights, other.weights).ravel() / spread)[:, None]
 
 
@@ -71,12 +72,14 @@ class Features(NamedTuple):
     shape: Block  # of the variable, through which it may move the other's mean
 
 
-def features(column: Column, design: Array, gram: Array) -> Features:
+def features(column: Column, basis: Array) -> Features:
+    """The basis is orthonormal, and spans the regressors."""
+
     def residuals(curves: Array) -> Array:
-        return curves - np.linalg.solve(gram, design @ curves.T).T @ design
+        return curves - (curves @ basis.T) @ basis
 
     def block(curves: Array, weights: Array | None = None) -> Block:
-        spread = (left := residuals(curves)).std(axis=1)
+        spread = np.sqrt(mean_squares(left := residuals(curves)))
         return Block(
             left / np.where(spread > 1e-6, spread, np.inf)[:, None], spread**2 if weights is None else weights
         )
@@ -113,11 +116,12 @@ def scores_and_waves(values: Array, count: int) -> tuple[Array, Array]:
     """The normal scores, and cosines of the ranks, stretched so that the tails get more room."""
     scores = ndtri(ranks := quantiles(values))
     places = (ranks + scores / (2 * np.abs(scores).max() or 1) + 0.5) / 2
-    waves = np.ones((count + 1, len(values)))
-    waves[1] = np.cos(np.pi * places)
+    waves = np.full((count + 1, len(values)), math.sqrt(2))
+    twice = 2 * np.cos(np.pi * places)
+    waves[1] = twice / math.sqrt(2)
     for k in range(1, count):  # Chebyshev's recurrence
-        waves[k + 1] = 2 * waves[1] * waves[k] - waves[k - 1]
-    return scores, math.sqrt(2) * waves[1:]
+        np.subtract(twice * waves[k], waves[k - 1], out=waves[k + 1])
+    return scores, waves[1:]
 
 
 def indicators(codes: Array, most: int = MOST_INDICATORS) -> Array:
@@ -125,6 +129,10 @@ def indicators(codes: Array, most: int = MOST_INDICATORS) -> Array:
     counts = np.bincount(codes)
     states = np.argsort(-counts, kind="stable")[: min(np.count_nonzero(counts), most)]
     return (codes == states[:, None]) * math.sqrt(len(states))
+
+
+def mean_squares(curves: Array) -> Array:
+    return np.vecdot(curves, curves) / curves.shape[1]
 
 
 def standardised(values: Array) -> Array:

@@ -10,7 +10,7 @@ paper:
     - Each regression has an intercept, and the paper's have none.
     - gds is another algorithm of the same family. It takes the best move of any kind at each step, where GDS goes through phases.
 replicates: 400
-quick: 3
+quick: 16
 data:
   generator:
     use: ../../experiments/papers/hauser_buhlmann.py:experiments
