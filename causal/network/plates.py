@@ -11,6 +11,8 @@ from causal.graph.formats.dot import as_label
 from causal.graph.paths import reachable
 from causal.network.template import Template
 
+MOST_IN_ROWS = 60  # variables; more stand in columns, where names take less room
+
 
 def draw_plates(template: Template, path: str | Path | None, observed: Collection[str]) -> bytes:
     """Plates nest, the fullest outside. Graphviz can't overlap boxes, so crossing plates are split."""
@@ -20,6 +22,8 @@ def draw_plates(template: Template, path: str | Path | None, observed: Collectio
     fullness = Counter(plate for own in within.values() for plate in own)
     picture = pygraphviz.AGraph(directed=True, bgcolor="white", pad=0.1, fontname="Helvetica", fontsize=11)
     picture.edge_attr.update(arrowsize=0.8, fontname="Helvetica", fontsize=10)
+    if len(within) > MOST_IN_ROWS:
+        picture.graph_attr.update(rankdir="LR", nodesep=0.05, ranksep=len(within) ** 0.5 / 6)
     number = {stem: i for i, stem in enumerate(within)}
     picture.node_attr.update(shape="ellipse", style="filled", fillcolor="white", fontname="Helvetica")
     boxes: dict[tuple[str, ...], pygraphviz.AGraph] = {(): picture}
