@@ -44,7 +44,7 @@ def unknown(kind: str, name: object, valid: Iterable[str]) -> str:
 def require_known(
     kind: str, names: Iterable[object], valid: Collection[str], error: type[InputError] = OptionError
 ) -> None:
-    known = set(valid)
+    known = valid if isinstance(valid, Mapping) else set(valid)
     for name in names:
         if not isinstance(name, str) or name not in known:
             raise error(unknown(kind, name, valid))

@@ -2,12 +2,11 @@
 
 import math
 import sys
-from json import dumps
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import causal
-from causal.cli.options import Flag, Output, ending_on_ctrl_c, require_writable
+from causal.cli.options import Flag, Output, ending_on_ctrl_c, print_json, require_writable
 
 if TYPE_CHECKING:
     from causal.graph.graphs import Graph
@@ -57,7 +56,7 @@ def compare(
     ]
     if json:
         known = {name: None if math.isnan(value) else value for name, value in measures.items()}
-        print(dumps(known | {"differences": differences}))
+        print_json(known | {"differences": differences})
         return
     for name, value in measures.items():
         print(f"{name:<21}{'undefined' if math.isnan(value) else round(value, 3)}")

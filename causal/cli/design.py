@@ -2,14 +2,13 @@
 
 import sys
 from decimal import Decimal
-from json import dumps
 from pathlib import Path
 from typing import Any
 
 import causal
 from causal.checks import OptionError, require_count
 from causal.cli.compare import read
-from causal.cli.options import Flag, Repeated
+from causal.cli.options import Flag, Repeated, print_json
 
 
 def design(
@@ -51,8 +50,10 @@ def design(
     options: dict[str, Any] = {"max_targets": max_targets, "exclude": exclude, "costs": parse_costs(cost)}
     if whole:
         plan = causal.design_experiments(known, **options, partial=True)
-        lines = [dumps(list(plan))] if json else map("+".join, plan)
-        print("".join(f"{line}\n" for line in lines), end="", flush=True)
+        if json:
+            print_json(list(plan))
+        else:
+            print("".join(f"{'+'.join(targets)}\n" for targets in plan), end="", flush=True)
         notes = [*plan.notes, f"Experiments: {len(plan):,}. Total cost: {plan.cost:g}."]
     else:
         ranking = causal.rank_targets(known, by=by or "entropy", **options)
@@ -62,7 +63,7 @@ def design(
             [f"DAGs in the class: {figure(known.count_dags())}."] if isinstance(known, causal.PDAG) else []
         )
         if json:
-            print(dumps(useful[:top].to_dict("records")), flush=True)
+            print_json(useful[:top].to_dict("records"))
         elif rows:
             print(to_text(Display(list(ranking.columns), rows, 1, [])), flush=True)
         if not rows:

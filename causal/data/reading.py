@@ -62,7 +62,7 @@ def read_data(
 
 def read_table(path: str | Path, **options: Any) -> pd.DataFrame:
     """The cells of a file, before any check of their meaning. The options are `read_data`'s own."""
-    table, _ = read_file(Path(path), **options)
+    table, _ = read_file(Path(path), **(read_data.__kwdefaults__ or {}) | options)
     if isinstance(table, Data):
         raise DataError(f"{path} holds a covariance matrix, and this needs rows.")
     return table
@@ -70,12 +70,12 @@ def read_table(path: str | Path, **options: Any) -> pd.DataFrame:
 
 def read_file(
     path: Path,
-    separator: str | None = None,
-    decimal: str | None = None,
-    header: bool = True,
-    encoding: str = "utf-8-sig",
-    missing_marks: str | Iterable[str] = MISSING,
-    sheet: str | None = None,
+    separator: str | None,
+    decimal: str | None,
+    header: bool,
+    encoding: str,
+    missing_marks: str | Iterable[str],
+    sheet: str | None,
 ) -> tuple[pd.DataFrame | Data, list[str]]:
     suffix, dialect = path.suffix.lower(), Dialect(separator, decimal, header, as_names(missing_marks))
     if sheet is not None and suffix not in SPREADSHEETS:

@@ -162,9 +162,8 @@ class Coding:
             "constraints": constraints,
             "options": options,
         }
-        with ThreadPool(
-            1
-        ) as pool:  # HiGHS sees no Ctrl-C, so it is then left to run out on its daemon thread
+        # HiGHS sees no Ctrl-C, so it is then left to run out on its daemon thread.
+        with ThreadPool(1) as pool:
             return pool.apply(milp, [costs], problem)
 
     def _cover(self, costs: Any) -> tuple[Any, bool]:

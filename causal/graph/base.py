@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 
-from causal.checks import InputError, as_names, listing, require_known, unknown
+from causal.checks import InputError, as_names, listing, require_known
 from causal.graph.edges import ARROW, LINE, Edge, as_edge
 from causal.graph.knowledge import Knowledge, as_knowledge
 from causal.graph.paths import Links, reachable, topological_order
@@ -161,9 +161,7 @@ class Graph:
         return cls([(a, LINE if graph.has_edge(b, a) else ARROW, b) for a, b in graph.edges()], graph.nodes)
 
     def _known(self, nodes: Names) -> tuple[str, ...]:
-        names = as_names(nodes)
-        if absent := [name for name in names if name not in self._parents]:
-            raise InputError(unknown("node", absent[0], self.nodes))
+        require_known("node", names := as_names(nodes), self._parents, InputError)
         return names
 
     def _links(self, pairs: Iterable[tuple[str, str]]) -> Links:

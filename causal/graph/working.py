@@ -49,7 +49,8 @@ def working_graph(
 def pairs_where(matrix: Array) -> Array:
     """The (row, column) pairs of a matrix's true entries; a faster `np.argwhere`."""
     places = matrix.ravel().nonzero()[0]
-    np.divmod(places, len(matrix), out=(*(pairs := np.empty((len(places), 2), np.int64)).T,))
+    pairs = np.empty((len(places), 2), np.int64)
+    np.divmod(places, len(matrix), out=(pairs[:, 0], pairs[:, 1]))
     return pairs
 
 

@@ -119,7 +119,7 @@ class ScoredProblem(Problem):
         if self.crew.out_of_time:
             self.notes.append(f"Stopped after {self.crew.seconds} seconds, with the best graph so far.")
         pinned = cut_edges(self.names, self.targets) | ~self.allowed.T
-        graph = self.pdag(*arrows_and_lines(equivalence_class(pairs, pinned).graph))
+        graph = self.pdag(*arrows_and_lines(equivalence_class(pairs, pinned, grows=False).graph))
         dag = DAG._from_pairs(self.names, pairs, (), self.columns, self.targets, self.knowledge)
         used = {"score": self.score, "prior": self.prior, "max_parents": self.max_parents}
         options = {"method": method, **used, **options, "seconds": self.crew.seconds}

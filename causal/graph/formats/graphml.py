@@ -3,7 +3,7 @@
 from xml.etree import ElementTree
 from xml.sax.saxutils import escape, quoteattr
 
-from causal.checks import InputError, unknown
+from causal.checks import InputError, require_known
 from causal.graph.edges import ARROW, LINE
 from causal.graph.formats import graph_of_arcs
 from causal.graph.graphs import Graph
@@ -38,9 +38,7 @@ def read(text: str) -> Graph:
     names = labels if is_labelled else {node: node for node in labels}
     arcs, usual = [], "false" if graphs[0].get("edgedefault") == "undirected" else "true"
     for edge in graphs[0].iterfind(".//{*}edge"):
-        ends = [edge.get("source", ""), edge.get("target", "")]
-        if absent := [end for end in ends if end not in names]:
-            raise InputError(unknown("node", absent[0], names))
+        require_known("node", ends := [edge.get("source", ""), edge.get("target", "")], names, InputError)
         mark = data(edge, "mark") or (ARROW if edge.get("directed", usual) in ("true", "1") else LINE)
         arcs.append((names[ends[0]], mark, names[ends[1]]))
     return graph_of_arcs(arcs, names.values())
