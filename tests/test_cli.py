@@ -122,18 +122,18 @@ def test_compare(table, tmp_path, capsys):
 def test_progress_shows_only_on_a_terminal(table, capsys, monkeypatch):
     monkeypatch.setattr("causal.kernels.progress.PATIENCE", 0)
 
-    def slow(data, *_):
-        time.sleep(0.03)
+    def slow(data, *_, seconds=0.03):
+        time.sleep(seconds)
         return 0.5
 
     for watched in (False, True):
         monkeypatch.setattr("causal.kernels.threads.is_watched", lambda watched=watched: watched)
         monkeypatch.setenv("TTY_COMPATIBLE", "1")
         monkeypatch.setenv("TERM", "xterm")
-        causal.pc(brute.chain(), test=slow)
+        causal.pc(brute.chain(), test=lambda *asked: slow(*asked, seconds=0.4))  # a round outlasts a poll
         causal.k2(brute.chain(), score=slow)
         shown = capsys.readouterr().err
-        assert ("pairs given sets" in shown, "Searching" in shown) == (watched, watched)
+        assert ("Testing 3 pairs" in shown, "Searching" in shown) == (watched, watched)
 
 
 def test_design_prints_json(table, tmp_path, capsys):
