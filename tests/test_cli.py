@@ -120,7 +120,7 @@ def test_compare(table, tmp_path, capsys):
 
 
 def test_progress_shows_only_on_a_terminal(table, capsys, monkeypatch):
-    monkeypatch.setattr("causal.kernels.progress.PATIENCE", 0)
+    monkeypatch.setattr("causal.base.progress.PATIENCE", 0)
 
     def slow(data, *_, seconds=0.03):
         time.sleep(seconds)

@@ -9,7 +9,7 @@ from importlib import metadata
 
 from cyclopts import App, CycloptsError
 
-from causal.checks import DataError, InputError
+from causal.base.errors import DataError, InputError
 from causal.cli import compare, design, effect, experiments, learn, options, query, sample
 
 INTERRUPTED = 130  # as in a shell

@@ -34,7 +34,7 @@ def compare(
         json: Print one JSON object.
     """
     from causal.evaluate.compare import reduced
-    from causal.graph.drawing import judge
+    from causal.graph.io.drawing import judge
 
     if output is not None:
         require_writable(output, [estimate, truth])
@@ -67,7 +67,7 @@ def compare(
 
 
 def read(path: Path, convention: str | None) -> "Graph":
-    from causal.graph.files import NetworkFileError
+    from causal.graph.io.files import NetworkFileError
 
     try:
         return causal.read_graph(path, convention=convention)

@@ -6,7 +6,8 @@ from pathlib import Path
 from typing import Any
 
 import causal
-from causal.checks import OptionError, require_count
+from causal.base.checks import require_count
+from causal.base.errors import OptionError
 from causal.cli.compare import read
 from causal.cli.options import Flag, Repeated, print_json
 

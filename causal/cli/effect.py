@@ -6,7 +6,9 @@ from pathlib import Path
 from typing import Any
 
 import causal
-from causal.checks import OptionError, require_count
+from causal.base.checks import require_count
+from causal.base.errors import OptionError
+from causal.base.files import write_file
 from causal.cli.design import read_belief
 from causal.cli.options import (
     Flag,
@@ -79,7 +81,7 @@ def effect(
         return
     ranking = causal.rank_effects(data, known, cause=cause, outcome=outcome, **options)
     if output is not None:
-        output.write_bytes(to_csv(ranking))
+        write_file(output, to_csv(ranking))
     if json:
         return print_json(ranking[:top])
     labels = list(ranking.columns).index("estimate")

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from causal.cli.options import Flag, print_json
 
 if TYPE_CHECKING:
-    from causal.runner.experiment import Experiment
+    from causal.runner.run import Experiment
 
 MOST_ROWS_PRINTED, MOST_FAILURES_PRINTED = 40, 5
 
@@ -41,7 +41,7 @@ def run(
         only: Repeat just this run of runs.csv, in the foreground, with no limits and nothing stored.
         json: Print the summary and the claims as one JSON object, in place of their tables.
     """
-    from causal.runner import experiment
+    from causal.runner import run as experiment
 
     if dry_run:
         print(experiment.dry_run(config, out, retry, quick))
@@ -65,7 +65,7 @@ def run(
 
 
 def print_tables(done: "Experiment") -> None:
-    from causal.runner import verdicts
+    from causal.runner.report import verdicts
     from causal.runner.tables import display, to_text
 
     print(to_text(display(done.summary, MOST_ROWS_PRINTED)), flush=True)
@@ -76,7 +76,7 @@ def print_tables(done: "Experiment") -> None:
 
 
 def print_failures(done: "Experiment", config: Path) -> None:
-    from causal.runner.report import failures
+    from causal.runner.report.page import failures
 
     for failure in failures(done.runs).head(MOST_FAILURES_PRINTED).to_dict("records"):
         print(

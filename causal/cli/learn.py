@@ -6,7 +6,8 @@ from pathlib import Path
 from typing import Any
 
 import causal
-from causal.checks import require_known
+from causal.base.checks import require_known
+from causal.base.files import write_file
 from causal.cli.options import (
     PICTURES,
     Flag,
@@ -75,7 +76,7 @@ def write(path: Path, title: str, data: Any, result: Any, notes: list[str]) -> N
     if path.suffix.lower() in (".html", ".htm"):
         from causal.cli.page import page
 
-        path.write_text(page(title, data, result, notes), encoding="utf-8")
+        write_file(path, page(title, data, result, notes))
     elif path.suffix.lower() in PICTURES:
         causal.draw(result.graph, path)
     else:
@@ -84,7 +85,7 @@ def write(path: Path, title: str, data: Any, result: Any, notes: list[str]) -> N
 
 def as_json(data: Any, result: Any) -> str:
     """A graph file with more keys."""
-    from causal.graph.formats.json import to_record
+    from causal.graph.io.formats.json import to_record
 
     more = {"rows": data.rows, "types": data.types, "score": result.score, "options": result.options}
     return dumps(to_record(result.graph) | more | {"notes": result.notes}, default=str) + "\n"

@@ -14,7 +14,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 from cyclopts import Parameter
 
 import causal
-from causal.checks import InputError, OptionError, require_known
+from causal.base.checks import require_known
+from causal.base.errors import InputError, OptionError
 
 if TYPE_CHECKING:
     from causal.data.table import Data

@@ -7,9 +7,9 @@ from importlib import resources
 import jinja2
 import numpy as np
 
-from causal.checks import InputError, listing
+from causal.base.errors import InputError, listing
 from causal.data.table import Data
-from causal.graph.drawing import as_image, draw
+from causal.graph.io.drawing import as_image, draw
 from causal.graph.pag import PAG
 from causal.search.result import Result
 

@@ -6,7 +6,8 @@ from pathlib import Path
 from typing import Any
 
 import causal
-from causal.checks import OptionError, require_known
+from causal.base.checks import require_known
+from causal.base.errors import OptionError
 from causal.cli.options import Flag, Repeated, print_json
 
 

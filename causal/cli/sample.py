@@ -6,7 +6,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import causal
-from causal.checks import require_known, require_number
+from causal.base.checks import require_known, require_number
+from causal.base.files import write_file
 from causal.cli.options import (
     PICTURES,
     Flag,
@@ -94,6 +95,6 @@ def write(posterior: "Posterior", path: Path) -> None:
     if path.suffix.lower() in PICTURES:
         posterior.plot("edges", path)
     elif path.suffix.lower() == ".csv":
-        path.write_bytes(to_csv(posterior.edge_probabilities().reset_index(names="")))
+        write_file(path, to_csv(posterior.edge_probabilities().reset_index(names="")))
     else:
         posterior.save(path)

@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from causal.checks import DataError, listing
-from causal.kernels.jit import Array
+from causal.base.arrays import Array
+from causal.base.errors import DataError, listing
 
 MOST_WHOLE_STATES = 10
 MOST_STATES = 1000

@@ -6,9 +6,10 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from causal.checks import DataError, as_names, listing, unknown
+from causal.base.arrays import Array
+from causal.base.checks import as_names
+from causal.base.errors import DataError, listing, unknown
 from causal.graph.targets import Targets, as_targets
-from causal.kernels.jit import Array
 
 Group = tuple[int, ...]  # conditions in which a variable has one mechanism
 

@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from causal.kernels.jit import Array, inner
+from causal.base.arrays import Array
+from causal.kernels.jit import inner
 
 
 class Codes(NamedTuple):

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from causal.checks import DataError, listing
+from causal.base.arrays import Array
+from causal.base.errors import DataError, listing
 from causal.data.columns import Column
-from causal.kernels.jit import Array
 
 POLICIES = ("auto", "drop", "error", "em", "testwise")
 REMEDIES = "Fill the cells, leave those columns out, or set missing='drop' to drop the rows anyway."

@@ -6,13 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from causal.checks import DataError, listing, require_memory
+from causal.base.arrays import Array
+from causal.base.errors import DataError, listing
+from causal.base.memory import require_memory
 from causal.data.conditions import Conditions
-from causal.kernels.jit import Array
+from causal.kernels.special import SINGULAR
 from causal.kernels.threads import BRIEF, Crew
-
-# A variable is a linear function of others if they leave less than this share of its variance.
-SINGULAR = 1e-11
 
 
 class Moments(NamedTuple):

@@ -9,7 +9,9 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from causal.checks import DataError, as_names, listing, require_count, require_known, suggests_options
+from causal.base.arrays import Array
+from causal.base.checks import as_names, require_count, require_known, suggests_options
+from causal.base.errors import DataError, listing
 from causal.data.columns import Column, is_constant, read_columns
 from causal.data.conditions import (
     Conditions,
@@ -23,7 +25,6 @@ from causal.data.counts import Codes, encode
 from causal.data.missing import POLICIES, REMEDIES, judge_holes
 from causal.data.moments import Moments, moments, moments_of_covariance, require_independent
 from causal.graph.targets import Targets
-from causal.kernels.jit import Array
 from causal.kernels.threads import blas_for
 
 LEAST_ROWS = 3

@@ -5,7 +5,7 @@ from pathlib import Path, PurePosixPath
 
 import platformdirs
 
-from causal.checks import InputError
+from causal.base.errors import InputError
 
 EMBEDDED = Path(__file__).with_name("embedded")
 GITHUB = "https://raw.githubusercontent.com"

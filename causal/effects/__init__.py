@@ -1,1 +1,1 @@
-"""Interventions: what they would do, what they would reveal, and which to make."""
+"""The size of an effect: adjustment, identification and estimators."""

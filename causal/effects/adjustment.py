@@ -9,7 +9,8 @@ from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from causal.checks import InputError, OptionError, listing, require_known, suggests_options
+from causal.base.checks import require_known, suggests_options
+from causal.base.errors import InputError, OptionError, listing
 from causal.effects.structure import Path, Structure
 from causal.graph.graphs import DAG, Names
 from causal.graph.paths import Links, bayes_ball, reachable

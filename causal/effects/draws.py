@@ -6,10 +6,12 @@ from collections.abc import Sequence
 import numpy as np
 from scipy import sparse
 
-from causal.checks import InputError, require_known, require_memory
+from causal.base.arrays import Array
+from causal.base.checks import require_known
+from causal.base.errors import InputError
+from causal.base.memory import require_memory
 from causal.data.table import Data
 from causal.effects.estimators import NoEvidence, Query, adjusted
-from causal.kernels.jit import Array
 from causal.posterior.posterior import Posterior
 
 MOST_CELLS = 10**7  # of draws by nodes by causes, at a time

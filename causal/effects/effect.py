@@ -5,15 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from causal.checks import (
-    InputError,
-    as_names,
-    listing,
-    require_count,
-    require_known,
-    require_number,
-    suggests_options,
-)
+from causal.base.arrays import Array
+from causal.base.checks import as_names, require_count, require_known, require_number, suggests_options
+from causal.base.errors import InputError, listing
+from causal.base.seeds import generator
 from causal.data.table import Data, as_data
 from causal.effects.adjustment import NotIdentified
 from causal.effects.draws import EffectDraws
@@ -21,8 +16,6 @@ from causal.effects.estimators import NoEvidence, Query
 from causal.effects.identification import Answer, answers
 from causal.effects.structure import Structure
 from causal.graph.graphs import Graph, Names
-from causal.kernels.jit import Array
-from causal.kernels.seeds import generator
 from causal.posterior.posterior import Posterior
 
 Interval = tuple[float, float]

@@ -9,11 +9,13 @@ import numpy as np
 import pandas as pd
 from scipy.special import stdtrit
 
-from causal.checks import DataError, OptionError, listing, require_memory, require_number
+from causal.base.arrays import Array
+from causal.base.checks import require_number
+from causal.base.errors import DataError, OptionError, listing
+from causal.base.memory import require_memory
 from causal.data.columns import Column
 from causal.data.table import Data
-from causal.kernels.jit import Array
-from causal.network.states import position
+from causal.network.distributions.states import position
 
 RESAMPLES = 400  # for the standard error of a front-door estimate
 

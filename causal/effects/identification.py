@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from causal.checks import InputError
+from causal.base.arrays import Array
+from causal.base.errors import InputError
 from causal.data.table import Data
 from causal.effects.adjustment import Adjustment, NotIdentified, front_door_set
 from causal.effects.estimators import Estimate, NoEvidence, Query, adjusted, through_front_door
@@ -15,7 +16,6 @@ from causal.graph.edges import LINE
 from causal.graph.graphs import DAG, PDAG
 from causal.graph.pag import PAG
 from causal.graph.paths import bayes_ball
-from causal.kernels.jit import Array
 
 MOST_CASES = 4096  # of the ways to direct the cause's lines
 MOST_ALTERNATIVES = 20  # minimal sets to try, if the optimal one has empty strata

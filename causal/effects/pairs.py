@@ -8,7 +8,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from causal.checks import as_names, require_memory, suggests_options
+from causal.base.arrays import Array
+from causal.base.checks import as_names, suggests_options
+from causal.base.memory import require_memory
+from causal.base.seeds import generator
 from causal.data.table import Data
 from causal.effects.adjustment import NotIdentified
 from causal.effects.draws import EffectDraws
@@ -17,8 +20,6 @@ from causal.effects.estimators import NoEvidence, Query
 from causal.effects.identification import answers
 from causal.effects.structure import Structure
 from causal.graph.graphs import Graph, Names
-from causal.kernels.jit import Array
-from causal.kernels.seeds import generator
 
 LABELS = ("cause", "outcome", "treated", "control", "state")
 FIGURES = ("estimate", "low", "high")

@@ -4,7 +4,7 @@ import itertools
 from collections.abc import Collection, Iterable, Sequence
 from typing import Any
 
-from causal.checks import InputError, listing
+from causal.base.errors import InputError, listing
 from causal.graph.edges import ARROW, HEAD, LINE, Edge, spell
 from causal.graph.graphs import DAG, PDAG
 from causal.graph.pag import PAG

@@ -6,11 +6,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from causal.checks import DataError, require_number
+from causal.base.checks import require_number
+from causal.base.errors import DataError
+from causal.base.seeds import generator
 from causal.data.table import Data
 from causal.evaluate.sortability import sorting_key
 from causal.graph.graphs import DAG, named_edges
-from causal.kernels.seeds import generator
 from causal.simulate.graphs import erdos_renyi
 
 

@@ -11,15 +11,17 @@ import numpy as np
 import pandas as pd
 from joblib.externals.loky import ProcessPoolExecutor
 
-from causal.checks import InputError, require_count, require_known, require_number
+from causal.base.arrays import Array
+from causal.base.checks import require_count, require_known, require_number
+from causal.base.clock import clock
+from causal.base.errors import InputError
+from causal.base.seeds import generator
 from causal.data.table import Data, as_data
 from causal.evaluate.learners import Choice, as_function, graph_of, wanted
 from causal.evaluate.resampling import resampled, rows_by_condition
 from causal.graph.edges import ARROW, HEAD, LINE, Edge, as_edge
 from causal.graph.graphs import DAG, PDAG, Graph
 from causal.graph.pag import PAG
-from causal.kernels.jit import Array, compilation
-from causal.kernels.seeds import generator
 from causal.kernels.threads import Crew
 from causal.search import METHODS
 
@@ -127,9 +129,9 @@ def bootstrap(
     seeds, graphs = generator(seed).integers(2**31, size=resamples).tolist(), dict[int, list[Graph]]()
     with crew.track("Resampling", resamples, lambda: sum(map(len, [*graphs.values()]))):
         graphs[0] = fit(seeds[:1])  # compiles, and shows any mistake in the options
-        start = compilation.clock()
+        start = clock.now()
         graphs[1] = fit(seeds[1:2])
-        each = max(compilation.clock() - start, 1e-4)
+        each = max(clock.now() - start, 1e-4)
         step = max(int(SECONDS_A_BATCH / each), 1)
         starts = iter(range(2, resamples, step))
 

@@ -3,7 +3,8 @@
 import math
 from typing import Any
 
-from causal.checks import InputError, listing, require_known, suggests_options
+from causal.base.checks import require_known, suggests_options
+from causal.base.errors import InputError, listing
 from causal.graph.edges import BIDIRECTED, HEAD, TAIL
 from causal.graph.graphs import DAG, Graph
 from causal.graph.pag import PAG

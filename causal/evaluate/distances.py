@@ -3,11 +3,11 @@
 import math
 import statistics
 
-from causal.checks import require_known
+from causal.base.checks import require_known
 from causal.evaluate.compare import require_comparable
 from causal.graph.edges import ARROW
 from causal.graph.graphs import PDAG, Graph
-from causal.graph.matrices import to_matrix
+from causal.graph.io.matrices import to_matrix
 from causal.graph.pag import PAG
 
 MOST_MEMBERS = 100

@@ -5,7 +5,8 @@ import inspect
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from causal.checks import OptionError, require_known
+from causal.base.checks import require_known
+from causal.base.errors import OptionError
 from causal.graph.graphs import Graph
 
 Choice = str | Mapping[str, Any] | Callable[..., Any]

@@ -4,12 +4,13 @@ from typing import Any
 
 import pandas as pd
 
-from causal.checks import InputError, require_known, suggests_options
+from causal.base.checks import require_known, suggests_options
+from causal.base.errors import InputError
 from causal.data.table import as_data
 from causal.evaluate.learners import graph_of
 from causal.graph.graphs import DAG, PDAG
 from causal.graph.projection import project
-from causal.network.fitting import blank, fit
+from causal.network.fitting.fit import blank, fit
 
 
 @suggests_options

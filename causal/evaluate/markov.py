@@ -9,7 +9,10 @@ import networkx as nx
 import numpy as np
 import pandas as pd
 
-from causal.checks import listing, require_known, require_memory, require_number, suggests_options
+from causal.base.arrays import Array
+from causal.base.checks import require_known, require_number, suggests_options
+from causal.base.errors import listing
+from causal.base.memory import require_memory
 from causal.data.table import Data, as_data
 from causal.evaluate.learners import graph_of
 from causal.graph.edges import ARROW, BIDIRECTED, LINE
@@ -17,7 +20,6 @@ from causal.graph.graphs import DAG, PDAG, Graph
 from causal.graph.pag import PAG
 from causal.graph.paths import reachable
 from causal.independence.catalogue import TestChoice, choose_test, run_test
-from causal.kernels.jit import Array
 from causal.kernels.threads import Crew
 
 # Of ascending p-values. statsmodels collects garbage on each call, which takes longer than all the tests.

@@ -4,10 +4,11 @@ from typing import Any
 
 import numpy as np
 
-from causal.checks import DataError, require_number, suggests_options
+from causal.base.arrays import Array
+from causal.base.checks import require_number, suggests_options
+from causal.base.errors import DataError
+from causal.base.seeds import generator
 from causal.data.table import Data, as_data
-from causal.kernels.jit import Array
-from causal.kernels.seeds import generator
 
 
 def rows_by_condition(data: Data) -> list[Array]:

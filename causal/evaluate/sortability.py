@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from causal.checks import DataError, require_known
+from causal.base.checks import require_known
+from causal.base.errors import DataError
 from causal.data.table import Data, as_data
 from causal.evaluate.learners import graph_of
 from causal.graph.graphs import Graph

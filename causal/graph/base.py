@@ -8,12 +8,13 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 
-from causal.checks import InputError, as_names, listing, require_known
+from causal.base.arrays import Array
+from causal.base.checks import as_names, require_known
+from causal.base.errors import InputError, listing
 from causal.graph.edges import ARROW, LINE, Edge, as_edge
 from causal.graph.knowledge import Knowledge, as_knowledge
 from causal.graph.paths import Links, reachable, topological_order
 from causal.graph.targets import Targets, as_targets
-from causal.kernels.jit import Array
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -111,7 +112,7 @@ class Graph:
         return "\n".join(map(str, self.edges))
 
     def _repr_html_(self) -> str:
-        from causal.graph.drawing import as_html
+        from causal.graph.io.drawing import as_html
 
         return as_html(self, len(self.nodes))
 

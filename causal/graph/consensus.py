@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from causal.checks import require_number
+from causal.base.checks import require_number
 from causal.graph.graphs import DAG
 
 

@@ -4,7 +4,7 @@ import json
 import re
 from typing import NamedTuple
 
-from causal.checks import InputError
+from causal.base.errors import InputError
 
 ARROW, LINE, BIDIRECTED = "-->", "---", "<->"
 MARKS = (ARROW, LINE, BIDIRECTED, "o->", "o-o", "o--")

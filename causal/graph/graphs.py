@@ -7,20 +7,22 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from causal.checks import InputError, listing, require_count, require_known, require_memory
+from causal.base.checks import require_count, require_known
+from causal.base.errors import InputError, listing
+from causal.base.memory import require_memory
 from causal.graph.base import Graph, Names, named_edges
+from causal.graph.compiled.essential import equivalence_class
+from causal.graph.compiled.extension import peel
+from causal.graph.compiled.meek import apply_meek_rules
+from causal.graph.compiled.working import WorkingGraph, arrows_and_lines, working_graph
 from causal.graph.edges import ARROW, LINE
-from causal.graph.essential import equivalence_class
-from causal.graph.extension import peel
 from causal.graph.knowledge import Knowledge, as_knowledge
-from causal.graph.meek import apply_meek_rules
 from causal.graph.paths import bayes_ball, topological_order
 from causal.graph.targets import as_targets, cut_edges
 from causal.graph.transformations import Independence, all_independences, local_independences
-from causal.graph.working import WorkingGraph, arrows_and_lines, working_graph
 
 if TYPE_CHECKING:
-    from causal.graph.members import Members
+    from causal.graph.compiled.members import Members
     from causal.graph.pag import PAG
 
 __all__ = ["DAG", "PDAG", "Graph", "Names", "named_edges"]
@@ -183,7 +185,7 @@ class PDAG(Graph):
 
     @cached_property
     def _members(self) -> "Members":
-        from causal.graph.members import Members
+        from causal.graph.compiled.members import Members
 
         return Members(self._pairs(ARROW).tolist(), self._pairs(LINE).tolist())
 

@@ -6,10 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from causal.checks import InputError, as_names, require_known, suggests_options
+from causal.base.arrays import Array
+from causal.base.checks import as_names, require_known, suggests_options
+from causal.base.errors import InputError
 from causal.graph.edges import ARROW, as_edge
 from causal.graph.paths import topological_order
-from causal.kernels.jit import Array
 
 Pairs = tuple[tuple[str, str], ...]
 

@@ -5,7 +5,7 @@ from collections.abc import Collection
 from functools import cached_property
 from typing import TYPE_CHECKING, Self
 
-from causal.checks import InputError
+from causal.base.errors import InputError
 from causal.graph.edges import ARROW, BIDIRECTED, HEAD, LINE, MARKS, TAIL, Edge, as_edge, edge_with_ends
 from causal.graph.graphs import DAG, PDAG, Graph, Names
 from causal.graph.knowledge import Knowledge

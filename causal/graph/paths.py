@@ -3,7 +3,7 @@
 import graphlib
 from collections.abc import Collection, Iterable, Mapping
 
-from causal.checks import InputError
+from causal.base.errors import InputError
 
 Links = Mapping[str, Collection[str]]
 

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from causal.checks import as_names
-from causal.kernels.jit import Array
+from causal.base.arrays import Array
+from causal.base.checks import as_names
 
 Targets = tuple[tuple[str, ...], ...]
 

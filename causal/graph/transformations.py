@@ -4,7 +4,7 @@ import itertools
 from collections.abc import Collection, Iterator, Sequence
 from typing import Any, NamedTuple
 
-from causal.checks import InputError, listing
+from causal.base.errors import InputError, listing
 from causal.graph.paths import Links, bayes_ball, reachable
 
 

@@ -6,24 +6,26 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from causal.catalogue import Catalogue
-from causal.checks import InputError, OptionError, as_names, build_named, require_known, suggests_options
+from causal.base.arrays import Array
+from causal.base.catalogue import Catalogue
+from causal.base.checks import as_names, build_named, require_known, suggests_options
+from causal.base.errors import InputError, OptionError
 from causal.data.table import Data, as_data
 from causal.independence.function import FunctionTest
 from causal.independence.seam import Test, TestState, log_p_value
-from causal.kernels.jit import Array, kernel
+from causal.kernels.jit import kernel
 from causal.kernels.threads import Crew
 
 TESTS = Catalogue[type[Test]](
     "causal.independence",
-    fisher_z="fisher_z:FisherZ",
-    rank_z="fisher_z:RankZ",
-    g2="categorical:G2",
-    chi2="categorical:Chi2",
-    matched_chi2="categorical:MatchedChi2",
-    permutation="permutation:Permutation",
-    mixed="mixed:Mixed",
-    nonlinear="nonlinear:Nonlinear",
+    fisher_z="regression.fisher_z:FisherZ",
+    rank_z="regression.fisher_z:RankZ",
+    g2="contingency.chi_square:G2",
+    chi2="contingency.chi_square:Chi2",
+    matched_chi2="contingency.chi_square:MatchedChi2",
+    permutation="contingency.permutation:Permutation",
+    mixed="regression.mixed:Mixed",
+    nonlinear="regression.nonlinear:Nonlinear",
 )
 DEFAULTS = {"continuous": "fisher_z", "categorical": "matched_chi2", "mixed": "mixed"}
 

@@ -11,12 +11,13 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from causal.checks import InputError
+from causal.base.arrays import Array
+from causal.base.errors import InputError
 from causal.data.columns import Column
 from causal.data.table import Data
 from causal.independence.seam import StateMaker, Test, independence, invariance
 from causal.kernels.callback import call_back, expose
-from causal.kernels.jit import Array, implements, inner
+from causal.kernels.jit import implements, inner
 from causal.kernels.threads import Crew
 
 

@@ -7,7 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from causal.checks import InputError, as_names, require_known, suggests_options
+from causal.base.checks import as_names, require_known, suggests_options
+from causal.base.errors import InputError
 from causal.graph.graphs import DAG
 from causal.graph.targets import as_targets
 from causal.independence.function import Outcome, callback_states

@@ -9,7 +9,8 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 from typing import Any, ClassVar
 
-from causal.kernels.jit import Array, inline
+from causal.base.arrays import Array
+from causal.kernels.jit import inline
 from causal.kernels.threads import Crew
 
 TestState = Any

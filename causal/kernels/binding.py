@@ -11,7 +11,7 @@ import numpy as np
 from numba import types
 from numba.extending import intrinsic
 
-from causal.kernels.jit import Array
+from causal.base.arrays import Array
 
 BUFFER_WORDS = 512
 

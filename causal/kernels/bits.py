@@ -6,7 +6,8 @@ import numpy as np
 from numba import types
 from numba.extending import intrinsic
 
-from causal.kernels.jit import Array, inline
+from causal.base.arrays import Array
+from causal.kernels.jit import inline
 
 
 def pack(flags: Array) -> Array:

@@ -1,90 +1,32 @@
-"""The decorators that declare compiled code, and its cache on disk.
+"""The decorators that declare compiled code.
 
 Compiled code never allocates. Python owns every array, and hands workspaces over as named tuples. That
 lets reference counting be switched off, which otherwise costs two atomic operations per array per call.
 """
 
 import functools
-import hashlib
-import os
-import re
 import sys
-import threading
-import time
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any, TypeVar
 
 import numba
-import platformdirs
 from numba.core import event
 from numba.extending import overload, register_jitable
-from numpy.typing import NDArray
+
+from causal.base.clock import clock
+from causal.kernels.cache import KernelCache
 
 F = TypeVar("F", bound=Callable[..., Any])
-Array = NDArray[Any]
 
 # Fused multiply-add is allowed; the flags that assume away NaN and infinity are not.
 OPTIONS = {"_nrt": False, "error_model": "numpy", "fastmath": {"contract"}, "no_cfunc_wrapper": True}
 
 
-@functools.cache
-def compiled_sources(package: Path) -> dict[str, tuple[bytes, set[str]]]:
-    """The modules with compiled code, which all name this one: their source, and the modules they reach.
-
-    A module reaches those that it imports, and those that implement a seam of its own.
-    """
-    sources = {
-        ".".join(path.relative_to(package.parent).with_suffix("").parts): source
-        for path in package.rglob("*.py")
-        if b"causal.kernels.jit" in (source := path.read_bytes())
-    }
-    reached = {
-        module: {name.decode() for name in re.findall(rb"\nfrom (\S+) import", source)} & sources.keys()
-        for module, source in sources.items()
-    }
-    for module, source in sources.items():
-        for seam in re.findall(rb"implements\((\w+),", source):
-            for owner in reached[module]:
-                if b"\ndef %s(" % seam in sources[owner]:
-                    reached[owner].add(module)
-    return {module: (source, reached[module]) for module, source in sources.items()}
-
-
-def source_digest(package: Path, module: str) -> str:
-    """A digest of all the source that a module's kernels can call."""
-    sources = compiled_sources(package)
-    modules = [module] if module in sources else sorted(sources)
-    for found in modules:
-        modules += sorted(sources[found][1].difference(modules))
-    versions = f"{numba.__version__} {numba.config.BOUNDSCHECK}".encode()
-    return hashlib.sha256(b"".join([versions, *(sources[name][0] for name in modules)])).hexdigest()[:16]
-
-
-@functools.cache
-def cache_folder(module: str) -> Path | None:
-    """Where a module's compiled kernels are kept, or None if they can't be.
-
-    Numba notices changes only in a kernel's own file, not in those it calls. So each state of the
-    source has a folder of its own, and no kernel can be stale.
-    """
-    root = Path(numba.config.CACHE_DIR or platformdirs.user_cache_dir("causal"))
-    folder = root / "kernels" / source_digest(Path(__file__).parents[1], module)
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-    except OSError:
-        return None
-    return folder if os.access(folder, os.W_OK) else None
-
-
 def kernel(function: F) -> F:
     """Compile a function that Python calls. It is cached on disk, and runs without the GIL."""
-    folder, users_folder = cache_folder(function.__module__), numba.config.CACHE_DIR
-    numba.config.CACHE_DIR = str(folder)  # read once, as the function is decorated
-    try:
-        return numba.njit(cache=folder is not None, nogil=True, **OPTIONS)(function)
-    finally:
-        numba.config.CACHE_DIR = users_folder
+    dispatcher = numba.njit(nogil=True, **OPTIONS)(function)
+    dispatcher._cache = KernelCache(function)
+    return dispatcher
 
 
 def inner(function: F) -> F:
@@ -110,7 +52,8 @@ def view(function: F) -> F:
 def implements(seam: Callable[..., Any], state: type, *, inline: bool = False) -> Callable[[F], F]:
     """Implement a seam for the case that its first argument is this class of named tuple.
 
-    The choice is made at compile time, so one search serves every score or test at no cost.
+    The choice is made at compile time, so one search serves every score or test at no cost. The
+    implementation belongs in the module that defines the class, which is where the cache looks for changes.
     """
 
     def register(implementation: F) -> F:
@@ -126,27 +69,13 @@ def implements(seam: Callable[..., Any], state: type, *, inline: bool = False) -
 
 
 class Compilation(event.Listener):
-    """Keeps a clock that stands still while kernels are compiled or loaded."""
-
-    def __init__(self) -> None:
-        self.depth, self.since, self.spent = 0, 0.0, 0.0
-        self.lock = threading.Lock()
+    """Stops the clock of time limits while kernels are compiled or loaded."""
 
     def on_start(self, started: event.Event) -> None:
-        with self.lock:
-            if not self.depth:
-                self.since = time.monotonic()
-            self.depth += 1
+        clock.pause()
 
     def on_end(self, ended: event.Event) -> None:
-        with self.lock:
-            if self.depth == 1:
-                self.spent += time.monotonic() - self.since
-            self.depth = max(self.depth - 1, 0)
-
-    def clock(self) -> float:
-        """Seconds, for time limits."""
-        return (self.since if self.depth else time.monotonic()) - self.spent
+        clock.resume()
 
 
 class Announcement(event.Listener):
@@ -163,6 +92,5 @@ class Announcement(event.Listener):
         pass
 
 
-compilation, announcement = Compilation(), Announcement()
-event.register("numba:compiler_lock", compilation)
-event.register("numba:compile", announcement)
+event.register("numba:compiler_lock", Compilation())
+event.register("numba:compile", announcement := Announcement())

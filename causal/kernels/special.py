@@ -10,6 +10,9 @@ import numpy as np
 
 from causal.kernels.jit import inline, inner
 
+# A variable is a linear function of others if they leave less than this share of its variance.
+SINGULAR = 1e-11
+
 LOG_2 = math.log(2)
 LOG_2PI = math.log(2 * math.pi)
 BITS_OF_ROOT_HALF = int(np.float64(math.sqrt(0.5)).view(np.int64))

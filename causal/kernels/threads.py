@@ -12,9 +12,9 @@ from typing import TypeVar
 import numpy as np
 import threadpoolctl
 
-from causal.checks import require_count, require_number
-from causal.kernels.jit import compilation
-from causal.kernels.progress import Description, is_watched, progress_bar
+from causal.base.checks import require_count, require_number
+from causal.base.clock import clock
+from causal.base.progress import Description, is_watched, progress_bar
 
 Task = TypeVar("Task")
 T = TypeVar("T")
@@ -40,7 +40,7 @@ class Crew:
             require_number("seconds", seconds, strict=True)
         self.size = min(n_jobs, available_cores())
         self.seconds, self.progress = seconds, progress
-        self.deadline = math.inf if seconds is None else compilation.clock() + seconds
+        self.deadline = math.inf if seconds is None else clock.now() + seconds
         self.stop = np.zeros(1, np.bool_)
         self.error: BaseException | None = None
         self.callbacks: list[object] = []  # kept alive for as long as kernels may call them
@@ -76,7 +76,7 @@ class Crew:
         futures: list[Future[T]] = []
         try:
             futures += (self.pool.submit(work, task) for task in tasks)
-            while not self.stop[0] and (left := self.deadline - compilation.clock()) > 0:
+            while not self.stop[0] and (left := self.deadline - clock.now()) > 0:
                 done, unfinished = wait(futures, min(max(left, 0.005), 1), FIRST_EXCEPTION)
                 if not unfinished or any(future.exception() for future in done):
                     break
@@ -85,7 +85,7 @@ class Crew:
             results = [future.result() for future in futures]
         except BaseException as error:
             self.fail(error)
-            while wait(futures, 0.05).not_done and not compilation.depth:  # a compiler can't be stopped
+            while wait(futures, 0.05).not_done and not clock.is_paused:  # a compiler can't be stopped
                 pass
         self.raise_if_failed()
         return results

@@ -6,12 +6,12 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from causal.checks import DataError, InputError, listing, unknown
+from causal.base.arrays import Array
+from causal.base.errors import DataError, InputError, listing, unknown
 from causal.data.columns import Column, is_constant, read_columns
 from causal.data.conditions import Conditions
 from causal.data.table import Data, as_frame
-from causal.kernels.jit import Array
-from causal.network.states import States, position
+from causal.network.distributions.states import States, position
 
 
 class Cells(NamedTuple):

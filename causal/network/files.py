@@ -7,7 +7,9 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from causal.checks import InputError, require_known
+from causal.base.checks import require_known
+from causal.base.errors import InputError
+from causal.base.files import write_file
 from causal.network.formats import MODULES
 from causal.network.network import Network
 
@@ -45,4 +47,4 @@ def write_network(network: Network, path: str | Path) -> None:
     if not isinstance(network, Network):
         raise InputError(f"write_network takes a network and then a path, not a {type(network).__name__}.")
     content = write(network).encode()
-    Path(path).write_bytes(gzip.compress(content, 6, mtime=0) if is_zipped else content)
+    write_file(path, gzip.compress(content, 6, mtime=0) if is_zipped else content)

@@ -9,26 +9,19 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from causal.checks import (
-    InputError,
-    as_names,
-    listing,
-    require_count,
-    require_memory,
-    require_number,
-    suggests_options,
-    unknown,
-)
+from causal.base.checks import as_names, require_count, require_number, suggests_options
+from causal.base.errors import InputError, listing, unknown
+from causal.base.memory import require_memory
+from causal.base.seeds import generator
 from causal.graph.graphs import DAG, PDAG, Names
 from causal.graph.paths import topological_order
-from causal.kernels.seeds import generator
-from causal.network.conjugate import require_precisions
-from causal.network.cpds import CPD, Mechanism, Values
-from causal.network.states import position
-from causal.network.surgery import Recent, cut_class, fingerprint, replacement, require_identified
+from causal.network.distributions.conjugate import require_precisions
+from causal.network.distributions.cpds import CPD, Mechanism, Values
+from causal.network.distributions.states import position
+from causal.network.interventions import Recent, cut_class, fingerprint, replacement, require_identified
 
 if TYPE_CHECKING:
-    from causal.network.exact import Exact
+    from causal.network.inference.exact import Exact
 
 Settings = Mapping[str, Any] | None  # or a Series
 
@@ -105,7 +98,7 @@ class Network:
         return list(groups.values())
 
     def _repr_html_(self) -> str:
-        from causal.graph.drawing import as_html
+        from causal.graph.io.drawing import as_html
 
         return as_html(self.dag, len(self.dag.nodes), [repr(self)[1:-1]])
 
@@ -164,7 +157,7 @@ class Network:
         The rows are those of `query`; for a list of variables, under each one's name. The method is
         "likelihood_weighting", for any network, or "gibbs", for unlikely evidence on discrete variables.
         """
-        from causal.network.approximate import estimate
+        from causal.network.inference.approximate import estimate
 
         names, evidence = self.known(variables), self.encode(given)
         network = self._intervened(do, [*names, *evidence])
@@ -179,7 +172,7 @@ class Network:
         The result has a column for each state, or the columns `mean` and `variance`. It is the posterior
         predictive distribution if the network has a posterior, and the plug-in one otherwise.
         """
-        from causal.network.rows import predict
+        from causal.network.inference.rows import predict
 
         return predict(self, data, *self.known(str(column)))
 
@@ -188,13 +181,13 @@ class Network:
 
         Variables without a column get one. Filled cells vary less than real ones, so don't learn from them.
         """
-        from causal.network.rows import impute
+        from causal.network.inference.rows import impute
 
         return impute(self, data)
 
     def log_likelihood(self, data: Any) -> float:
         """Of a table. Missing cells and columns are summed out, and a cell that was set adds nothing."""
-        from causal.network.rows import log_likelihood
+        from causal.network.inference.rows import log_likelihood
 
         return log_likelihood(self, data)
 
@@ -284,7 +277,7 @@ class Network:
 
     @cached_property
     def _exact(self) -> "Exact":
-        from causal.network.exact import Exact
+        from causal.network.inference.exact import Exact
 
         return Exact(self)
 

@@ -6,12 +6,13 @@ from typing import TypeVar
 
 import numpy as np
 
-from causal.checks import InputError, as_names, require_known
+from causal.base.checks import as_names, require_known
+from causal.base.errors import InputError
 from causal.graph.edges import LINE
 from causal.graph.graphs import DAG, PDAG
 from causal.graph.paths import Links, topological_order
 from causal.graph.transformations import parents_after_reversal, parents_in_order
-from causal.network.cpds import CPD, LinearGaussian, Table, require_table
+from causal.network.distributions.cpds import CPD, LinearGaussian, Table, require_table
 from causal.network.network import Network
 
 Model = TypeVar("Model", DAG, Network)

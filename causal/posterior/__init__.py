@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from causal.catalogue import Catalogue
+from causal.base.catalogue import Catalogue
 
 SAMPLERS = Catalogue[Callable[..., Any]](
     __name__, sample_posterior="sampling:sample_posterior", exact_posterior="sampling:exact_posterior"

@@ -5,8 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from causal.base.arrays import Array
 from causal.kernels.bits import list_bits
-from causal.kernels.jit import Array, kernel
+from causal.kernels.jit import kernel
 
 
 class Draws(NamedTuple):

@@ -4,10 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from causal.graph.essential import EquivalenceClass, equivalence_class, relabel, schedule
-from causal.graph.working import OUT, join, separate
+from causal.base.arrays import Array
+from causal.graph.compiled.essential import EquivalenceClass, equivalence_class, relabel, schedule
+from causal.graph.compiled.working import OUT, join, separate
 from causal.kernels.bits import clear, include, list_bits
-from causal.kernels.jit import Array, kernel
+from causal.kernels.jit import kernel
 from causal.kernels.threads import Crew
 from causal.posterior.draws import Draws
 from causal.posterior.replica import reach

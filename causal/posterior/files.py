@@ -11,7 +11,8 @@ from typing import Any
 
 import numpy as np
 
-from causal.checks import InputError
+from causal.base.errors import InputError
+from causal.base.files import write_file
 from causal.graph.edges import ARROW, Edge
 from causal.graph.knowledge import as_knowledge
 from causal.graph.targets import as_targets
@@ -49,7 +50,7 @@ def write_posterior(posterior: Posterior, path: str | Path) -> None:
         arrays |= {f"state_{part}": value for part, value in state._asdict().items()}
     text = json.dumps(header, default=lambda number: number.item())
     np.savez_compressed(archive := io.BytesIO(), header=text, **arrays)
-    Path(path).write_bytes(archive.getbuffer())
+    write_file(path, archive.getvalue())
 
 
 def described(choice: Any, kinds: Mapping[str, Any]) -> dict[str, Any] | None:

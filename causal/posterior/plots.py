@@ -1,12 +1,15 @@
 """Pictures of a posterior."""
 
+import io
 from pathlib import Path
 
 import numpy as np
 from matplotlib import rc_context
 from matplotlib.figure import Figure
 
-from causal.checks import InputError, require_known
+from causal.base.checks import require_known
+from causal.base.errors import InputError
+from causal.base.files import write_file
 from causal.posterior.posterior import Posterior
 from causal.posterior.state import CHAINS
 
@@ -85,5 +88,6 @@ def plot(posterior: Posterior, kind: str, path: str | Path | None) -> Figure:
         figure = PLOTS[kind](posterior)
         if path is not None:
             require_known("kind of picture", [Path(path).suffix.lower()], (".png", ".svg", ".pdf"))
-            figure.savefig(path, dpi=150)
+            figure.savefig(picture := io.BytesIO(), format=Path(path).suffix[1:].lower(), dpi=150)
+            write_file(path, picture.getvalue())
     return figure

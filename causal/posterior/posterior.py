@@ -11,13 +11,14 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from causal.checks import InputError, require_count, require_known, require_number
+from causal.base.arrays import Array
+from causal.base.checks import require_count, require_known, require_number
+from causal.base.errors import InputError
 from causal.graph.consensus import consensus
 from causal.graph.edges import ARROW, Edge
 from causal.graph.graphs import DAG, PDAG
 from causal.graph.knowledge import Knowledge
 from causal.graph.targets import Targets, cut_edges
-from causal.kernels.jit import Array
 from causal.posterior.diagnostics import Diagnostics
 from causal.posterior.draws import Draws
 from causal.posterior.features import FEATURES, Averages, Batches, compelled_flags, feature_averages
@@ -91,7 +92,7 @@ class Posterior:
         return "\n".join([repr(self), *edges, *(f"# {note}" for note in self.notes)])
 
     def _repr_html_(self) -> str:
-        from causal.graph.drawing import as_html
+        from causal.graph.io.drawing import as_html
 
         caption = "The pairs that are more likely joined than not, with the probability of the arrow shown."
         return as_html(self, len(self.nodes), [repr(self)[1:-1], caption, *self.notes])

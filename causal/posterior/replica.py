@@ -2,9 +2,10 @@
 
 from typing import NamedTuple
 
+from causal.base.arrays import Array
 from causal.kernels.bits import clear, flip, list_bits, spread
-from causal.kernels.jit import Array, inline, inner
-from causal.scores.families import Families, family
+from causal.kernels.jit import inline, inner
+from causal.scores.cache import Families, family
 
 
 class Replica(NamedTuple):

@@ -4,31 +4,24 @@ import dataclasses
 import functools
 from typing import Any
 
-from causal.checks import (
-    InputError,
-    OptionError,
-    free_memory,
-    require_count,
-    require_known,
-    require_memory,
-    require_number,
-    suggests_options,
-)
+from causal.base.arrays import Array
+from causal.base.checks import require_count, require_known, require_number, suggests_options
+from causal.base.errors import InputError, OptionError
+from causal.base.memory import free_memory, require_memory
+from causal.base.seeds import generator
 from causal.data.table import as_data
-from causal.kernels.jit import Array
-from causal.kernels.seeds import generator
 from causal.kernels.threads import Crew
-from causal.posterior import exact
 from causal.posterior.draws import Draws, most_parents
-from causal.posterior.mcmc import USUAL_DRAWS, Budget, Sampler
+from causal.posterior.exact import sums as exact
+from causal.posterior.mcmc.sampler import USUAL_DRAWS, Budget, Sampler
 from causal.posterior.posterior import Exact, Posterior
 from causal.posterior.state import CHAINS, State, dispersed_start
+from causal.scores.cache import Rules
 from causal.scores.catalogue import ScoreChoice
-from causal.scores.families import Rules
 from causal.scores.priors import PriorChoice
 from causal.scores.subsets import all_others, prior_tables
+from causal.search.by_score.problem import ScoredProblem
 from causal.search.problem import KnowledgeChoice
-from causal.search.scored import ScoredProblem
 
 PATIENCE = 300  # seconds, when no budget is given
 EXACT_PATIENCE = 90  # seconds on one core, past which "auto" turns to MCMC unless it is given longer

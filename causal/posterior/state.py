@@ -4,13 +4,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from causal.base.arrays import Array
+from causal.base.seeds import generator
 from causal.kernels.bits import pack
-from causal.kernels.jit import Array
-from causal.kernels.seeds import generator
-from causal.scores.families import Families
-from causal.search.ordering import build_order, ordering_of
-from causal.search.reinsertion import settle
-from causal.search.scored import ScoredProblem
+from causal.scores.cache import Families
+from causal.search.by_score.order_state import build_order, ordering_of
+from causal.search.by_score.problem import ScoredProblem
+from causal.search.by_score.reinsertion import settle
 
 CHAINS = 8  # if they can't leave either of two equal modes, they all start in one only once in 128 runs
 FIRST_BETAS = (1, 0.7, 0.49)

@@ -6,12 +6,13 @@ import os
 from pathlib import Path
 from typing import Any
 
-from causal.checks import InputError
+from causal.base.errors import InputError
+from causal.base.files import write_file
 from causal.datasets.catalogue import DATASETS, NETWORKS
-from causal.graph.matrices import CONVENTIONS
-from causal.runner.config import Config, Method, Source
-from causal.runner.methods import BUILT_IN, function_of
-from causal.runner.metrics import COSTS, METRICS
+from causal.graph.io.matrices import CONVENTIONS
+from causal.runner.config.schema import Config, Method, Source
+from causal.runner.jobs.methods import BUILT_IN, function_of
+from causal.runner.jobs.metrics import COSTS, METRICS
 from causal.simulate.graphs import MODELS
 from causal.simulate.mechanisms import MECHANISMS
 
@@ -38,7 +39,7 @@ def write_starter(config: Path) -> list[Path]:
     config.parent.mkdir(parents=True, exist_ok=True)
     new = [path for path in files if not os.path.lexists(path)]
     for path in new:
-        path.write_text(files[path], encoding="utf-8")
+        write_file(path, files[path])
     return new
 
 

@@ -5,13 +5,14 @@ from typing import Any
 
 import numpy as np
 
-from causal.catalogue import Catalogue
-from causal.checks import InputError, OptionError, as_names, build_named, require_known, suggests_options
+from causal.base.arrays import Array
+from causal.base.catalogue import Catalogue
+from causal.base.checks import as_names, build_named, require_known, suggests_options
+from causal.base.errors import InputError, OptionError
 from causal.data.table import Data, as_data
 from causal.graph.graphs import DAG, PDAG
-from causal.kernels.jit import Array
 from causal.kernels.threads import Crew
-from causal.scores.families import Rules, look_up, remember
+from causal.scores.cache import Rules, look_up, remember
 from causal.scores.function import FunctionScore, ScoreFunction
 from causal.scores.priors import Prior, PriorChoice, as_prior
 from causal.scores.seam import Score

@@ -10,11 +10,12 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 import pandas as pd
 
-from causal.checks import InputError
+from causal.base.arrays import Array
+from causal.base.errors import InputError
 from causal.data.conditions import Group
 from causal.data.table import Data
 from causal.kernels.callback import call_back, expose
-from causal.kernels.jit import Array, implements
+from causal.kernels.jit import implements
 from causal.kernels.threads import Crew
 from causal.scores.seam import MOST_PARENTS, Score, Scorer, add_gains
 

@@ -3,14 +3,15 @@
 import math
 from dataclasses import dataclass
 
-from causal.checks import OptionError, require_count, require_number
+from causal.base.checks import require_count, require_number
+from causal.base.errors import OptionError
 from causal.data.table import Data
 from causal.kernels.threads import Crew
-from causal.scores import multinomial
-from causal.scores.blocks import block_scorer
-from causal.scores.gaussian import gaussian_scorer
-from causal.scores.mixture import mixture_scorer
-from causal.scores.multinomial import multinomial_scorer
+from causal.scores.categorical import multinomial
+from causal.scores.categorical.mixture import mixture_scorer
+from causal.scores.categorical.multinomial import multinomial_scorer
+from causal.scores.gaussian.blocks import block_scorer
+from causal.scores.gaussian.linear import gaussian_scorer
 from causal.scores.seam import Score, Scorer
 
 

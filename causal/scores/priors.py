@@ -10,9 +10,10 @@ from typing import Any
 
 import numpy as np
 
-from causal.checks import OptionError, build_named, require_known, require_number
+from causal.base.arrays import Array
+from causal.base.checks import build_named, require_known, require_number
+from causal.base.errors import OptionError
 from causal.graph.edges import ARROW, as_edge
-from causal.kernels.jit import Array
 
 
 class Prior:

@@ -8,9 +8,9 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
+from causal.base.arrays import Array
 from causal.data.conditions import Group
 from causal.data.table import Data
-from causal.kernels.jit import Array
 from causal.kernels.threads import Crew
 
 ScoreState = Any

@@ -5,11 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from causal.base.arrays import Array
 from causal.data.table import Data
 from causal.kernels.bits import lowest, population
-from causal.kernels.jit import Array, inline, kernel
+from causal.kernels.jit import inline, kernel
 from causal.kernels.threads import Crew
-from causal.scores.families import Families, Rules, family, remember
+from causal.scores.cache import Families, Rules, family, remember
 from causal.scores.seam import Scorer
 
 

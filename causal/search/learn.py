@@ -5,23 +5,24 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
-from causal.checks import suggests_options
+from causal.base.arrays import Array
+from causal.base.checks import suggests_options
+from causal.base.clock import clock
 from causal.data.table import Data, as_data
-from causal.kernels.jit import Array, compilation
 from causal.kernels.threads import Crew
 from causal.scores.catalogue import ScoreChoice
 from causal.scores.named import BIC, BDeu, BDmix
 from causal.scores.priors import EdgePenalty, PriorChoice
-from causal.search.changes import with_targets_found
-from causal.search.ges import DELETIONS_FIRST, walk_over_classes
+from causal.search.by_score.ges import DELETIONS_FIRST, walk_over_classes
+from causal.search.by_score.operators import DELETE
+from causal.search.by_score.order_search import search_orders, usual_restarts
+from causal.search.by_score.problem import ScoredProblem
+from causal.search.by_score.structural_em import with_structural_em
+from causal.search.by_tests.changes import with_targets_found
 from causal.search.misfit import misfit
-from causal.search.operators import DELETE
-from causal.search.order import search_orders, usual_restarts
 from causal.search.problem import KnowledgeChoice
 from causal.search.pruning import Doubt
 from causal.search.result import Result
-from causal.search.scored import ScoredProblem
-from causal.search.structural_em import with_structural_em
 
 # However poorly the model fits, an edge that explains 3% of its child's residual variance pays for itself.
 MOST_MISFIT_PER_ROW = 0.015
@@ -81,7 +82,7 @@ def learn(
         return search(BDmix(), "sparse", prune=is_plain)
     default = BDmix() if data.kind == "categorical" else BIC()
     result = search(default if score is None else score, "sparse" if prior is None else prior)
-    if score is not None or prior is not None or not data.has_rows or compilation.clock() > deadline:
+    if score is not None or prior is not None or not data.has_rows or clock.now() > deadline:
         return result
     curvature, other = misfit(data, result.graph)
     if curvature > 2 + 4 * other:
@@ -95,7 +96,7 @@ def learn(
         )
     else:
         return result
-    if compilation.clock() > deadline:  # a finished search beats half of one
+    if clock.now() > deadline:  # a finished search beats half of one
         return result
     return dataclasses.replace(
         better, notes=(*better.notes, note), evaluations=result.evaluations + better.evaluations

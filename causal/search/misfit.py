@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from causal.base.arrays import Array
 from causal.data.table import Data
 from causal.graph.edges import LINE
 from causal.graph.graphs import PDAG
-from causal.kernels.jit import Array
 from causal.kernels.threads import blas_for
-from causal.scores.blocks import expand
+from causal.scores.gaussian.blocks import expand
 
 
 class Misfit(NamedTuple):

@@ -3,13 +3,13 @@
 from collections.abc import Mapping
 from typing import Any
 
-from causal.checks import InputError, listing
+from causal.base.arrays import Array
+from causal.base.errors import InputError, listing
 from causal.data.table import Data
 from causal.graph.edges import ARROW
 from causal.graph.graphs import PDAG
 from causal.graph.knowledge import Knowledge, as_knowledge
 from causal.independence.oracle import Oracle
-from causal.kernels.jit import Array
 
 KnowledgeChoice = Knowledge | Mapping[str, Any] | None
 

@@ -10,12 +10,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from causal.base.arrays import Array
 from causal.data.table import Data
 from causal.independence.catalogue import choose_test
 from causal.independence.seam import TestState, independence
-from causal.kernels.jit import Array, implements
+from causal.kernels.jit import implements
 from causal.kernels.threads import Crew
-from causal.scores.cells import MOST_CATEGORICAL_PARENTS
+from causal.scores.categorical.cells import MOST_CATEGORICAL_PARENTS
 from causal.scores.seam import Score, Scorer, add_gains
 
 

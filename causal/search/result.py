@@ -34,7 +34,7 @@ class Result:
         return f"<Result: {size}, {len(self.notes)} notes; {self.describe_options()}>"
 
     def _repr_html_(self) -> str:
-        from causal.graph.drawing import as_html
+        from causal.graph.io.drawing import as_html
 
         return as_html(self.graph, len(self.graph.nodes), [self.describe_options(), *self.notes])
 

@@ -3,9 +3,10 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from causal.checks import require_count, require_known, require_memory, require_number, suggests_options
+from causal.base.checks import require_count, require_known, require_number, suggests_options
+from causal.base.memory import require_memory
+from causal.base.seeds import generator
 from causal.graph.graphs import DAG, named_edges
-from causal.kernels.seeds import generator
 
 
 def erdos_renyi(nodes: int, degree: float, rng: np.random.Generator) -> NDArray[np.int64]:

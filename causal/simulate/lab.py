@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from causal.checks import as_names, suggests_options
+from causal.base.checks import as_names, suggests_options
+from causal.base.seeds import generator
 from causal.data.table import Data
 from causal.graph.graphs import DAG
-from causal.kernels.seeds import generator
 from causal.network.network import Network
 from causal.simulate.sampling import TARGETS, as_network, simulate_data
 

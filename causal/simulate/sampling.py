@@ -7,18 +7,12 @@ from typing import Any
 import numpy as np
 from numpy.random import Generator
 
-from causal.checks import (
-    OptionError,
-    as_names,
-    require_count,
-    require_known,
-    require_number,
-    suggests_options,
-)
+from causal.base.checks import as_names, require_count, require_known, require_number, suggests_options
+from causal.base.errors import OptionError
+from causal.base.seeds import generator
 from causal.datasets.dataset import Dataset
 from causal.graph.graphs import DAG
-from causal.kernels.seeds import generator
-from causal.network.cpds import Values
+from causal.network.distributions.cpds import Values
 from causal.network.network import Network
 from causal.simulate.mechanisms import as_mechanism
 

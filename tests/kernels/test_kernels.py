@@ -1,10 +1,13 @@
 import ast
+import collections
 import math
 import os
+import re
 import signal
 import subprocess
 import sys
 import threading
+import types
 from pathlib import Path
 
 import numba
@@ -15,9 +18,12 @@ from scipy import special as exact
 from scipy import stats
 
 import causal
+from causal.base.clock import clock
 from causal.kernels import special
-from causal.kernels.jit import compilation, compiled_sources, source_digest
+from causal.kernels.cache import compiled_sources, source_digest
+from causal.kernels.jit import Compilation
 from causal.kernels.threads import Crew
+from causal.scores.cache import look_up
 
 PACKAGE = Path(causal.__file__).parent
 
@@ -60,15 +66,16 @@ def test_the_cache_changes_with_all_that_a_kernel_can_call(tmp_path, edited, sta
     for edit in ("", "# edited"):
         for name, source in modules.items():
             ending = edit if name == edited else ""
-            (package / f"{name}.py").write_text(f"from causal.kernels.jit import inner\n{source}\n{ending}")
+            (package / f"{name}.py").write_text(f"\nfrom causal.kernels.jit import inner\n{source}\n{ending}")
         compiled_sources.cache_clear()
-        digests.add(source_digest(package, "own.search"))
+        source_digest.cache_clear()
+        digests.add(source_digest(package, frozenset(["own.search", "own.score"])))
     assert len(digests) == 1 + stale
 
 
 def test_compiled_modules_import_each_other_in_the_one_form_that_the_cache_follows():
     sources = compiled_sources(PACKAGE)
-    for module, (source, reached) in sources.items():
+    for module, source in sources.items():
         tree = ast.parse(source)
         if not any(
             ast.unparse(mark).startswith(("kernel", "inner", "inline"))
@@ -78,7 +85,7 @@ def test_compiled_modules_import_each_other_in_the_one_form_that_the_cache_follo
             continue
         for node in tree.body:
             if isinstance(node, ast.ImportFrom):
-                assert node.module not in sources or node.module in reached, module
+                assert node.module not in sources or f"\nfrom {node.module} import".encode() in source, module
                 assert not {f"{node.module}.{alias.name}" for alias in node.names} & sources.keys(), module
 
 
@@ -100,7 +107,7 @@ def test_compiled_code_takes_constants_only_from_digested_files():
             own = isinstance(node, ast.ImportFrom) and node.module.startswith("causal.")
             if own and any(alias.name.isupper() and alias.name in used for alias in node.names):
                 assert (
-                    "causal.kernels.jit"
+                    "from causal.kernels.jit import"
                     in (PACKAGE.parent / f"{node.module.replace('.', '/')}.py").read_text()
                 )
 
@@ -139,9 +146,9 @@ def test_ctrl_c_stops_the_work():
 
 def test_compiling_stops_the_clock():
     started = event.Event("numba:compiler_lock", event.EventStatus.START)
-    compilation.on_start(started)
-    assert compilation.clock() == compilation.clock()
-    compilation.on_end(started)
+    Compilation().on_start(started)
+    assert clock.now() == clock.now()
+    Compilation().on_end(started)
 
 
 def test_scores_compiled_by_different_processes_work_together(tmp_path):
@@ -157,7 +164,7 @@ def test_scores_compiled_by_different_processes_work_together(tmp_path):
 
 @pytest.mark.parametrize("watched, wanted", [(True, True), (True, False), (False, True)])
 def test_progress_shows_only_if_wanted_and_on_a_terminal(monkeypatch, capsys, watched, wanted):
-    monkeypatch.setattr("causal.kernels.progress.PATIENCE", 0)
+    monkeypatch.setattr("causal.base.progress.PATIENCE", 0)
     monkeypatch.setattr("causal.kernels.threads.is_watched", lambda: watched)
     monkeypatch.setenv("TTY_COMPATIBLE", "1")
     monkeypatch.setenv("TERM", "xterm")
@@ -171,9 +178,57 @@ def test_progress_shows_only_if_wanted_and_on_a_terminal(monkeypatch, capsys, wa
 @pytest.mark.skipif(sys.platform != "linux", reason="needs a cap on address space")
 def test_a_cap_on_memory_is_seen_before_allocating():
     script = """
-import resource, causal.checks
+import resource, causal.base.memory
 resource.setrlimit(resource.RLIMIT_AS, (2**29, 2**29))
-causal.checks.require_memory(2**29, "This", "Do less.")
+causal.base.memory.require_memory(2**29, "This", "Do less.")
 """
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
     assert "This needs about 0.5 GB of memory" in done.stderr
+
+
+def test_a_seam_is_implemented_where_its_state_is_defined():
+    found = [
+        (source, state)
+        for source in compiled_sources(PACKAGE).values()
+        for state in re.findall(rb"implements\(\w+, (\w+)", source)
+    ]
+    assert found
+    for source, state in found:
+        assert b"\nclass %s(" % state in source
+
+
+def essential_graph_in_new_process(cache, preamble=""):
+    code = f"{preamble}\nimport causal; print(causal.DAG(['a --> b']).essential_graph())"
+    environment = os.environ | {"NUMBA_CACHE_DIR": str(cache)}
+    done = subprocess.run([sys.executable, "-c", code], env=environment, capture_output=True, text=True)
+    assert done.stdout == "a --- b\n", done.stderr
+    return "compiling" in done.stderr
+
+
+def test_the_cache_mends_itself_and_forgets_old_versions(tmp_path):
+    old, recent = tmp_path / "kernels" / ("0" * 16), tmp_path / "kernels" / ("1" * 16)
+    old.mkdir(parents=True)
+    recent.mkdir()
+    os.utime(old, (0, 0))
+    assert essential_graph_in_new_process(tmp_path)
+    assert recent.exists() and not old.exists()
+    for file in tmp_path.glob("kernels/*/*"):
+        file.write_bytes(file.read_bytes()[:1000])
+    assert essential_graph_in_new_process(tmp_path)
+    assert not essential_graph_in_new_process(tmp_path)
+
+
+def test_kernels_run_on_a_full_disk(tmp_path):
+    no_room = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100))"
+    assert essential_graph_in_new_process(tmp_path, no_room)
+    assert not list(tmp_path.glob("kernels/*/*"))
+
+
+def test_each_processor_has_its_own_files_and_foreign_states_have_none():
+    def path_on(processor, signature=()):
+        codegen = types.SimpleNamespace(magic_tuple=lambda: ("x86_64", processor, ""))
+        return look_up._cache.path_for(signature, codegen)
+
+    assert path_on("znver5") != path_on("skylake")
+    own_state = collections.namedtuple("OwnState", "weight")(1.0)
+    assert path_on("znver5", (numba.typeof(own_state),)) is None

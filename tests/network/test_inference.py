@@ -9,7 +9,7 @@ import pytest
 from scipy import stats
 
 import causal
-from causal.network import buckets, engine
+from causal.network.inference import buckets, engine
 from tests.network.examples import (
     BINARY,
     bernoulli,

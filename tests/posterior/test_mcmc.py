@@ -7,7 +7,9 @@ import pytest
 
 import causal
 from causal import DAG, Data
-from causal.posterior import mcmc, proposals, state
+from causal.posterior import state
+from causal.posterior.mcmc import proposals
+from causal.posterior.mcmc import sampler as mcmc
 from tests import brute
 from tests.posterior.enumeration import (
     KNOWLEDGE,

@@ -11,8 +11,8 @@ import pytest
 
 import causal
 from causal.cli import main
-from causal.runner.config import read_config
-from causal.runner.plan import Plan
+from causal.runner.config.schema import read_config
+from causal.runner.plan.plan import Plan
 
 PAPERS = Path(__file__).parents[2] / "configs" / "papers"
 NUMBERS = """

@@ -12,12 +12,13 @@ from ruamel.yaml import YAML
 
 import causal
 from causal.cli import main
-from causal.runner import starter, sweeps, tables
-from causal.runner.config import Method, Metric, Source
-from causal.runner.methods import check_method
-from causal.runner.metrics import check_metric
-from causal.runner.plan import Plan
-from causal.runner.sources import check_source, make_sample
+from causal.runner import starter, tables
+from causal.runner.config import sweeps
+from causal.runner.config.schema import Method, Metric, Source
+from causal.runner.jobs.methods import check_method
+from causal.runner.jobs.metrics import check_metric
+from causal.runner.jobs.sources import check_source, make_sample
+from causal.runner.plan.plan import Plan
 
 ROOT = Path(__file__).parents[2]
 DATA = {"graph": {"nodes": 5, "degree": 2}, "rows": 50}

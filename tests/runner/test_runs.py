@@ -18,7 +18,7 @@ from scipy import stats
 
 import causal
 from causal.cli import main
-from causal.runner.store import open_store
+from causal.runner.workers.store import open_store
 
 ROOT = Path(__file__).parents[2]
 DATA = {"graph": {"nodes": 6, "degree": 2}, "rows": 200}

@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 
 import causal
 from causal import BIC, DAG, BDeu, BGe, Data, local_score, score_graph
-from causal.scores.families import look_up
-from causal.search.scored import ScoredProblem
+from causal.scores.cache import look_up
+from causal.search.by_score.problem import ScoredProblem
 from tests import brute
 from tests.scores import plain
 

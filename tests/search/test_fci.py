@@ -6,7 +6,7 @@ import pytest
 
 import causal
 from causal import DAG, PAG, Data, Knowledge, Oracle, fci
-from causal.search.triples import RULES
+from causal.search.by_tests.colliders import RULES
 from tests import brute
 
 # x and y are separated only by a set that holds w, which is adjacent to neither.

@@ -13,7 +13,7 @@ import pytest
 
 import causal
 from causal import DAG, PDAG, Data, Knowledge, Oracle, fci, pc
-from causal.search.triples import RULES
+from causal.search.by_tests.colliders import RULES
 from tests import brute
 
 SEARCHES = {"pc": pc, "fci": fci, "rfci": functools.partial(fci, variant="rfci")}

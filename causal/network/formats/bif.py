@@ -7,9 +7,9 @@ import warnings
 
 import numpy as np
 
-from causal.checks import InputError, listing
-from causal.kernels.jit import Array
-from causal.network.cpds import TOLERANCE, Table, grid, is_distribution, require_table
+from causal.base.arrays import Array
+from causal.base.errors import InputError, listing
+from causal.network.distributions.cpds import TOLERANCE, Table, grid, is_distribution, require_table
 from causal.network.formats.declarations import Declarations, fault, read_numbers
 from causal.network.formats.statements import Statement, statements
 from causal.network.network import Network

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from causal.checks import InputError, listing, unknown
-from causal.kernels.jit import Array
-from causal.network.cpds import Table, require_table
+from causal.base.arrays import Array
+from causal.base.errors import InputError, listing, unknown
+from causal.network.distributions.cpds import Table, require_table
 from causal.network.network import Network
 
 

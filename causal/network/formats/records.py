@@ -5,12 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from causal.checks import InputError, require_known
+from causal.base.checks import require_known
+from causal.base.errors import InputError
 from causal.graph.graphs import PDAG
-from causal.network.conjugate import Gamma, Normal
-from causal.network.cpds import Gaussian, LinearGaussian, Table, as_numbers
+from causal.network.distributions.conjugate import Gamma, Normal
+from causal.network.distributions.cpds import Gaussian, LinearGaussian, Table, as_numbers
+from causal.network.distributions.structured import ConditionalGaussian, Deterministic, Logistic, NoisyOr
 from causal.network.network import Network
-from causal.network.structured import ConditionalGaussian, Deterministic, Logistic, NoisyOr
 
 FORMAT, VERSION = "causal-network", 1
 

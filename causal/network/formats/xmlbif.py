@@ -3,7 +3,7 @@
 from typing import Any, NamedTuple
 from xml.parsers import expat
 
-from causal.checks import InputError
+from causal.base.errors import InputError
 from causal.network.formats.declarations import Declarations, fault, read_array
 from causal.network.network import Network
 

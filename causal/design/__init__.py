@@ -1,0 +1,1 @@
+"""Choosing experiments: what an intervention would reveal, and which to make."""

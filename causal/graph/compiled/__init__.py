@@ -1,0 +1,1 @@
+"""Equivalence classes in kernels: Meek's rules, essential graphs and their members."""

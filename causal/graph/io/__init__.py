@@ -1,0 +1,1 @@
+"""Graphs and knowledge as files, matrices and pictures."""

@@ -1,0 +1,34 @@
+"""Edge text: one edge a line."""
+
+import re
+
+from causal.base.errors import InputError
+from causal.graph.edges import MARK, QUOTED, as_edge, quote, unquote
+from causal.graph.graphs import Graph
+from causal.graph.pag import simplest_graph
+
+SUFFIXES = ()
+OPENING = rf"[^\n]*[ \t]{MARK}[ \t]"
+LONE_NODE = re.compile(rf"{QUOTED}|\w+")
+
+
+def read(text: str) -> Graph:
+    """Empty lines and lines that start with # are skipped."""
+    edges, nodes = [], []
+    for number, line in enumerate(map(str.strip, text.splitlines()), 1):
+        try:
+            if LONE_NODE.fullmatch(line):
+                nodes.append(unquote(line))
+            elif line and not line.startswith("#"):
+                edges.append(edge := as_edge(line))
+                nodes += [edge.source, edge.target]
+        except InputError as error:
+            raise InputError(f"line {number}: {error}") from None
+    return simplest_graph(edges, dict.fromkeys(nodes))
+
+
+def write(graph: Graph) -> str:
+    """A line per edge, then the quoted name of each isolated node."""
+    joined = {end for a, _, b in graph.edges for end in (a, b)}
+    lines = [*map(str, graph.edges), *(quote(node) for node in graph.nodes if node not in joined)]
+    return "".join(f"{line}\n" for line in lines)

@@ -1,0 +1,1 @@
+"""Tests on contingency tables, for categorical columns."""

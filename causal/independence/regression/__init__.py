@@ -1,0 +1,1 @@
+"""Tests by regression, for continuous and mixed columns."""

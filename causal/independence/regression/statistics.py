@@ -1,0 +1,41 @@
+"""Statistics that the tests on moments and the tests on rows share."""
+
+import math
+
+import numpy as np
+
+from causal.base.arrays import Array
+from causal.kernels.jit import inline
+from causal.kernels.special import log_normal_tails
+
+
+@inline
+def fisher_z(r: float, dof: int, last: Array) -> float:
+    """log p of a partial correlation. The statistic and the degrees of freedom go to `last`."""
+    r = min(max(r, 1e-16 - 1), 1 - 1e-16)
+    last[0], last[1] = math.log((1 + r) / (1 - r)) / 2 * math.sqrt(dof), dof
+    return log_normal_tails(last[0])
+
+
+@inline
+def bartlett(own: float, own_dof: float, rest: float, rest_dof: float) -> float:
+    """Bartlett's statistic for equal variances, from two sums of squares. It has one degree of freedom."""
+    dof = own_dof + rest_dof
+    spread = dof * math.log((own + rest) / dof)
+    spread -= own_dof * math.log(own / own_dof) + rest_dof * math.log(rest / rest_dof)
+    return spread / (1 + (1 / own_dof + 1 / rest_dof - 1 / dof) / 3)
+
+
+def quantiles(values: Array) -> Array:
+    """Ranks scaled into (0, 1). Ties share their mean rank."""
+    _, positions, counts = np.unique(values, return_inverse=True, return_counts=True)
+    return ((np.cumsum(counts) - (counts - 1) / 2) / (len(values) + 1))[positions]
+
+
+def normal_scores(values: Array) -> Array:
+    """The normal quantiles of the ranks. Missing cells stay missing."""
+    from scipy.special import ndtri
+
+    scores, present = np.full(len(values), np.nan), ~np.isnan(values)
+    scores[present] = ndtri(quantiles(values[present]))
+    return scores

@@ -1,0 +1,1 @@
+"""How one variable follows from its parents."""

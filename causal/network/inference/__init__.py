@@ -1,0 +1,1 @@
+"""Probabilities given evidence, exact and by sampling."""

@@ -1,0 +1,1 @@
+"""Models that are written once, with plates, and unrolled."""

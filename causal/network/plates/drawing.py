@@ -1,0 +1,46 @@
+"""Pictures in plate notation."""
+
+from collections import Counter
+from collections.abc import Collection
+from pathlib import Path
+
+import pygraphviz
+
+from causal.graph.io.drawing import render
+from causal.graph.io.formats.dot import as_label
+from causal.graph.paths import reachable
+from causal.network.plates.template import Template
+
+MOST_IN_ROWS = 60  # variables; more stand in columns, where names take less room
+
+
+def draw_plates(template: Template, path: str | Path | None, observed: Collection[str]) -> bytes:
+    """Plates nest, the fullest outside. Graphviz can't overlap boxes, so crossing plates are split."""
+    plates = template.plates
+    outer = {name: [other for other in plate.columns if other in plates] for name, plate in plates.items()}
+    within = {stem: reachable(outer, own) for stem, own in template.indices.items()}
+    fullness = Counter(plate for own in within.values() for plate in own)
+    picture = pygraphviz.AGraph(directed=True, bgcolor="white", pad=0.1, fontname="Helvetica", fontsize=11)
+    picture.edge_attr.update(arrowsize=0.8, fontname="Helvetica", fontsize=10)
+    if len(within) > MOST_IN_ROWS:
+        picture.graph_attr.update(rankdir="LR", nodesep=0.05, ranksep=len(within) ** 0.5 / 6)
+    number = {stem: i for i, stem in enumerate(within)}
+    picture.node_attr.update(shape="ellipse", style="filled", fillcolor="white", fontname="Helvetica")
+    boxes: dict[tuple[str, ...], pygraphviz.AGraph] = {(): picture}
+    for stem, own in within.items():
+        nest = sorted(own, key=lambda plate: (-fullness[plate], len(reachable(outer, [plate])), plate))
+        for depth, plate in enumerate(nest, 1):
+            if (key := tuple(nest[:depth])) not in boxes:
+                label = as_label(f"{plate} ({len(plates[plate].labels):,})")
+                style = {"label": label, "labeljust": "r", "labelloc": "b"}
+                boxes[key] = boxes[key[:-1]].add_subgraph(name=f"cluster{len(boxes)}", **style)
+        shade = {"fillcolor": "#cccccc"} if stem in observed else {}
+        boxes[tuple(nest)].add_node(number[stem], label=as_label(stem), **shade)
+    routes: dict[tuple[int, int], list[str]] = {}
+    for stem, parent in template.edges():
+        routes.setdefault((number[parent.stem], number[stem]), []).extend(
+            i for i in parent.indices if i not in plates
+        )
+    for (a, b), indices in routes.items():
+        picture.add_edge(a, b, label=as_label(" " + ", ".join(indices)) if indices else "")
+    return render(picture, path)

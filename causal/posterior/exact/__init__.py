@@ -1,0 +1,1 @@
+"""Sums over all DAGs, by dynamic programming over subsets."""

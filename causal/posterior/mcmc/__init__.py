@@ -1,0 +1,1 @@
+"""The Markov chains over DAGs, and their moves."""

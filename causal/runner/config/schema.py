@@ -1,0 +1,262 @@
+"""The form of an experiment config. Sweeps are expanded before a part of it is checked."""
+
+import contextlib
+import json
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Annotated, Any, Self, TypeVar
+
+import pydantic
+from pydantic import BaseModel, ByteSize, ConfigDict, Field, model_validator
+from ruamel.yaml import YAML, YAMLError
+
+from causal.base.checks import require_known
+from causal.base.errors import InputError, listing
+from causal.runner.config.claims import Claim, Paper, Plot
+from causal.runner.config.sections import Count, Number, Section, UnknownKey
+
+MOST_VALUES = 200_000  # in a config, once its aliases are written out
+SOURCES = ("file", "dataset", "network", "graph", "generator")
+OF_SIMULATION = ("rows", "mechanism", "rows_per_target", "shift", "spread", "hidden", "missing_rate")
+OF_FILE = ("separator", "decimal", "header", "encoding", "missing_marks", "sheet")
+OF_LAB = ("rows", "mechanism", "rows_per_target", "intervention", "shift", "spread")
+ACTIVE = "active_learning"  # the method that gets a lab, and not a table
+
+Model = TypeVar("Model", bound=BaseModel)
+
+
+class Call(Section):
+    """A function, and its options as further keys."""
+
+    model_config = ConfigDict(extra="allow")
+
+    use: str = ""
+    """A built-in name, file.py:function or module:function."""
+    depends: list[str] = []
+    """Other files or folders that it reads."""
+
+    @property
+    def options(self) -> dict[str, Any]:
+        return dict(self.model_extra or {})
+
+
+class Method(Call):
+    """A method, and its options as further keys."""
+
+    command: Annotated[list[str], Field(min_length=1)] | None = None
+    """A program and its arguments, among them {data}, {output}, {seed} and any option in braces."""
+    matrix: str | None = None
+    """The convention of the matrix that it returns."""
+    cycles: str = "error"
+    """What a directed cycle in that matrix is: an error, or with `undirect` a cycle of lines."""
+    only_on: dict[str, Any] = {}
+    """Run it only on the data with these swept values. Each is a value or a list of them."""
+    most_replicates: Annotated[Count, Field(ge=1)] | None = None
+    """Run it on no more replicates than this."""
+
+
+class Metric(Call):
+    """A metric, and its options as further keys."""
+
+    name: str = ""
+    """Its column."""
+
+
+class RandomGraph(Section):
+    model: str = "erdos_renyi"
+    """erdos_renyi or scale_free."""
+    nodes: Count
+    degree: Number
+    """The mean number of edges at a node."""
+
+
+class Selection(Section):
+    columns: list[str] | None = None
+    """The variables to keep."""
+    conditions: list[str] | None = None
+    """The labels of the conditions to keep, or cells of the column of targets."""
+
+
+class Source(Section):
+    """Where the data come from, and what is done to them."""
+
+    file: str | None = None
+    """A table."""
+    dataset: str | None = None
+    """The name of a standard data set."""
+    network: str | None = None
+    """The name or file of a network to sample."""
+    graph: RandomGraph | str | list[str] | None = None
+    """A DAG to simulate from: a random model, a graph file or a list of edges."""
+    generator: Call | None = None
+    """A function that makes a table."""
+    truth: str | None = None
+    """A file with the true graph."""
+
+    rows: Count | None = None
+    """How many observational rows to simulate."""
+    mechanism: dict[str, Any] | str | None = None
+    """linear_gaussian, linear, nonlinear, discrete or mixed, alone or as `model` beside its options."""
+    rows_per_target: Count | None = None
+    shift: Number | None = None
+    spread: Number | None = None
+    hidden: Count | list[str] | None = None
+    missing_rate: Number | None = None
+
+    targets: Count | str | list[str | list[str]] | dict[str, str | list[str] | None] | None = None
+    """A table's column of targets or the targets of each condition; or the experiments to simulate."""
+    conditions: str | None = None
+    """A table's column of condition labels."""
+    intervention: str | None = None
+    """soft or perfect."""
+    categorical: list[str] | None = None
+    continuous: list[str] | None = None
+    exclude: list[str] | None = None
+    """Columns to leave out."""
+    missing: str | None = None
+    """auto, drop, error, em or testwise."""
+    separator: str | None = None
+    decimal: str | None = None
+    header: bool | None = None
+    encoding: str | None = None
+    missing_marks: list[str] | None = None
+    sheet: str | None = None
+
+    select: Selection = Selection()
+    ignore_targets: bool = False
+    """Pool all conditions as if they were observational."""
+    log: bool | list[str] = False
+    """Take logarithms of all continuous columns, or of these."""
+    standardize: bool | None = None
+    """By default, true for simulated data and false for the rest."""
+    discretize: Annotated[Count, Field(ge=2)] | None = None
+    """Cut each continuous column into this many levels, at its quantiles."""
+    holdout: Annotated[Number, Field(gt=0, lt=1)] | None = None
+    """The share of each condition's rows that methods don't see, for held_out_likelihood."""
+
+    @property
+    def is_simulated(self) -> bool:
+        return self.graph is not None or self.network is not None
+
+    def given(self, *keys: str) -> dict[str, Any]:
+        return {key: value for key in keys if (value := getattr(self, key)) is not None}
+
+    @model_validator(mode="after")
+    def require_coherent(self) -> Self:
+        if len(sources := self.given(*SOURCES)) != 1:
+            raise InputError(f"Give one of {listing(SOURCES)}; found {listing(sources) or 'none'}.")
+        foreign = ("conditions", "truth") if self.is_simulated else OF_SIMULATION
+        for key in self.given(*foreign, *(() if self.file else OF_FILE)):
+            raise UnknownKey(key, f"This key doesn't go with `{listing(sources)}`.")
+        if self.is_simulated and self.rows is None:
+            raise InputError("Say how many `rows` to simulate.")
+        return self
+
+
+class Limits(Section):
+    timeout: Annotated[Number, Field(gt=0)] | None = None
+    """The seconds that one run may take."""
+    memory: Annotated[ByteSize, Field(gt=0)] | None = None
+    """The memory that one run may take, such as 4GB."""
+
+
+class Config(Section):
+    """An experiment."""
+
+    name: Annotated[str, Field(min_length=1)]
+    """Results go to results/<name>. By default, the name of this file."""
+    description: str = ""
+    seed: Count = 0
+    replicates: Annotated[Count, Field(ge=1)] = 1
+    quick: Annotated[Count, Field(ge=1)] | None = None
+    """The replicates of a run with --quick. By default a fifth of them, and at least 3."""
+    data: dict[str, Any] | None = None
+    """Only functions of your own that take no table can do without."""
+    methods: Annotated[dict[str, dict[str, Any] | None], Field(min_length=1)]
+    """Each method by its label."""
+    metrics: list[str | Metric] | None = None
+    against: str = "class"
+    """class: compare with the truth's equivalence class. dag: with the truth as it stands."""
+    limits: Limits = Limits()
+    paper: Paper | None = None
+    claims: list[Claim] = []
+    figures: list[Plot] | None = None
+    """By default, each metric against each swept value."""
+
+
+@contextlib.contextmanager
+def at(path: str) -> Iterator[None]:
+    """Say where in the config a mistake is."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+    except OSError as error:
+        raise InputError(f"{path}: {error.filename}: {error.strerror}.") from None
+
+
+def parse(model: type[Model], given: Any, *path: str) -> Model:
+    try:
+        return model.model_validate(given)
+    except pydantic.ValidationError as failure:
+        # Each branch of a union reports. The one that got furthest is the one that the user meant.
+        keys, message = max((explain(error, given) for error in failure.errors()), key=lambda e: len(e[0]))
+        raise InputError(f"{'.'.join([*path, *keys]) or 'The config'}: {message}") from None
+
+
+def explain(error: Any, given: Any) -> tuple[list[str], str]:
+    """The keys that lead to a validation error, without the names of union branches, and its message."""
+    keys = []
+    for key in error["loc"]:
+        if (isinstance(given, dict) and key in given) or (isinstance(given, list) and isinstance(key, int)):
+            keys.append(str(key))
+            given = given[key]
+    cause = error.get("ctx", {}).get("error")
+    if isinstance(cause, UnknownKey):
+        return [*keys, cause.args[0]], cause.args[1]
+    if error["type"] == "missing":
+        return [*keys, error["loc"][-1]], "This key is required."
+    expected = "Input should be a mapping" if error["type"] == "model_type" else error["msg"]
+    return keys, str(cause) if cause else f"{expected}, not {error['input']!r:.80}."
+
+
+def read_config(config: str | Path | Mapping[str, Any]) -> tuple[Config, Path]:
+    """The config, and the folder that its paths start from."""
+    if isinstance(config, Mapping):
+        given, name, folder = dict(config), "experiment", Path.cwd()
+    else:
+        name, folder = Path(config).stem, Path(config).parent.resolve()
+        try:
+            given = YAML(typ="safe", pure=True).load(Path(config).read_bytes())
+        except (YAMLError, RecursionError, ValueError) as error:
+            raise InputError(f"{config} is not valid YAML: {error}") from None
+    if not isinstance(given, dict):
+        raise InputError(f"{config} must be a YAML mapping with the keys data and methods.")
+    parsed = parse(Config, {"name": name} | as_plain(given))
+    with at("against"):
+        require_known("value", [parsed.against], ("class", "dag"))
+    return parsed, folder
+
+
+def as_plain(given: dict[str, Any]) -> dict[str, Any]:
+    """Only what JSON can hold, since that is what workers get and keys are made of."""
+    values: list[Any] = [given]
+    for value in values:
+        if isinstance(value, dict | list | tuple):
+            values += value.values() if isinstance(value, dict) else value
+        if len(values) > MOST_VALUES:
+            raise InputError(f"A config may hold at most {MOST_VALUES:,} values, with aliases written out.")
+    try:
+        return dict(json.loads(json.dumps(given, default=plain_value)))
+    except TypeError as error:
+        raise InputError(f"The config has a key that needs quotes: {error}.") from None
+
+
+def plain_value(value: Any) -> Any:
+    if isinstance(value, Path) or hasattr(value, "isoformat"):
+        return str(value)
+    if hasattr(value, "tolist"):
+        return value.tolist()
+    raise InputError(
+        f"A config holds text, numbers, lists and mappings, not {value!r}. Name a function as file.py:name."
+    )

@@ -1,0 +1,1 @@
+"""What one run does: make data, call a method, and measure its answer."""

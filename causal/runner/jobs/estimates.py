@@ -1,0 +1,132 @@
+"""Whatever a method returns, as one form that can be stored."""
+
+import math
+import numbers
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from causal.base.checks import require_known
+from causal.base.errors import InputError, listing
+from causal.data.table import Data
+from causal.design.active import History
+from causal.evaluate.bootstrap import Bootstrap
+from causal.graph.consensus import consensus
+from causal.graph.edges import ARROW
+from causal.graph.graphs import DAG, PDAG, Graph
+from causal.graph.io.formats.json import from_record, to_record
+from causal.graph.io.matrices import CONVENTIONS, from_matrix
+from causal.posterior.posterior import Posterior
+from causal.runner.config.schema import Method
+from causal.search.result import Result
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """
+    Attributes:
+        graph: On the table's columns. It carries the table's targets, whichever method found it.
+        probabilities: A posterior's p[parent, child], in the order of the graph's nodes.
+        evaluations: The tests or scores computed, if the method says.
+    """
+
+    graph: Graph
+    probabilities: NDArray[np.float64] | None = None
+    evaluations: int | None = None
+
+    def to_record(self) -> dict[str, Any]:
+        probabilities = None if self.probabilities is None else self.probabilities.tolist()
+        return {
+            "graph": to_record(self.graph),
+            "probabilities": probabilities,
+            "evaluations": self.evaluations,
+        }
+
+    @classmethod
+    def from_record(cls, record: dict[str, Any]) -> Self:
+        probabilities = record["probabilities"] and np.array(record["probabilities"], np.float64)
+        return cls(from_record(record["graph"]), probabilities, record["evaluations"])
+
+
+def apart(returned: Any) -> tuple[Any, dict[str, Any]]:
+    """What stands for a graph, if anything does, and the numbers and curves that the method reports."""
+    if isinstance(returned, History):
+        returned = {"graph": returned, **returned.reported}
+    if isinstance(returned, Posterior):
+        returned = {"graph": returned, "converged": returned.converged}
+    if not isinstance(returned, Mapping):
+        return returned, {}
+    reported = {
+        str(name): [as_number(name, item) for item in value] if np.ndim(value) else as_number(name, value)
+        for name, value in returned.items()
+        if name != "graph"
+    }
+    return returned.get("graph"), reported
+
+
+def as_number(name: object, value: Any) -> float | None:
+    if not isinstance(value, numbers.Real | np.bool_ | None):
+        raise InputError(f"A method may report numbers and lists of them, but {name!r} holds {value!r:.60}.")
+    return None if value is None or math.isnan(value) else float(value)
+
+
+def as_estimate(returned: Any, data: Data, method: Method) -> Estimate:
+    probabilities = evaluations = None
+    targets = data.targets
+    if isinstance(returned, History):
+        returned, targets = returned.graph, returned.graph.targets
+    elif isinstance(returned, Result):
+        returned, evaluations = returned.graph, int(returned.evaluations)
+    elif hasattr(returned, "edge_probabilities"):
+        probabilities = as_probabilities(returned.edge_probabilities(), data)
+        table = pd.DataFrame(probabilities, data.columns, data.columns)
+        returned = returned.graph if isinstance(returned, Bootstrap) else consensus(table)
+    graph = as_graph(returned, data, method)
+    require_known("node in the method's graph", graph.nodes, data.columns, InputError)
+    graph = type(graph)(graph.edges, data.columns, targets=targets, knowledge=graph.knowledge)
+    return Estimate(graph, probabilities, evaluations)
+
+
+def as_graph(returned: Any, data: Data, method: Method) -> Graph:
+    if isinstance(returned, Graph):
+        return returned
+    if hasattr(returned, "has_edge"):
+        graph = PDAG.from_networkx(returned)
+        return DAG(graph.edges, graph.nodes) if all(edge.mark == ARROW for edge in graph.edges) else graph
+    if not isinstance(returned, np.ndarray | pd.DataFrame | list):
+        raise InputError(
+            "A method must return a graph, a Result, a networkx graph, a matrix or an object with "
+            f"edge_probabilities(), not {returned!r:.80}."
+        )
+    if method.matrix is None:
+        raise InputError(
+            f"The method returned a matrix, so its config needs `matrix`, one of: {listing(CONVENTIONS)}."
+        )
+    return from_matrix(in_order(returned, data), method.matrix, data.columns, cycles=method.cycles)
+
+
+def in_order(matrix: Any, data: Data) -> Any:
+    """A labelled matrix goes by its labels, and any other is in the order of the table's columns."""
+    if not isinstance(matrix, pd.DataFrame) or isinstance(matrix.columns, pd.RangeIndex):
+        return np.asarray(matrix)
+    if isinstance(matrix.index, pd.RangeIndex) and len(matrix) == len(matrix.columns):
+        matrix = matrix.set_axis(matrix.columns)
+    matrix = matrix.rename(index=str, columns=str)
+    require_known("node in the method's matrix", [*matrix.index, *matrix.columns], data.columns, InputError)
+    return matrix.astype(float).reindex(index=data.columns, columns=data.columns, fill_value=0).to_numpy()
+
+
+def as_probabilities(table: Any, data: Data) -> NDArray[np.float64]:
+    matrix, slack = in_order(table, data).astype(np.float64), 1e-6
+    if matrix.shape != (len(data.columns),) * 2:
+        raise InputError(f"edge_probabilities() must give a square table, not one of {matrix.shape}.")
+    if not ((matrix >= -slack) & (matrix + matrix.T <= 1 + slack)).all() or matrix.trace() > slack:
+        raise InputError(
+            "Edge probabilities can't be negative, the diagonal must be 0, and those of a pair's two "
+            "directions must sum to at most 1."
+        )
+    return matrix.clip(0, 1)

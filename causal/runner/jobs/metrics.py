@@ -1,0 +1,213 @@
+"""The metrics that a config can name. Each is computed from a stored estimate, never by the method."""
+
+import copy
+import functools
+import math
+import pkgutil
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import pandas as pd
+
+import causal
+from causal.base.checks import require_known
+from causal.base.errors import InputError
+from causal.evaluate import distances, probabilities
+from causal.evaluate.compare import as_class, compare
+from causal.evaluate.learners import wanted
+from causal.evaluate.sortability import sortability
+from causal.graph.graphs import DAG, PDAG, Graph
+from causal.graph.io.drawing import draw
+from causal.graph.io.matrices import to_matrix
+from causal.graph.pag import PAG
+from causal.runner.config.schema import Metric, at
+from causal.runner.jobs import methods, plugins
+from causal.runner.jobs.estimates import Estimate
+from causal.runner.jobs.sources import Sample, seed_globally
+
+MOST_NODES_DRAWN, MOST_EDGES_DRAWN = 60, 150
+OFFERED: tuple[str, ...] = ("estimate", "truth", "data", "probabilities")
+
+
+@dataclass(frozen=True)
+class Case:
+    """An estimate, and what it is judged against."""
+
+    estimate: Estimate
+    sample: Sample
+    against: str
+
+    @property
+    def truth(self) -> Graph:
+        if self.sample.truth is None:
+            raise InputError("The data have no true graph.")
+        return self.sample.truth
+
+    @functools.cached_property
+    def pair(self) -> tuple[Graph, Graph]:
+        """The estimate and the truth, as they are compared."""
+        graph, whole = self.estimate.graph, self.sample.whole_truth
+        if isinstance(graph, PAG) and isinstance(whole, DAG):
+            hidden = set(whole.nodes).difference(graph.nodes)
+            return graph, whole.mag(hidden) if self.against == "dag" else as_class(whole, graph)
+        if self.against == "dag":
+            return graph, self.truth
+        return as_class(graph, graph), as_class(self.truth, graph)
+
+    @functools.cached_property
+    def comparison(self) -> dict[str, float]:
+        return compare(*self.pair, against="dag")
+
+    @functools.cached_property
+    def offer(self) -> dict[str, Any]:
+        graph, chances = self.estimate.graph, self.estimate.probabilities
+        table = None if chances is None else pd.DataFrame(chances, graph.nodes, graph.nodes, copy=True)
+        return dict(zip(OFFERED, (graph, self.sample.truth, copy.copy(self.sample.data), table), strict=True))
+
+
+class Definition(NamedTuple):
+    function: Callable[..., Any]  # of a case, or of what a plug-in is offered, and of the metric's options
+    convention: str
+    needs_truth: bool = True
+
+
+def compared(name: str, convention: str) -> tuple[str, Definition]:
+    return name, Definition(lambda case: case.comparison.get(name), convention)
+
+
+def adjustment(strategy: str, adjusting: str) -> tuple[str, Definition]:
+    return f"{strategy}_aid", Definition(
+        lambda case: distances.adjustment_distance(*case.pair, strategy=strategy),
+        f"Ordered pairs whose effect is wrongly identified by adjusting for {adjusting}. Blank unless both "
+        "graphs are DAGs or whole observational classes.",
+    )
+
+
+def of_posterior(measure: Callable[[Any, Any], float], convention: str) -> tuple[str, Definition]:
+    def function(case: Case) -> float:
+        if case.estimate.probabilities is None or not distances.is_directed(case.truth):
+            return math.nan
+        truth = to_matrix(case.truth, "row_to_column", case.estimate.graph.nodes)
+        return measure(case.estimate.probabilities, truth)
+
+    return measure.__name__, Definition(function, f"{convention} For posteriors, against the true DAG.")
+
+
+def sortable(name: str, by: str, quantity: str) -> tuple[str, Definition]:
+    return name, Definition(
+        lambda case: sortability(copy.copy(case.sample.data), case.truth, by),
+        f"Of the data: the share of true directed paths along which {quantity} rises. One half is neutral.",
+    )
+
+
+def plain(place: str) -> Definition:
+    """A metric in `causal.evaluate` that is written as a plug-in is. Its docstring is its convention."""
+    function = pkgutil.resolve_name(f"causal.evaluate.{place}")
+    return Definition(function, function.__doc__, bool(wanted(function, truth=None)))
+
+
+def held_out_likelihood(case: Case) -> float:
+    if not isinstance(graph := case.estimate.graph, DAG | PDAG):
+        return math.nan
+    return causal.held_out_likelihood(graph, copy.copy(case.sample.data), case.sample.held_out)
+
+
+RATES = {
+    "precision": "The share of the estimate's {0} that the truth has.",
+    "recall": "The share of the truth's {0} that the estimate has.",
+    "f1": "Twice the shared {0}, over those of the estimate plus those of the truth.",
+}
+METRICS = dict(
+    [
+        compared("shd", "Pairs of nodes whose edge differs in any way. A reversal counts once."),
+        compared("missing", "Pairs joined only in the truth."),
+        compared("extra", "Pairs joined only in the estimate."),
+        compared("misoriented", "Pairs joined in both graphs, with different marks."),
+        *(
+            compared(f"{kind}_{rate}", f"{convention.format(things)} Blank with nothing to count.")
+            for kind, things in (("adjacency", "joined pairs"), ("arrowhead", "arrowheads"))
+            for rate, convention in RATES.items()
+        ),
+        *(
+            compared(f"{kind}_{rate}", f"{convention.format(things)} For PAGs.")
+            for kind, things in (("tail", "tails"), ("bidirected", "bidirected edges"))
+            for rate, convention in RATES.items()
+        ),
+        compared("wrong_marks", "Ends of edges that differ, two for a missing or extra edge. For PAGs."),
+        adjustment("parent", "the cause's parents"),
+        adjustment("ancestor", "the cause's ancestors"),
+        adjustment("oset", "the optimal set"),
+        of_posterior(probabilities.expected_shd, "The mean SHD of the DAGs."),
+        of_posterior(
+            probabilities.auroc, "The chance that a true arrow outranks a false one; ties count half."
+        ),
+        of_posterior(probabilities.average_precision, "The mean precision at the rank of each true arrow."),
+        of_posterior(probabilities.calibration_error, "The mean gap to the arrows' frequency, in ten bins."),
+        of_posterior(probabilities.brier, "The mean squared error of the arrows' probabilities."),
+        sortable("var_sortability", "variance", "the variance"),
+        sortable("r2_sortability", "r2", "R²"),
+    ]
+) | {
+    "sid": Definition(
+        lambda case: distances.sid(case.estimate.graph, case.truth),
+        "Ordered pairs whose effect is wrong when adjusting for the estimated parents, against the true DAG. "
+        "For a class, the mean over its members, or over 100 uniform draws. Blank if it has none.",
+    ),
+    "score": plain("goodness:own_score"),
+    "score_gap": plain("goodness:score_gap"),
+    "markov_violations": plain("goodness:markov_violations"),
+    "markov_rejected": plain("goodness:markov_rejected"),
+    "held_out_likelihood": Definition(
+        held_out_likelihood,
+        "The mean log-likelihood of a row that the method did not see. Blank for a PAG.",
+        False,
+    ),
+    "edges": Definition(lambda case: len(case.estimate.graph.edges), "Edges in the estimate.", False),
+    "evaluations": Definition(
+        lambda case: case.estimate.evaluations, "Tests or local scores computed, if the method says.", False
+    ),
+}
+# Measured as the method runs, so every run has them.
+COSTS = {
+    "elapsed": "Seconds of wall time in the method, without compilation or making the data.",
+    "peak_memory": "The most that the worker's resident memory grew during the run, in MB.",
+}
+REPORTED = "reported"  # as in reported:NAME, a number that the method returned beside its graph
+
+
+def measure(metric: Metric, case: Case, seed: int) -> float | None:
+    """None stands for a value that is not defined."""
+    options = methods.resolved(metric.options)
+    if metric.use in METRICS:
+        function = METRICS[metric.use].function
+        value = function(**wanted(function, case=case, **case.offer), **options)
+    else:
+        function = plugins.load(metric.use)
+        seed_globally(seed)
+        value = function(**copy.deepcopy(wanted(function, **case.offer)), **options)
+    return None if value is None or math.isnan(value) else float(value)
+
+
+def check_metric(metric: Metric, path: str, has_truth: bool) -> None:
+    with at(path):
+        if plugins.is_plugin(metric.use):
+            function, supplied = plugins.load(metric.use), OFFERED
+        else:
+            require_known("metric", [metric.use], [*METRICS, *COSTS])
+            function, supplied = METRICS[metric.use].function, ("case", *OFFERED)
+            if METRICS[metric.use].needs_truth and not has_truth:
+                raise InputError(f"{metric.use} needs a true graph. Name its file in data.truth.")
+    plugins.require_options(function, metric.options, path, supplied)
+    methods.check_values(metric.options, path, metric.use)
+
+
+def pictures(case: Case) -> dict[str, str]:
+    """SVG of the estimate, marked against the truth if there is one, and of that truth."""
+    estimate, truth = case.pair if case.sample.truth else (case.estimate.graph, None)
+    edges = max(len(graph.edges) for graph in (estimate, truth or estimate))
+    if len(estimate.nodes) > MOST_NODES_DRAWN or edges > MOST_EDGES_DRAWN:
+        return {}
+    return {"estimate": draw(estimate, truth=truth, legend=False).decode()} | (
+        {"truth": draw(truth, legend=False).decode()} if truth else {}
+    )

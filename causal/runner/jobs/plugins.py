@@ -1,0 +1,96 @@
+"""Users' functions, named as file.py:function or module:function."""
+
+import importlib
+import importlib.util
+import inspect
+import re
+import sys
+import types
+import typing
+from collections.abc import Callable, Collection, Mapping
+from pathlib import Path
+from typing import Any
+
+import pydantic
+
+from causal.base.checks import require_known
+from causal.base.errors import InputError
+from causal.runner.config.schema import at
+from causal.runner.fingerprints import digest
+
+REFERENCE = re.compile(r"(.+\.py|[^\W\d]\w*(?:\.\w+)*):(\w+)")
+SIMPLE_TYPES = {bool, int, float, str, type(None)}
+
+
+def is_plugin(value: object) -> bool:
+    return isinstance(value, str) and REFERENCE.fullmatch(value) is not None
+
+
+def load(reference: str) -> Callable[..., Any]:
+    """Paths start from the working folder, which in a worker is the config's."""
+    place, _, name = reference.rpartition(":")
+    if place.endswith(".py"):
+        module = load_file(Path(place).absolute())
+    else:
+        search_first(Path.cwd())
+        module = importlib.import_module(place)
+    if not callable(function := getattr(module, name, None)):
+        functions = [key for key, value in vars(module).items() if callable(value) and key[0] != "_"]
+        require_known(f"function of {place}", [name], functions)
+    return typing.cast(Callable[..., Any], function)
+
+
+def load_file(path: Path) -> types.ModuleType:
+    name = f"plugin_{digest(str(path))}"
+    if name not in sys.modules:
+        search_first(path.parent)
+        spec = importlib.util.spec_from_file_location(name, path)
+        assert spec is not None and spec.loader is not None
+        sys.modules[name] = importlib.util.module_from_spec(spec)
+        try:
+            spec.loader.exec_module(sys.modules[name])
+        except BaseException:
+            del sys.modules[name]
+            raise
+    return sys.modules[name]
+
+
+def search_first(folder: Path) -> None:
+    if str(folder) not in sys.path:
+        sys.path.insert(0, str(folder))
+
+
+def require_options(
+    function: Callable[..., Any], options: Mapping[str, Any], path: str, supplied: Collection[str]
+) -> None:
+    """Check options against a signature, of which the runner fills the `supplied` parameters."""
+    parameters = inspect.signature(function).parameters.values()
+    named = {
+        parameter.name: parameter
+        for parameter in parameters
+        if parameter.kind in (parameter.POSITIONAL_OR_KEYWORD, parameter.KEYWORD_ONLY)
+    }
+    takes_any = any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters)
+    choices = [name for name in named if name not in supplied or name == "seed"]
+    for name, value in options.items():
+        with at(f"{path}.{name}"):
+            if name in choices:
+                require_type(value, named[name].annotation)
+            elif not takes_any:
+                require_known("option", [name], choices)
+    for name, parameter in named.items():
+        if parameter.default is parameter.empty and name not in options and name not in supplied:
+            raise InputError(f"{path}.{name}: This option is required.")
+
+
+def require_type(value: Any, annotation: Any) -> None:
+    """Only annotations that a YAML scalar could meet are enforced."""
+    if typing.get_origin(annotation) is typing.Literal:
+        require_known("value", [str(value)], [str(choice) for choice in typing.get_args(annotation)])
+        return
+    is_union = typing.get_origin(annotation) in (types.UnionType, typing.Union)
+    if all(kind in SIMPLE_TYPES for kind in (typing.get_args(annotation) if is_union else [annotation])):
+        try:
+            pydantic.TypeAdapter(annotation).validate_python(value, strict=True)
+        except pydantic.ValidationError as error:
+            raise InputError(f"{error.errors()[0]['msg']}, not {value!r}.") from None

@@ -1,0 +1,1 @@
+"""From a config to its runs, each with a seed and a key."""

@@ -1,0 +1,152 @@
+"""`run`: from a config to its results."""
+
+import contextlib
+import json
+import sys
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from causal.base.checks import require_count, suggests_options
+from causal.base.errors import InputError
+from causal.graph.graphs import DAG, Graph
+from causal.graph.io.formats.json import from_record
+from causal.kernels.threads import available_cores
+from causal.runner.plan.plan import Plan
+from causal.runner.report import summary, verdicts
+from causal.runner.report.folder import require_free
+from causal.runner.report.page import ALWAYS_WRITTEN, saw_same_data, write_outputs
+from causal.runner.tables import file_name
+from causal.runner.workers.execute import Backlog, execute
+from causal.runner.workers.pool import Pool
+from causal.runner.workers.store import open_store
+
+ConfigLike = str | Path | Mapping[str, Any]
+
+
+@dataclass(frozen=True, eq=False)
+class Experiment:
+    """
+    Attributes:
+        folder: Where the tables, figures, graphs and report are.
+        executed: How many runs this call had to do. The rest came from the store.
+        runs: A row per run.
+        summary: A row per setting and metric: runs completed and attempted, the mean and its interval.
+        differences: Likewise for each pair of methods, of their difference on the same data.
+        claims: A row per claim of the config: `expected`, `obtained` and whether it was `reproduced`.
+        caveats: How the run differs from its paper's protocol.
+    """
+
+    folder: Path
+    executed: int
+    runs: pd.DataFrame = field(repr=False)
+    summary: pd.DataFrame = field(repr=False)
+    differences: pd.DataFrame = field(repr=False)
+    claims: pd.DataFrame = field(repr=False)
+    caveats: list[str] = field(repr=False)
+
+    def graphs(self) -> dict[str, Graph]:
+        """The graph of each completed run, by its name in the column `run`."""
+        with (self.folder / "graphs.jsonl").open("rb") as lines:
+            return {record["run"]: from_record(record) for record in map(json.loads, lines)}
+
+
+@suggests_options
+def run(
+    config: ConfigLike,
+    *,
+    out: str | Path | None = None,
+    n_jobs: int = 1,
+    scheduler: str | None = None,
+    retry: bool = False,
+    quick: bool = False,
+    progress: bool = True,
+) -> Experiment:
+    """Do the runs of a config that are new or changed, and write its tables, figures and report.
+
+    Args:
+        config: A YAML file, or a mapping of the same form.
+        out: The folder for the results. By default, results/<name>.
+        n_jobs: How many runs go at once, or -1 for one a core. They share the cores evenly.
+        scheduler: The address of a Dask scheduler, whose workers then do the runs.
+        retry: Also repeat the runs that failed before.
+        quick: Do fewer replicates, and widen the claims' tolerances. The default folder ends in -quick.
+        progress: Show it on standard error.
+    """
+    n_jobs = available_cores() if n_jobs == -1 else n_jobs
+    require_count("The number of jobs", n_jobs, 1)
+    plan = Plan(config, quick)
+    folder = folder_of(plan, out)
+    require_free(folder, [*ALWAYS_WRITTEN, *["claims.csv"] * bool(plan.checks)])
+    with contextlib.closing(Pool(plan.snapshot, max(available_cores() // n_jobs, 1))) as pool:
+        if is_new := not folder.exists():  # so that a mistake leaves no folder behind
+            pool.check(plan)
+        with open_store(folder) as store:
+            backlog = Backlog(plan, store, retry)
+            if progress:
+                print(describe(backlog), file=sys.stderr)
+            if backlog.size:
+                if not is_new:
+                    pool.check(plan)
+                execute(backlog, pool, n_jobs, scheduler, folder, progress)
+            pool.close()
+            runs = summary.collect(plan, store)
+            tables = (
+                runs,
+                summary.summarise(plan, runs),
+                summary.differences(plan, runs),
+                verdicts.judge(plan, runs),
+            )
+            write_outputs(plan, store, folder, *tables)
+    if not saw_same_data(plan, runs):
+        print("causal: some methods saw different data; see data_digest in runs.csv.", file=sys.stderr)
+    return Experiment(folder.absolute(), backlog.runs, *tables, verdicts.caveats(plan))
+
+
+def dry_run(
+    config: ConfigLike, out: str | Path | None = None, retry: bool = False, quick: bool = False
+) -> str:
+    """Check a config, and say how many runs it would take. Nothing is written."""
+    plan = Plan(config, quick)
+    with contextlib.closing(Pool(plan.snapshot, available_cores())) as pool:
+        pool.check(plan)
+    with open_store(folder_of(plan, out), create=False) as store:
+        return describe(Backlog(plan, store, retry))
+
+
+def run_in_foreground(config: ConfigLike, name: str) -> tuple[Graph, dict[str, Any]]:
+    """Do one run in this process, on the user's own files, with no limits and no store."""
+    from causal.runner.workers.worker import Worker
+
+    plan = Plan(config)
+    chosen = next((run for run in plan if run.name == name), None)
+    if chosen is None:
+        raise InputError(f"The config has no run {name!r}. Take its name from the column `run` of runs.csv.")
+    worker, data = Worker(lambda message: None), (chosen.data.spec, chosen.data_seed)
+    with contextlib.chdir(plan.snapshot.folder):
+        outcome = worker.learn(*data, chosen.method.spec, chosen.seed)
+        wanted = {metric.label: metric.spec for metric in plan.computed}
+        measures = worker.measure(*data, outcome["estimate"], plan.config.against, wanted)
+    values = {label: measure.get("error", measure["value"]) for label, measure in measures.items()}
+    graph = from_record(outcome["estimate"]["graph"]) if outcome["estimate"] else DAG()
+    return graph, outcome["reported"] | values | {"elapsed": outcome["elapsed"]}
+
+
+def folder_of(plan: Plan, out: str | Path | None) -> Path:
+    name = plan.config.name
+    is_plain = name.isascii() and name[0].isalnum() and name.replace("_", "").replace("-", "").isalnum()
+    name = (name[:200] if is_plain else file_name(name)) + "-quick" * plan.quick
+    return Path("results", name) if out is None else Path(out)
+
+
+def describe(backlog: Backlog) -> str:
+    plan, lacking = backlog.plan, backlog.size - backlog.runs
+    return (
+        f"Runs: {len(plan):,} (data settings: {len(plan.sources):,}, method settings: {len(plan.methods):,}, "
+        f"replicates: {plan.config.replicates:,}). "
+        f"{len(plan) - backlog.runs:,} stored, {backlog.runs:,} to do"
+        + (f", {lacking:,} to measure anew." if lacking else ".")
+    )

@@ -1,0 +1,1 @@
+"""The processes that do the runs, and the store that keeps them."""

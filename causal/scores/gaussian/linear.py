@@ -1,0 +1,115 @@
+"""Gaussian BIC and BGe. Both depend on a family through its residual scatter and its parents' determinant."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from causal.base.arrays import Array
+from causal.data.table import Data
+from causal.kernels.jit import implements, inline
+from causal.kernels.special import LOG_2PI, log
+from causal.scores.gaussian.scatter import Scatter, most_regressors, residual_row, scatter_by_group, whiten
+from causal.scores.seam import MOST_PARENTS, Scorer, add_gains
+
+# BGe's usual prior, with weight 1 on the mean and p + 2 on the precision, has the scale matrix I / 2.
+PRIOR_SCALE = 0.5
+
+
+class GaussianScore(NamedTuple):
+    scatter: Scatter
+    group_of: Array
+    first_group: Array
+    bayesian: bool
+    cost: float  # BIC's penalty per parameter
+    log_scales: Array  # BIC is of the columns in their own units
+    whitened: Array  # scratch
+    work: Array
+
+
+def gaussian_scorer(data: Data, *, cost: float | None = None, standardize: bool = True) -> Scorer:
+    """BIC with this cost per parameter or, with none, BGe."""
+    moments = data.moments
+    if not standardize:
+        scales = moments.scales
+        moments = moments._replace(
+            within=moments.within * np.outer(scales, scales),
+            means=moments.means * scales,
+            factors=moments.factors * scales,
+        )
+    size, bayesian = len(data.variables), cost is None
+    grouped = scatter_by_group(moments, data.groups, ridge=PRIOR_SCALE if bayesian else 0)
+    capacity = np.full(size, MOST_PARENTS) if bayesian else most_regressors(data.sizes, data.groups)
+    shared = (*grouped, bayesian, float(cost or 0), np.log(moments.scales))
+    return Scorer(
+        lambda: GaussianScore(*shared, np.empty((min(size, MOST_PARENTS), size)), np.empty((3, size))),
+        capacity,
+        cost=(1e-6 + 2e-8 * size) * max(1, *map(len, data.groups)),
+    )
+
+
+@inline
+def coefficients(score: GaussianScore, node: int, rows: float, parents: int) -> tuple[float, float]:
+    """(a, b) with local score a - b log(residual scatter), less half the parents' log determinant in BGe."""
+    if not score.bayesian:
+        fit = LOG_2PI + 1 - math.log(rows) + 2 * score.log_scales[node]
+        return -rows / 2 * fit - score.cost * (parents + 2), rows / 2
+    # Kuipers, Moffa and Heckerman (2014), with the group's mean as the prior mean.
+    dof = parents + 3
+    constant = math.lgamma((dof + rows) / 2) - math.lgamma(dof / 2) - math.log(1 + rows) / 2
+    return constant - rows / 2 * math.log(math.pi) + (dof + parents) / 2 * math.log(PRIOR_SCALE), (
+        dof + rows
+    ) / 2
+
+
+@inline
+def add_group(score: GaussianScore, group: int, node: int, parents: Array, gains: Array) -> float:
+    scatter, whitened, k = score.scatter, score.whitened, len(parents)
+    covariance, variance, change = score.work[0], score.work[1], score.work[2]
+    log_det = whiten(scatter, group, parents, whitened)
+    residual_row(scatter, group, node, parents, whitened, covariance)
+    diagonal, negligible, rows = scatter.band[group, 0], scatter.negligible, scatter.rows[group]
+    for w in range(len(variance)):
+        variance[w] = diagonal[w]
+    for parent in parents:  # these end as minus the diagonal of the inverse of the parents' scatter
+        variance[parent] = 0
+    for i in range(k):
+        row = whitened[i]
+        for w in range(len(variance)):
+            variance[w] -= row[w] * row[w]
+    floor = negligible[node]
+    residual = max(covariance[node], floor)
+    constant, power = coefficients(score, node, rows, k)
+    current = constant - power * log(residual)
+
+    constant, power = coefficients(score, node, rows, k + 1)
+    for w in range(len(change)):
+        left = (
+            residual - covariance[w] * covariance[w] / variance[w]
+            if variance[w] > negligible[w]
+            else residual
+        )
+        change[w] = left if left > floor else floor
+    for w in range(len(change)):
+        change[w] = constant - current - power * log(change[w])
+    if score.bayesian:
+        for w in range(len(change)):
+            change[w] -= log(max(variance[w], negligible[w])) / 2
+
+    constant, power = coefficients(score, node, rows, k - 1)
+    for w in parents:
+        lost = covariance[w] ** 2 / -variance[w] if variance[w] < 0 else 0.0
+        change[w] = constant - power * log(max(covariance[node] + lost, floor)) - current
+        if score.bayesian and variance[w] < 0:
+            change[w] -= log(-variance[w]) / 2
+    for w in range(len(change)):
+        gains[w] += change[w]
+    return current - log_det / 2 if score.bayesian else current
+
+
+@implements(add_gains, GaussianScore)
+def gaussian_gains(score: GaussianScore, node: int, parents: Array, gains: Array) -> float:
+    total = 0.0
+    for group in score.group_of[score.first_group[node] : score.first_group[node + 1]]:
+        total += add_group(score, group, node, parents, gains)
+    return total

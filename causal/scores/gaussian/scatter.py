@@ -1,0 +1,144 @@
+"""The scatter of each group of rows, and the regression of all columns on a few, for Gaussian scores."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from causal.base.arrays import Array
+from causal.data.conditions import Group
+from causal.data.moments import Moments
+from causal.kernels.jit import inline, inner
+from causal.kernels.special import SINGULAR, log
+from causal.scores.seam import MOST_PARENTS
+
+
+class Scatter(NamedTuple):
+    """Group g's scatter is share[g] * total + the sum of weight * v v' over its terms v, plus the ridge.
+
+    A group that differs from the whole table by a few rows so costs a few rows of memory, not a matrix.
+    """
+
+    total: Array
+    vectors: Array
+    term_vector: Array
+    term_weight: Array
+    first_term: Array  # by group
+    share: Array
+    rows: Array
+    band: Array  # band[g, offset, c] is the entry (c, c + offset), ridge included
+    negligible: Array  # by column: a residual scatter below this is rounding error
+
+
+def scatter_by_group(
+    moments: Moments, groups: Sequence[tuple[Group, ...]], bandwidth: int = 1, ridge: float | Array = 0
+) -> tuple[Scatter, Array, Array]:
+    """The scatter, and each variable's groups as group_of[first_group[v] : first_group[v + 1]]."""
+    total, (_, means, sizes, factors, offsets, _) = moments.total(), moments
+    number = {group: i for i, group in enumerate(dict.fromkeys(g for own in set(groups) for g in own))}
+    has_factor = np.diff(offsets) > 0
+    group_means = [sizes[list(g)] @ means[list(g)] / sizes[list(g)].sum() for g in number]
+    vectors = np.concatenate([factors, means, np.reshape(group_means, (-1, len(total)))])
+    terms, weights, share = [], [], np.ones(len(number))
+    for i, group in enumerate(number):
+        others = sorted(set(range(len(sizes))).difference(group))
+        if others and len(group) == 1 and has_factor[group[0]]:
+            share[i] = 0
+            terms.append(np.arange(offsets[group[0]], offsets[group[0] + 1]))
+            weights.append(np.ones(len(terms[-1])))
+            continue
+        rows = [row for c in others for row in range(offsets[c], offsets[c + 1])]
+        centres = [len(factors) + c for c in others] + [len(factors) + len(sizes) + i] * bool(others)
+        terms.append(np.array(rows + centres, np.int64))
+        weights.append(
+            -np.array([1.0] * len(rows) + [*sizes[others], sizes[list(group)].sum()][: len(centres)])
+        )
+    band = np.zeros((len(number), bandwidth, len(total)))
+    for i, offset in np.ndindex(*band.shape[:2]):
+        own, length = vectors[terms[i]], len(total) - offset
+        band[i, offset, :length] = share[i] * total.diagonal(offset) + weights[i] @ (
+            own[:, :length] * own[:, offset:]
+        )
+    band[:, 0] += ridge
+    scatter = Scatter(
+        total=total,
+        vectors=vectors,
+        term_vector=np.concatenate([np.empty(0, np.int64), *terms]),
+        term_weight=np.concatenate([np.empty(0), *weights]),
+        first_term=np.cumsum([0, *map(len, terms)]),
+        share=share,
+        rows=np.array([sizes[list(group)].sum() for group in number], np.float64),
+        band=band,
+        negligible=total.diagonal() * SINGULAR / 10,
+    )
+    group_of = np.array([number[group] for own in groups for group in own], np.int64)
+    return scatter, group_of, np.cumsum([0, *map(len, groups)])
+
+
+def most_regressors(sizes: Array, groups: Sequence[tuple[Group, ...]]) -> Array:
+    """Two thirds of the rows of a variable's smallest group. Nearer to all of them, any columns would fit."""
+    fewest = {own: min((sizes[list(group)].sum() for group in own), default=0) for own in set(groups)}
+    return np.clip(np.array([fewest[own] for own in groups]) * 2 // 3 - 1, 0, MOST_PARENTS)
+
+
+@inline
+def add_multiple(out: Array, weight: float, vector: Array) -> None:
+    for i in range(len(out)):
+        out[i] += weight * vector[i]
+
+
+@inline
+def load_row(scatter: Scatter, group: int, column: int, out: Array) -> None:
+    total, share = scatter.total[column], scatter.share[group]
+    for i in range(len(out)):
+        out[i] = share * total[i]
+    for term in range(scatter.first_term[group], scatter.first_term[group + 1]):
+        vector = scatter.vectors[scatter.term_vector[term]]
+        add_multiple(out, scatter.term_weight[term] * vector[column], vector)
+    out[column] = scatter.band[group, 0, column]
+
+
+@inline
+def remove_projections(out: Array, column: int, whitened: Array, count: int) -> None:
+    """Turn a column's row of the scatter into that of its residual, given the first whitened regressors."""
+    for j in range(0, count - 3, 4):  # four at a time, since the loop is bound by loads and stores
+        a, b, c, d = whitened[j], whitened[j + 1], whitened[j + 2], whitened[j + 3]
+        on_a, on_b, on_c, on_d = a[column], b[column], c[column], d[column]
+        for i in range(len(out)):
+            out[i] -= on_a * a[i] + on_b * b[i] + on_c * c[i] + on_d * d[i]
+    for j in range(count - count % 4, count):
+        add_multiple(out, -whitened[j, column], whitened[j])
+
+
+@inline
+def residual_row(
+    scatter: Scatter, group: int, column: int, regressors: Array, whitened: Array, out: Array
+) -> None:
+    """The scatter of a column's residual with every column. At the regressors, where that is zero, the
+    entries are its coefficients instead, negated."""
+    load_row(scatter, group, column, out)
+    for regressor in regressors:
+        out[regressor] = 0
+    remove_projections(out, column, whitened, len(regressors))
+
+
+@inner
+def whiten(scatter: Scatter, group: int, regressors: Array, whitened: Array) -> float:
+    """Fill `whitened` with L⁻¹ S[regressors, :], for the Cholesky factor L of the regressors' own scatter.
+
+    The regressors' own columns take L⁻¹ instead, as in the sweep operator, so that dropping one needs no
+    further algebra. A regressor that the earlier ones determine gets zeros. Returns the log determinant.
+    """
+    log_det = 0.0
+    for i in range(len(regressors)):
+        column, row = regressors[i], whitened[i]
+        residual_row(scatter, group, column, regressors[:i], whitened, row)
+        scale = 1 / math.sqrt(row[column]) if row[column] > scatter.negligible[column] else 0.0
+        log_det += log(max(row[column], scatter.negligible[column]))
+        row[column] = 1
+        for j in range(i):
+            whitened[j, column] = 0
+        for c in range(len(row)):
+            row[c] *= scale
+    return log_det

@@ -1,0 +1,93 @@
+"""The best graph in which no node has more than one parent."""
+
+from typing import Any
+
+import numpy as np
+
+from causal.base.arrays import Array
+from causal.base.checks import require_count, suggests_options
+from causal.scores.cache import look_up
+from causal.scores.catalogue import ScoreChoice
+from causal.scores.named import BIC
+from causal.scores.priors import PriorChoice
+from causal.search.by_score.problem import ScoredProblem
+from causal.search.by_score.structural_em import with_structural_em
+from causal.search.problem import KnowledgeChoice
+from causal.search.result import Result
+
+
+@suggests_options
+@with_structural_em
+def chow_liu(
+    data: Any,
+    *,
+    score: ScoreChoice | None = None,
+    prior: PriorChoice = "uniform",
+    knowledge: KnowledgeChoice = None,
+    max_parents: int | None = None,
+    seconds: float | None = None,
+    progress: bool = True,
+) -> Result:
+    """The tree of the highest likelihood (Chow and Liu 1968), or with a score, the best forest.
+
+    The options are those of `ges`. Targets and knowledge make the weights of a → b and b → a differ, so
+    the tree is found as an optimal branching.
+    """
+    max_parents = 1 if max_parents is None else max_parents
+    require_count("max_parents", max_parents)
+    chosen = BIC(penalty=0) if score is None else score
+    problem = ScoredProblem(data, chosen, prior, knowledge, min(max_parents, 1), seconds, progress=progress)
+    size, families = problem.size, problem.families(slots=1)
+    weights = np.full((size, size + 1), -np.inf)  # the last column stands for no parent
+    weights[:, size] = problem.tolerance
+
+    def weigh() -> None:
+        for node in range(size):
+            if not problem.crew.stop[0]:
+                weights[node, :size] = families.gains[look_up(families, node, np.empty(0, np.int64))]
+
+    problem.run(weigh)
+    tails, heads = problem.required_arrows.T
+    weights[heads] = -np.inf
+    weights[heads, tails] = 0
+    arrows = [(parent, node) for node, parent in enumerate(best_branching(weights)) if parent < size]
+    return problem.result("chow_liu", arrows)
+
+
+def best_branching(weights: Array) -> list[int]:
+    """Each node's parent in the heaviest tree below the root, given weights[child, parent].
+
+    Chu, Liu and Edmonds: follow the best incoming edges, and contract each cycle that they make into one
+    node. An edge into it weighs what it gains over the cycle's edge that it would replace.
+    """
+    size = len(weights)
+    rows = {node: (weights[node].copy(), np.full(size + 1, node)) for node in range(size)}  # weights, heads
+    part_of, outer, rooted = np.arange(size + 1), {}, {size}
+    entry: dict[int, tuple[int, int]] = {}
+    newest = size
+    for start in range(size):
+        path = [int(part_of[start])]
+        while path[-1] not in rooted:
+            row, heads = rows[part := path[-1]]
+            row[part_of == part] = -np.inf
+            tail = int(row.argmax())
+            entry[part] = (tail, int(heads[tail]))
+            row -= row[tail]
+            if (above := int(part_of[tail])) in path:
+                path, cycle = path[: path.index(above)], path[path.index(above) :]
+                above = newest = newest + 1
+                into, at = (np.stack(parts) for parts in zip(*map(rows.pop, cycle), strict=True))
+                rows[newest] = (into.max(axis=0), at[into.argmax(axis=0), np.arange(size + 1)])
+                part_of[np.isin(part_of, cycle)] = newest
+                outer.update(dict.fromkeys(cycle, newest))
+            path.append(above)
+        rooted.update(path)
+    parents, replaced = [size] * size, set()
+    for part in sorted(entry, reverse=True):
+        if part not in replaced:
+            tail, inside = entry[part]
+            parents[inside] = tail
+            while inside != part:
+                replaced.add(inside)
+                inside = outer[inside]
+    return parents

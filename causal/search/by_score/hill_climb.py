@@ -1,0 +1,138 @@
+"""Hill climbing over DAGs, with a tabu list and restarts."""
+
+import collections
+import itertools
+from typing import Any
+
+import numpy as np
+
+from causal.base.arrays import Array
+from causal.base.checks import require_count, require_known, suggests_options
+from causal.base.errors import InputError
+from causal.base.seeds import generator
+from causal.graph.graphs import DAG, PDAG
+from causal.graph.paths import topological_order
+from causal.kernels.jit import kernel
+from causal.scores.cache import Families, family
+from causal.scores.catalogue import ScoreChoice
+from causal.scores.priors import PriorChoice
+from causal.search.by_score.operators import DELETE, INSERT, TURN
+from causal.search.by_score.problem import ScoredProblem
+from causal.search.by_score.structural_em import with_structural_em
+from causal.search.by_score.walk import Walk
+from causal.search.problem import KnowledgeChoice
+from causal.search.result import Result
+
+
+@suggests_options
+@with_structural_em
+def hill_climb(
+    data: Any,
+    *,
+    score: ScoreChoice | None = None,
+    prior: PriorChoice = "uniform",
+    tabu: int | None = None,
+    restarts: int = 0,
+    start: DAG | PDAG | None = None,
+    knowledge: KnowledgeChoice = None,
+    max_parents: int | None = None,
+    seconds: float | None = None,
+    seed: int | None = 0,
+    progress: bool = True,
+) -> Result:
+    """Add, delete or reverse the best arrow, for as long as the score rises.
+
+    Args:
+        tabu: At a local optimum, go on for up to this many moves without a new best, leaving the pairs of
+            the last that many moves alone. 0 is plain hill climbing. By default 10, or 0 past 100
+            variables, where each such move takes longer.
+        restarts: How often to strip the edges off a few random nodes of the best graph, and climb again.
+        start: The graph to start from, less what the knowledge forbids. By default, the empty one.
+        seed: For the restarts.
+
+    The other options are those of `ges`, and the score need not be score-equivalent.
+    """
+    require_count("restarts", restarts)
+    problem = ScoredProblem(data, score, prior, knowledge, max_parents, seconds, progress=progress)
+    tabu = (10 if problem.size <= 100 else 0) if tabu is None else tabu
+    require_count("tabu", tabu)
+    rng = generator(seed)
+    walk = Walk(problem, start_arrows(problem, start), np.ones_like(problem.allowed))
+
+    def search() -> Array:
+        # A first arrow scores the same either way, and a wrong one is costly. Effects tend to depend on
+        # more variables than their causes do, so they win such ties.
+        partners, strength = np.zeros((2, problem.size))
+        weigh_dependence(walk.families, partners, strength, walk.stop)
+        walk.children = np.lexsort((-np.round(strength / (1e4 * problem.tolerance)), -partners))
+        best = tabu_search(walk, tabu)
+        best_score = problem.score_of(best) if restarts else 0
+        for _ in itertools.takewhile(lambda _: not walk.stop[0], range(restarts)):
+            stripped = rng.choice(problem.size, round(np.log(problem.size)) + 1, replace=False)
+            walk.jump(best[~np.isin(best, stripped).any(axis=1) | problem.required[*best.T]])
+            found = tabu_search(walk, tabu)
+            if (found_score := problem.score_of(found)) > best_score + problem.tolerance:
+                best, best_score = found, found_score
+        return best
+
+    return problem.result("hill_climb", problem.run(search), tabu=tabu, restarts=restarts, seed=seed)
+
+
+@kernel
+def weigh_dependence(families: Families, partners: Array, strength: Array, stop: Array) -> None:
+    """For each node, how many others would help it as its only parent, and by how much in all."""
+    for node in range(len(partners)):
+        if not stop[0]:
+            for gain in families.gains[family(families, node, families.sorted_parents[:0])]:
+                if gain > 0:
+                    partners[node] += 1
+                    strength[node] += gain
+
+
+def tabu_search(walk: Walk, length: int) -> Array:
+    """The arrows of the best DAG that the walk passes."""
+    walk.climb((INSERT, DELETE, TURN))
+    best, shortfall, idle = walk.arrows(), 0.0, 0
+    recent: collections.deque[tuple[int, int]] = collections.deque()
+
+    def freeze(x: int, y: int, frozen: bool) -> None:
+        walk.freeze(x, y, frozen)
+        walk.freeze(y, x, frozen)
+
+    while idle < length:
+        gain, x, y = walk.step()
+        if x < 0:
+            break
+        recent.append((x, y))
+        freeze(x, y, True)
+        if len(recent) > length:
+            freeze(*recent.popleft(), False)
+        shortfall, idle = shortfall - gain, idle + 1
+        if shortfall < -walk.problem.tolerance:
+            best, shortfall, idle = walk.arrows(), 0.0, 0
+    for x, y in recent:
+        freeze(x, y, False)
+    walk.jump(best)
+    walk.climb((INSERT, DELETE, TURN))  # a move that was tabu may still improve it
+    return walk.arrows()
+
+
+def start_arrows(problem: ScoredProblem, start: DAG | PDAG | None) -> Array:
+    if start is None:
+        return problem.required_arrows
+    if not isinstance(start, DAG | PDAG):
+        raise InputError(f"start must be a DAG or a PDAG, not a {type(start).__name__}.")
+    require_known("node of the start graph", start.nodes, problem.columns)
+    index = {name: i for i, name in enumerate(problem.names)}
+    edges = (start if isinstance(start, DAG) else start.to_dag()).edges
+    arrows = {(index[a], index[b]) for a, _, b in edges if a in index and b in index}
+    arrows = {arrow for arrow in arrows if problem.allowed[arrow]} | set(
+        map(tuple, problem.required_arrows.tolist())
+    )
+    parents: dict[str, list[str]] = {}
+    for a, b in arrows:
+        parents.setdefault(problem.names[b], []).append(problem.names[a])
+    topological_order(parents, "The start graph, with the required edges,")
+    pairs = np.array(sorted(arrows), np.int64).reshape(-1, 2)
+    problem.require_capacity(pairs, "The start graph")
+    return pairs

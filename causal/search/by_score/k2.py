@@ -1,0 +1,69 @@
+"""The K2 search, for a known order of the variables."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+from causal.base.checks import as_names, require_known, suggests_options
+from causal.base.errors import OptionError, listing
+from causal.data.table import as_data
+from causal.scores.cache import look_up
+from causal.scores.catalogue import ScoreChoice
+from causal.scores.priors import PriorChoice
+from causal.search.by_score.problem import ScoredProblem
+from causal.search.by_score.structural_em import with_structural_em
+from causal.search.problem import KnowledgeChoice
+from causal.search.result import Result
+
+
+@suggests_options
+@with_structural_em
+def k2(
+    data: Any,
+    *,
+    order: Iterable[str] | None = None,
+    score: ScoreChoice | None = None,
+    prior: PriorChoice = "uniform",
+    knowledge: KnowledgeChoice = None,
+    max_parents: int | None = None,
+    seconds: float | None = None,
+    progress: bool = True,
+) -> Result:
+    """Give each node the best earlier parent, for as long as its score rises (Cooper and Herskovits 1992).
+
+    Args:
+        order: All columns, causes first. By default the table's own order; the result depends on it.
+        score: By default K2 for a categorical table, and otherwise BIC.
+
+    The other options are those of `ges`.
+    """
+    data = as_data(data)
+    score = "k2" if score is None and data.kind == "categorical" else score
+    problem = ScoredProblem(data, score, prior, knowledge, max_parents, seconds, progress=progress)
+    if order is None:
+        problem.notes.append("K2 took the order of the columns as the causal order; the graph depends on it.")
+    names = data.columns if order is None else as_names(order)
+    require_known("column in the order", names, data.columns)
+    if wrong := [name for name in problem.names if names.count(name) != 1]:
+        raise OptionError(f"The order must list each column once, unlike {listing(wrong)}.")
+    position = np.array([names.index(name) for name in problem.names])
+    for a, b in problem.required_arrows:
+        if position[a] > position[b]:
+            raise OptionError(
+                f"The order contradicts the required {problem.names[a]} --> {problem.names[b]}."
+            )
+    families = problem.families(slots=1)
+
+    def choose_parents(node: int) -> list[tuple[int, int]]:
+        chosen = problem.required[:, node].copy()
+        while not problem.crew.stop[0]:
+            gains = families.gains[look_up(families, node, np.flatnonzero(chosen))]
+            gains = np.where((position < position[node]) & ~chosen, gains, -np.inf)
+            if gains.max() <= problem.tolerance:
+                break
+            chosen[np.argmax(gains >= gains.max() - problem.tolerance)] = True
+        return [(int(parent), node) for parent in np.flatnonzero(chosen)]
+
+    arrows = problem.run(lambda: [arrow for node in range(problem.size) for arrow in choose_parents(node)])
+    return problem.result("k2", arrows, order=names)

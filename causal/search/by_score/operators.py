@@ -1,0 +1,262 @@
+"""Insert, delete and turn: the steps between equivalence classes (Chickering 2002; Hauser and Bühlmann 2012).
+
+Each picks a member in which y has its parents and a clique of its neighbours as parents, and changes one
+edge x → y in that DAG. So all three read their gains from the same few families of y.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from causal.base.arrays import Array
+from causal.graph.compiled.essential import EquivalenceClass, add_edge, relabel, remove_edge
+from causal.graph.compiled.extension import peel_sinks
+from causal.graph.compiled.working import IN, LINE, LINES, NONE, OUT, WorkingGraph, adjacent, mark, reach
+from causal.kernels.bits import clear, contains, flip, include, lowest, spread
+from causal.kernels.jit import inline, inner
+from causal.scores.cache import Families, family
+
+INSERT, DELETE, TURN = range(3)
+
+
+class Moves(NamedTuple):
+    """Scratch for finding moves, and the rules of the search."""
+
+    parents: Array  # y's parents, followed by the clique being tried
+    stack: Array  # where each node of that clique stands among y's adjacent nodes
+    best_clique: Array
+    other_parents: Array
+    candidates: Array
+    candidate_gains: Array
+    bucket: Array
+    peeled: Array
+    reached: Array  # as bits
+    lost: Array
+    blocked: Array  # by y, as bits: the nodes to which a path ruled out a good move
+    frozen: Array  # frozen[y, x]: no move may make or remove x → y
+    tolerance: float
+    stop: Array  # polled between cliques, of which there can be exponentially many
+
+
+def moves_for(size: int, tolerance: float, stop: Array) -> Moves:
+    return Moves(
+        parents=np.empty(size, np.int64),
+        stack=np.empty(size, np.int64),
+        best_clique=np.empty(size, np.int64),
+        other_parents=np.empty(size, np.int64),
+        candidates=np.empty(size, np.int64),
+        candidate_gains=np.empty(size),
+        bucket=np.empty(size, np.int64),
+        peeled=np.empty(size, np.int64),
+        reached=np.zeros(size // 64 + 1, np.int64),
+        lost=np.zeros(size // 64 + 1, np.int64),
+        blocked=np.zeros((size, size // 64 + 1), np.int64),
+        frozen=np.zeros((size, size), np.bool_),
+        tolerance=tolerance,
+        stop=stop,
+    )
+
+
+@inline
+def list_parents(graph: WorkingGraph, node: int, out: Array) -> int:
+    count = 0
+    for other in adjacent(graph, node):
+        if graph.edge[node, other] == IN:
+            out[count] = other
+            count += 1
+    return count
+
+
+@inline
+def next_clique(graph: WorkingGraph, y: int, clique: Array, stack: Array, size: int) -> int:
+    """Step to the next clique among y's neighbours, depth first. Returns its size, or 0 after the last."""
+    position = stack[size - 1] + 1 if size else 0
+    while size or position < graph.degree[y]:
+        if position == graph.degree[y]:
+            size -= 1
+            position = stack[size] + 1
+            continue
+        node = graph.adjacency[y, position]
+        fits = graph.edge[y, node] == LINE
+        for i in range(size):
+            fits &= graph.edge[node, clique[i]] != NONE
+        if fits:
+            clique[size], stack[size] = node, position
+            return size + 1
+        position += 1
+    return 0
+
+
+@inline
+def holds(nodes: Array, node: int) -> bool:
+    for other in nodes:
+        if other == node:
+            return True
+    return False
+
+
+@inline
+def can_point_at(graph: WorkingGraph, y: int, clique: Array) -> bool:
+    """Under knowledge, a neighbour of y may be a parent of one in the clique, and must then be in it too
+    (Fang and He 2020)."""
+    for node in clique:
+        for other in adjacent(graph, node):
+            if graph.edge[node, other] == IN and graph.edge[y, other] == LINE and not holds(clique, other):
+                return False
+    return True
+
+
+@inner
+def reach_around(graph: WorkingGraph, y: int, clique: Array, reached: Array) -> None:
+    """The set of nodes that y reaches by semi-directed paths that avoid the clique."""
+    clear(reached)
+    for node in clique:
+        flip(reached, node)
+    spread(graph.exits, y, reached, graph.found)
+    for node in clique:
+        flip(reached, node)
+
+
+@inner
+def choose_member(state: EquivalenceClass, moves: Moves, y: int, clique: Array, turned: int) -> bool:
+    """Make the member one in which y's lines point away from it, but for those from the clique.
+
+    For a turn, the lines at `turned` point away from it, but for those from y and the clique. Returns
+    whether there is such a member.
+    """
+    graph, bucket, peeled = state.graph, moves.bucket, moves.peeled
+    ends = 1 if turned < 0 else 2
+    size = 0
+    for end in range(ends):
+        start = turned if end else y
+        if not graph.seen[start]:
+            for i in range(reach(graph, start, LINES)):
+                bucket[size] = graph.found[i]
+                size += 1
+    for i in range(size):
+        graph.seen[bucket[i]] = False
+    directed = 0
+    for end in range(ends):
+        node = turned if end else y
+        for other in adjacent(graph, node):
+            if graph.edge[node, other] == LINE:
+                mark(graph, node, other, IN if holds(clique, other) else OUT)
+                graph.found[directed] = other + end * len(graph.degree)
+                directed += 1
+    exists = peel_sinks(graph, bucket[:size], peeled) == size
+    for i in range(directed):
+        end, other = divmod(graph.found[i], len(graph.degree))
+        mark(graph, turned if end else y, other, LINE)
+    if exists:
+        for node in peeled[:size]:  # sinks come first, and the last word on a line is its tail's
+            for other in adjacent(graph, node):
+                if graph.edge[node, other] == LINE:
+                    state.member[node, other], state.member[other, node] = True, False
+    return exists
+
+
+@inline
+def turning_gain(
+    families: Families, graph: WorkingGraph, moves: Moves, x: int, y: int, clique: Array
+) -> float:
+    """What x gains by losing its parent y, in the member where the clique points at both."""
+    parents = moves.other_parents
+    count = list_parents(graph, x, parents)
+    if graph.edge[x, y] == LINE:
+        parents[count] = y
+        count += 1
+    for node in clique:
+        if graph.edge[x, node] == LINE:
+            parents[count] = node
+            count += 1
+    return families.gains[family(families, x, parents[:count]), y]
+
+
+@inner
+def can_turn(state: EquivalenceClass, moves: Moves, x: int, y: int, clique: Array) -> bool:
+    """Whether the edge from y to x turns with no cycle: y must reach no other parent of x."""
+    graph, possible = state.graph, True
+    reach_around(graph, y, clique, moves.reached)
+    for other in adjacent(graph, x):
+        if graph.edge[x, other] == IN and other != y and contains(moves.reached, other):
+            include(moves.blocked[y], other)
+            possible = False
+    if possible and not choose_member(state, moves, y, clique, x):
+        include(moves.blocked[y], y)  # a change to the lines around y may allow it
+        return False
+    return possible
+
+
+@inline
+def above(values: Array, bar: float) -> int:
+    """Which of up to 64 values exceed the bar, as bits."""
+    word = 0
+    for i in range(len(values)):
+        word |= (values[i] > bar) << i
+    return word
+
+
+@inline
+def best_insertion(graph: WorkingGraph, moves: Moves, y: int, clique: Array, gains: Array, bar: float) -> int:
+    """The best x above the bar, or -1. It is valid if the clique blocks all semi-directed paths to it."""
+    best, is_reach_known = -1, False
+    for i in range(len(moves.reached)):
+        helpful = above(gains[64 * i : 64 * i + 64], bar) & ~graph.exits[y, i]
+        if helpful and not is_reach_known:
+            reach_around(graph, y, clique, moves.reached)
+            is_reach_known = True
+        moves.blocked[y, i] |= helpful & moves.reached[i]
+        helpful &= ~moves.reached[i]
+        while helpful:
+            x = 64 * i + lowest(helpful)
+            helpful &= helpful - 1
+            if gains[x] > bar and not (graph.edge[y, x] or moves.frozen[y, x]):
+                best, bar = x, gains[x] + moves.tolerance
+    return best
+
+
+@inner
+def best_move(
+    families: Families, state: EquivalenceClass, moves: Moves, kind: int, y: int, bar: float
+) -> tuple[float, int, int]:
+    """The best move of this kind into y that gains more than the bar: its gain, its x, and the size of its
+    clique, which is left in `best_clique`. If there is none, the gain is minus infinity."""
+    graph, frozen, parents = state.graph, moves.frozen[y], moves.parents
+    best_gain, best_x, best_size = -np.inf, -1, 0
+    base, size = list_parents(graph, y, parents), 0
+    while True:
+        clique, x, count = parents[base : base + size], -1, 0
+        if can_point_at(graph, y, clique):
+            gains = families.gains[family(families, y, parents[: base + size])]
+            if kind == INSERT:
+                x = best_insertion(graph, moves, y, clique, gains, bar)
+                if x >= 0:
+                    best_gain, bar = gains[x], gains[x] + moves.tolerance
+            else:  # copied, since looking at another family may overwrite these gains
+                for other in adjacent(graph, y):
+                    if holds(parents[: base + size], other) == (kind == DELETE) and not frozen[other]:
+                        moves.candidates[count], moves.candidate_gains[count] = other, gains[other]
+                        count += 1
+        for i in range(count):
+            other, gain = moves.candidates[i], moves.candidate_gains[i]
+            if kind == TURN and gain > -np.inf:
+                gain += turning_gain(families, graph, moves, other, y, clique)
+            if gain > bar and (kind == DELETE or can_turn(state, moves, other, y, clique)):
+                x, best_gain, bar = other, gain, gain + moves.tolerance
+        if x >= 0:
+            best_x, best_size = x, size
+            for i in range(size):
+                moves.best_clique[i] = clique[i]
+        size = next_clique(graph, y, parents[base:], moves.stack, size)
+        if size == 0 or moves.stop[0]:
+            return best_gain, best_x, best_size
+
+
+@inner
+def make_move(state: EquivalenceClass, moves: Moves, kind: int, x: int, y: int, clique: Array) -> None:
+    choose_member(state, moves, y, clique, x if kind == TURN else -1)
+    if kind != INSERT:
+        remove_edge(state, x, y)
+    if kind != DELETE:
+        add_edge(state, x, y)
+    relabel(state)

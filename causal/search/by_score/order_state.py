@@ -1,0 +1,204 @@
+"""An order of the nodes with its DAG: adapting its families, building a first one, and shuffling it."""
+
+import copy
+from typing import NamedTuple
+
+import numpy as np
+
+from causal.base.arrays import Array
+from causal.kernels.jit import inline, inner, kernel
+from causal.scores.cache import Families, family, scramble
+
+INDEX_BITS = (1 << 20) - 1
+
+
+class Ordering(NamedTuple):
+    """An order of the nodes, and for each one parents among the earlier nodes that no single change improves.
+
+    The tables of families have two more rows than nodes: scratch for the two nodes that are swapping.
+    """
+
+    order: Array
+    position: Array
+    parents: Array
+    counts: Array
+    scores: Array
+    relation: Array  # relation[node, other] is one of the three below
+    looks: Array  # how many more sweeps will try to move each node
+    earlier_scores: Array
+    scratch: Array
+    draws: Array  # the counter of a random stream, in its one entry
+    tolerance: float
+
+    def copy(self) -> "Ordering":
+        return copy.deepcopy(self)
+
+    @property
+    def total(self) -> float:
+        return float(self.scores[: len(self.order)].sum())
+
+
+NEITHER, PARENT, WANTED = range(3)
+
+
+def ordering_of(size: int, arrows: Array, capacity: int, tolerance: float) -> Ordering:
+    """A DAG's families, as a start for `settle` or, if it has only required arrows, for `build_order`."""
+    state = Ordering(
+        order=np.arange(size),
+        position=np.arange(size),
+        parents=np.zeros((size + 2, min(capacity, size) + 1), np.int64),
+        counts=np.zeros(size + 2, np.int64),
+        scores=np.zeros(size + 2),
+        relation=np.zeros((size + 2, size), np.uint8),
+        looks=np.empty(size, np.int64),
+        earlier_scores=np.zeros(size),
+        scratch=np.empty((2, size), np.int64),
+        draws=np.zeros(1, np.int64),
+        tolerance=tolerance,
+    )
+    for parent, child in arrows:
+        state.parents[child, state.counts[child]] = parent
+        state.counts[child] += 1
+    return state
+
+
+@inline
+def best_available(gains: Array, position: Array, limit: int) -> int:
+    """The node before the limit with the largest gain, if that is positive.
+
+    Positive floats sort as their bits do, so with the index in the lowest bits this is an integer maximum,
+    which vectorises. Gains that agree to nine digits tie.
+    """
+    bits, best = gains.view(np.int64), 0
+    for w in range(len(bits)):
+        best = max(best, bits[w] & ~INDEX_BITS | w if position[w] < limit else 0)
+    return best & INDEX_BITS
+
+
+@inline
+def toggle(parents: Array, count: int, node: int) -> int:
+    for i in range(count):
+        if parents[i] == node:
+            parents[i] = parents[count - 1]
+            return count - 1
+    parents[count] = node
+    return count + 1
+
+
+@inline
+def copy_family(state: Ordering, source: int, row: int) -> None:
+    state.counts[row], state.scores[row] = state.counts[source], state.scores[source]
+    for i in range(state.counts[source]):
+        state.parents[row, i] = state.parents[source, i]
+
+
+@inner
+def adapt(families: Families, state: Ordering, node: int, row: int, change: int, limit: int) -> int:
+    """Add or drop one parent in a scratch row, and then whichever before the limit gains most, until none
+    does. Returns the family's slot."""
+    parents, count = state.parents[row], state.counts[row]
+    while True:
+        if change >= 0:
+            count = toggle(parents, count, change)
+        slot = family(families, node, parents[:count])
+        change = best_available(families.gains[slot], state.position, limit)
+        if not (families.gains[slot, change] > state.tolerance and state.position[change] < limit):
+            state.counts[row], state.scores[row] = count, families.scores[slot]
+            return slot
+
+
+@inline
+def relate(state: Ordering, row: int, gains: Array) -> None:
+    relation = state.relation[row]
+    for w in range(len(gains)):
+        relation[w] = WANTED if gains[w] > state.tolerance else NEITHER
+    for i in range(state.counts[row]):
+        relation[state.parents[row, i]] = PARENT
+
+
+@inline
+def adopt(state: Ordering, node: int, row: int, gains: Array) -> None:
+    """Make a scratch row the node's family."""
+    copy_family(state, row, node)
+    relate(state, node, gains)
+
+
+@kernel
+def build_order(families: Families, state: Ordering, merit: Array, stop: Array) -> None:
+    """From families of required parents alone: place next the node that the placed ones explain best.
+
+    For a Gaussian score this follows a pivoted Cholesky decomposition. `merit` is scratch.
+    """
+    size, scratch = len(state.order), len(state.order)
+    for node in range(size):
+        state.position[node], merit[node] = size, 0
+        copy_family(state, node, scratch)
+        if not stop[0]:
+            gains = families.gains[adapt(families, state, node, scratch, -1, 0)]
+            adopt(state, node, scratch, gains)
+            for gain in gains:  # where nothing is explained yet, start at the strongest dependence
+                merit[node] = max(merit[node], gain * 1e-6)
+    for place in range(size):
+        best = -1
+        for node in range(size):
+            if state.position[node] == size and (best < 0 or merit[node] > merit[best] + state.tolerance):
+                ready = True
+                for i in range(state.counts[node]):
+                    ready &= state.position[state.parents[node, i]] < size
+                best = node if ready else best
+        state.order[place], state.position[best] = best, place
+        for node in range(size):
+            if state.position[node] == size and state.relation[node, best] == WANTED and not stop[0]:
+                copy_family(state, node, scratch)
+                slot = adapt(families, state, node, scratch, best, size)
+                merit[node] += state.scores[scratch] - state.scores[node]
+                adopt(state, node, scratch, families.gains[slot])
+
+
+@inline
+def draw(state: Ordering, bound: int) -> int:
+    state.draws[0] += 1
+    return np.int64(scramble(state.draws[0]) % np.uint64(bound))  # type: ignore[return-value]
+
+
+@inner
+def pull_parents_forward(state: Ordering, changeable: Array, required_only: bool) -> None:
+    """Keep the order, except that a node's late parents, and theirs, move to just before it, at random."""
+    size, wanted, stack = len(state.order), state.scratch[0], state.scratch[1]
+    for i in range(size):
+        wanted[i], state.position[i] = state.order[i], size
+    placed = 0
+    for start in wanted:
+        stack[0], height = start, int(state.position[start] == size)
+        while height:
+            node, late = stack[height - 1], 0
+            for parent in state.parents[node, : state.counts[node]]:
+                if state.position[parent] == size and not (required_only and changeable[node, parent]):
+                    late += 1
+                    if draw(state, late) == 0:
+                        stack[height] = parent
+            if late:
+                height += 1
+            else:
+                state.order[placed], state.position[node] = node, placed
+                placed, height = placed + 1, height - 1
+
+
+@inner
+def shuffle(families: Families, state: Ordering, swaps: int) -> None:
+    """Draw another order of the same DAG, swap some random pairs in it, and adapt the families."""
+    size, order = len(state.order), state.order
+    for i in range(size):
+        j = draw(state, i + 1)
+        order[i], order[j] = order[j], order[i]
+    pull_parents_forward(state, families.rules.changeable, False)
+    for _ in range(swaps):
+        i, j = draw(state, size), draw(state, size)
+        order[i], order[j] = order[j], order[i]
+    pull_parents_forward(state, families.rules.changeable, True)
+    for node in range(size):
+        state.counts[size] = 0
+        for parent in state.parents[node, : state.counts[node]]:
+            if state.position[parent] < state.position[node]:
+                state.counts[size] = toggle(state.parents[size], state.counts[size], parent)
+        adopt(state, node, size, families.gains[adapt(families, state, node, size, -1, state.position[node])])

@@ -1,0 +1,128 @@
+"""What every score-based search shares."""
+
+from collections.abc import Callable, Iterable
+from typing import Any
+
+import numpy as np
+
+from causal.base.arrays import Array
+from causal.base.checks import require_count
+from causal.base.errors import OptionError, listing
+from causal.base.memory import require_memory
+from causal.data.table import as_data
+from causal.graph.compiled.essential import equivalence_class
+from causal.graph.compiled.working import arrows_and_lines, pairs_where
+from causal.graph.graphs import DAG
+from causal.graph.targets import cut_edges
+from causal.kernels.threads import Crew, T
+from causal.scores.cache import Families, remember, total_score
+from causal.scores.catalogue import ScoreChoice, choose_score, rules_for
+from causal.scores.priors import PriorChoice, as_prior
+from causal.scores.subsets import SubsetScores
+from causal.search.problem import KnowledgeChoice, Problem
+from causal.search.result import Result
+
+
+class ScoredProblem(Problem):
+    """Data, score, prior, knowledge and limits, checked and made ready for a kernel."""
+
+    def __init__(
+        self,
+        data: Any,
+        score: ScoreChoice | None,
+        prior: PriorChoice,
+        knowledge: KnowledgeChoice,
+        max_parents: int | None,
+        seconds: float | None,
+        n_jobs: int | None = 1,
+        progress: bool = False,
+    ) -> None:
+        self.crew = Crew(n_jobs, seconds, progress)
+        self.data = data = as_data(data)
+        size = len(data.variables)
+        require_memory(40 * size**2, f"A search over {size:,} columns", "Use fewer columns.")
+        super().__init__(data, knowledge)
+        self.score, self.prior = choose_score(score, data), as_prior(prior)
+        self.scorer = self.score.prepare(data, self.crew)
+        if not self.scorer.threads:
+            self.crew.size = 1
+        self.max_parents, capacity = max_parents, self.scorer.capacity
+        if max_parents is not None:
+            require_count("max_parents", max_parents)
+            capacity = np.minimum(capacity, min(max_parents, size))
+        self.required_arrows = pairs_where(self.required)
+        self.capacity = capacity
+        self.require_capacity(self.required_arrows, "The knowledge")
+        changeable = (self.allowed & ~self.required).T if self.knowledge else self.allowed
+        self.rules = rules_for(data, self.prior, changeable, capacity)
+        self.subsets = SubsetScores(data, self.scorer, self.rules, self.required, self.crew)
+        # Gains closer than this are ties: rounding grows with the rows, and so depends on their order.
+        self.tolerance = 1e-8 + 1e-10 * data.rows
+        self.memories: list[Families] = []
+
+    def run(self, work: Callable[..., T], *arguments: object) -> T:
+        """Do a task of unknown length, and show how many scores it has taken."""
+        if self.size <= 12 and self.scorer.threads and self.crew.is_brief(10 * self.scorer.cost):
+            return work(*arguments)
+        with self.crew.track(lambda: f"Searching: {self.evaluations:,} scores", None, lambda: 0):
+            return self.crew.run(work, *arguments)
+
+    @property
+    def evaluations(self) -> int:
+        return self.size * sum(int(memory.computed[0]) for memory in self.memories)
+
+    def families(self, slots: int | None = None) -> Families:
+        """A new memory of scored families, for one thread."""
+        self.memories.append(families := remember(self.scorer.make_state(), self.rules, slots))
+        return families
+
+    def memory(self, thread: int = 0) -> Families:
+        """The memory of scored families that the searches on one thread share."""
+        while len(self.memories) <= thread:
+            self.families()
+        return self.memories[thread]
+
+    def require_equivalence(self, method: str) -> None:
+        for part in (self.score, self.prior):
+            if not part.equivalent:
+                raise OptionError(
+                    f"{method} needs all DAGs of a class to score the same, and {part} doesn't promise that. "
+                    "Use order_search or hill_climb. A function that is score-equivalent declares it with "
+                    "@causal.score_equivalent."
+                )
+
+    def require_capacity(self, arrows: Array, subject: str) -> None:
+        if over := self.names_where(np.bincount(arrows[:, 1], minlength=self.size) > self.capacity):
+            raise OptionError(f"{subject} has more parents than max_parents or the rows allow, at {over}.")
+
+    def names_where(self, flags: Array) -> str:
+        return listing(self.names[i] for i in np.flatnonzero(flags))
+
+    def score_of(self, arrows: Array) -> float:
+        arrows = arrows[np.argsort(arrows[:, 1])]
+        starts = np.searchsorted(arrows[:, 1], np.arange(self.size + 1))
+        score = total_score(self.memory(), arrows[:, 0].copy(), starts)
+        self.crew.raise_if_failed()
+        return score
+
+    def note_caps(self, counts: Array) -> None:
+        """Say where these numbers of parents reach a cap that the user didn't ask for."""
+        most = self.scorer.capacity
+        if full := self.names_where((counts == most) & (most < self.size - 1)):
+            self.notes.append(
+                f"Parents were capped at what the rows can bear, {most.min()} or more, for {full}."
+            )
+
+    def result(self, method: str, arrows: Iterable[Any], **options: Any) -> Result:
+        """The result for the DAG that a search ended on."""
+        pairs = np.array(arrows, np.int64).reshape(-1, 2)
+        score = self.score_of(pairs)
+        self.note_caps(np.bincount(pairs[:, 1], minlength=self.size))
+        if self.crew.out_of_time:
+            self.notes.append(f"Stopped after {self.crew.seconds} seconds, with the best graph so far.")
+        pinned = cut_edges(self.names, self.targets) | ~self.allowed.T
+        graph = self.pdag(*arrows_and_lines(equivalence_class(pairs, pinned, grows=False).graph))
+        dag = DAG._from_pairs(self.names, pairs, (), self.columns, self.targets, self.knowledge)
+        used = {"score": self.score, "prior": self.prior, "max_parents": self.max_parents}
+        options = {"method": method, **used, **options, "seconds": self.crew.seconds}
+        return Result(graph, dag, score, options, tuple(self.notes), self.evaluations)

@@ -1,0 +1,1 @@
+"""Searches by conditional independence tests: PC and FCI."""

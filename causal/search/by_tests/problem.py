@@ -1,0 +1,196 @@
+"""What the searches by tests share: their set-up, their time limit, and a result that explains itself."""
+
+import math
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from causal.base.arrays import Array
+from causal.base.checks import require_count, require_known, require_number
+from causal.base.clock import clock
+from causal.base.errors import InputError, OptionError, listing
+from causal.base.memory import require_memory
+from causal.data.table import Data
+from causal.graph.edges import Edge
+from causal.graph.graphs import PDAG, named_edges
+from causal.graph.pag import PAG
+from causal.graph.zhang import Triple
+from causal.independence.catalogue import TestChoice, choose_test
+from causal.independence.oracle import DSeparation, Oracle
+from causal.kernels.threads import Crew
+from causal.search.by_tests.batches import NOBODY, Tester
+from causal.search.by_tests.colliders import RULES
+from causal.search.by_tests.skeleton import Records, Skeleton
+from causal.search.problem import KnowledgeChoice, Problem
+from causal.search.result import Result
+
+OVERTIME = 0.1  # the share of the time limit that is added for directing an unfinished skeleton
+
+Reasons = Callable[[str, str], Iterable[str]]  # what directed the edge between two nodes
+
+
+@dataclass(frozen=True)
+class Explanation:
+    """Why two nodes are adjacent or not.
+
+    Attributes:
+        pair: The two nodes.
+        edge: Their edge, or None.
+        given: The set that separated them or, if none did, the one that came nearest.
+        p_value: Of the test given that set, or NaN if there was none.
+        reasons: What directed the edge, or what overruled the test.
+    """
+
+    pair: tuple[str, str]
+    edge: Edge | None
+    given: tuple[str, ...]
+    p_value: float
+    reasons: tuple[str, ...]
+
+    def __str__(self) -> str:
+        subject = str(self.edge or f"No edge between {self.pair[0]} and {self.pair[1]}")
+        test = f"p = {self.p_value:.3g} given {listing(self.given) or 'nothing'}"
+        found = "not tested" if math.isnan(self.p_value) else f"at most {test}" if self.edge else test
+        return f"{subject}: {'; '.join([found, *self.reasons])}."
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class TestedResult(Result):
+    """The `Result` of `pc` or `fci`.
+
+    Attributes:
+        ambiguous: The unshielded triples (a, b, c) that the tests left undecided. They direct nothing.
+        conflicts: The directions that were called for, but lost to knowledge or to stronger evidence.
+        tests_by_depth: How many tests had 0, 1, 2... nodes in their conditioning set.
+        finished: False if the time limit ended the search.
+    """
+
+    __test__ = False
+
+    graph: PDAG | PAG  # type: ignore[assignment]
+    ambiguous: tuple[Triple, ...]
+    conflicts: tuple[str, ...]
+    tests_by_depth: tuple[int, ...]
+    finished: bool
+    _names: Sequence[str] = field(compare=False)
+    _records: Records = field(compare=False)
+    _reasons: Reasons = field(compare=False)
+
+    def explain(self, a: str, b: str) -> Explanation:
+        """The evidence for or against an edge between two nodes, and what directed it."""
+        a, b = str(a), str(b)
+        require_known("node", [a, b], self.graph.nodes, InputError)
+        if a == b:
+            raise InputError("explain takes two different nodes.")
+        if constant := {a, b}.difference(self._names):
+            return Explanation((a, b), None, (), math.nan, (f"{min(constant)} is constant",))
+        (log_p,), (nodes,) = self._records.on(np.array([[self._names.index(a), self._names.index(b)]]))
+        p_value = math.exp(log_p) if log_p > -math.inf else math.nan
+        edge = next((edge for edge in self.graph.edges if {edge.source, edge.target} == {a, b}), None)
+        reasons = list(dict.fromkeys(self._reasons(a, b))) if edge else []
+        if (edge is not None) == (p_value > self.options["alpha"]):
+            reasons.insert(0, "the knowledge overrules the tests")
+        given = tuple(sorted(self._names[node] for node in nodes if node != NOBODY))
+        return Explanation((a, b), edge, given, p_value, tuple(reasons))
+
+
+class TestedProblem(Problem):
+    """The data, the knowledge and the test of one search."""
+
+    __test__ = False
+
+    def __init__(
+        self,
+        data: Data | Oracle,
+        knowledge: KnowledgeChoice,
+        crew: Crew,
+        *,
+        alpha: float,
+        test: TestChoice | None,
+        max_depth: int | None,
+        skeleton: str = "stable",
+        colliders: str = RULES[0],
+    ) -> None:
+        require_number("alpha", alpha, 0, 1, strict=True)
+        require_known("kind of skeleton", [skeleton], ("stable", "original"))
+        require_known("rule for colliders", [colliders], RULES)
+        if max_depth is not None:
+            require_count("max_depth", max_depth)
+        if isinstance(data, Oracle) and test is not None:
+            raise OptionError("An oracle answers by d-separation, so it takes no test.")
+        chosen = DSeparation() if isinstance(data, Oracle) else choose_test(test, data)
+        chosen.require_level(alpha)
+        size = len(data.variables)
+        require_memory(40 * size**2, f"Testing all pairs of {size:,} columns", "Use fewer columns.")
+        super().__init__(data, knowledge)
+        self.options: dict[str, Any] = {"alpha": alpha, "test": chosen, "max_depth": max_depth}
+        self.options |= {"skeleton": skeleton, "colliders": colliders}
+        self.crew, self.finished = crew, True
+        crew.size = crew.size if chosen.threads else 1
+        most_given = min(chosen.most_given(data), size if max_depth is None else max_depth)
+        self.tester = Tester(
+            chosen.prepare(data, crew), data.targeted, alpha, most_given, crew, chosen.cost(data)
+        )
+
+    def skeleton(self, possible: Array) -> Skeleton:
+        skeleton = Skeleton(self.tester, possible, self.required | self.required.T)
+        place = {name: i for i, name in enumerate(self.columns)}
+        is_stable = self.options["skeleton"] == "stable"
+        skeleton.thin(None if is_stable else np.array([place[name] for name in self.names]))
+        return skeleton
+
+    def start_overtime(self) -> None:
+        """Go on briefly after the time limit."""
+        self.finished, self.crew.stop[0] = False, False
+        self.crew.deadline = clock.now() + OVERTIME * (self.crew.seconds or 0)
+        self.notes.append(
+            f"Stopped after {self.crew.seconds:g} s. Every missing edge was ruled out by a test, but more "
+            "tests could remove others, and only directions that hold either way are shown. Set max_depth, "
+            "or allow more seconds."
+        )
+
+    def named(self, triples: Array) -> list[Triple]:
+        return [(self.names[a], self.names[b], self.names[c]) for a, b, c in triples.tolist()]
+
+    def result(
+        self,
+        graph: PDAG | PAG,
+        skeleton: Skeleton,
+        ambiguous: Array,
+        conflicts: Iterable[object],
+        reasons: Reasons,
+        **options: Any,
+    ) -> TestedResult:
+        doubted, unexplained = (named_edges(self.names, (), pairs) for pairs in skeleton.clashes())
+        lost, undecided = tuple(dict.fromkeys(map(str, conflicts))), tuple(sorted(self.named(ambiguous)))
+        findings: dict[str, Sequence[object]] = {
+            "The tests separate these pairs, but the knowledge requires an edge": doubted,
+            "No test separates these pairs, but the knowledge forbids an edge": unexplained,
+            "Overruled by knowledge or by stronger evidence": lost,
+            "The tests don't tell whether these are colliders": [" - ".join(triple) for triple in undecided],
+        }
+        notes = [*self.notes, *(f"{what}: {listing(items)}." for what, items in findings.items() if items)]
+        tester = self.tester
+        if tester.was_capped and tester.most_given != self.options["max_depth"]:
+            notes.append(f"There are too few rows to condition on more than {tester.most_given} columns.")
+        if self.finished and isinstance(graph, PDAG) and not graph.is_extendable:
+            notes.append(
+                "The tests fit no DAG, so the graph is no equivalence class; see to_dag(repair=True)."
+            )
+        if self.finished and isinstance(graph, PAG) and not graph.is_ancestral:
+            notes.append("The tests fit no ancestral graph: some marks contradict others.")
+        return TestedResult(
+            graph=graph,
+            options={**options, **self.options, "seconds": self.crew.seconds},
+            notes=tuple(notes),
+            evaluations=tester.tests.total(),
+            ambiguous=undecided,
+            conflicts=lost,
+            tests_by_depth=tuple(tester.tests[size] for size in range(max(+tester.tests, default=-1) + 1)),
+            finished=self.finished,
+            _names=self.names,
+            _records=skeleton.records,
+            _reasons=reasons,
+        )

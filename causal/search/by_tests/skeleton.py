@@ -1,0 +1,134 @@
+"""The edges that no test removes, and the evidence on every pair."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from causal.base.arrays import Array
+from causal.search.by_tests.batches import NOBODY, REMOVABLE, REQUIRED, Evidence, Pools, Questions, Tester
+
+
+class Record(NamedTuple):
+    keys: Array  # x * size + y for each pair, ascending
+    evidence: Evidence
+
+
+class Records(NamedTuple):
+    """Every round of tests that could remove an edge."""
+
+    size: int
+    rounds: list[Record]
+
+    def on(self, pairs: Array) -> Evidence:
+        """The set that separated each pair, or else the one that came nearest."""
+        wanted, found = pairs.min(axis=1) * self.size + pairs.max(axis=1), Evidence.none(len(pairs))
+        for keys, evidence in self.rounds:
+            at = np.searchsorted(keys, wanted).clip(max=len(keys) - 1)
+            there = np.flatnonzero(keys[at] == wanted)
+            found = found.improved(there, evidence.some(at[there]))
+        return found
+
+    def add(self, pairs: Array, evidence: Evidence) -> Record:
+        """Record a round whose pairs come in any order, and perhaps more than once."""
+        keys = pairs.min(axis=1) * self.size + pairs.max(axis=1)
+        order = np.lexsort((-evidence.log_p, keys))
+        keys, firsts = np.unique(keys[order], return_index=True)
+        self.rounds.append(Record(keys, evidence.some(order[firsts])))
+        return self.rounds[-1]
+
+
+class Skeleton:
+    """The pairs (x, y), x < y, that no set has separated so far, and those that knowledge keeps.
+
+    A pair that knowledge rules out is no edge, but is tested like one: its separating set is needed, and
+    if it has none, that is a clash with the data.
+
+    Args:
+        tester: What answers.
+        possible: The pairs that may be adjacent, as a symmetric matrix.
+        required: Those that stay, whatever their tests say.
+    """
+
+    def __init__(self, tester: Tester, possible: Array, required: Array) -> None:
+        self.tester, self.possible, self.required = tester, possible.ravel(), required.ravel()
+        self.size = len(possible)
+        self.records = Records(self.size, [])
+        self.keys = np.flatnonzero(~np.tri(self.size, dtype=np.bool_))
+        self.pairs = np.empty((len(self.keys), 2), np.int64)
+        np.divmod(self.keys, self.size, out=(self.pairs[:, 0], self.pairs[:, 1]))
+        self.log_p = np.full(len(self.keys), -np.inf)  # the largest so far
+
+    @property
+    def edges(self) -> Array:
+        return self.pairs[self.possible[self.keys]]
+
+    def strongest_first(self) -> Array:
+        """The edges, in an order that names don't decide."""
+        order = np.argsort(self.log_p[self.possible[self.keys]], kind="stable")
+        return self.in_turn(self.edges[order], self.neighbours())
+
+    def neighbours(self) -> Pools:
+        return Pools.of_neighbours(self.edges, self.log_p[self.possible[self.keys]], self.tester.size)
+
+    def in_turn(self, pairs: Array, neighbours: Pools) -> Array:
+        """Each pair with first the end that has fewer neighbours or, on a tie, closer ones."""
+        weight = np.bincount(self.pairs.ravel(), np.repeat(self.log_p.clip(-1e300), 2), self.tester.size)
+        rank = np.argsort(np.lexsort((weight, neighbours.sizes)))
+        return np.where(rank[pairs[:, :1]] < rank[pairs[:, 1:]], pairs, pairs[:, ::-1])
+
+    def thin(self, columns: Array | None = None) -> None:
+        """Try ever larger sets among the neighbours of either end.
+
+        Neighbours are fixed for all sets of one size, so the order of the tests decides nothing (Colombo and
+        Maathuis 2014). Given the position of each variable's column, edges instead go at once, in that order.
+        """
+        tester, size, pairs = self.tester, 0, self.pairs
+        neighbours = Pools(np.empty(0, np.int64), np.zeros(tester.size + 1, np.int64))
+        active: Array | slice = slice(None)
+        while len(pairs):
+            if columns is None or not size:  # with no set to choose, no order matters
+                questions = Questions(pairs, self.in_turn(pairs, neighbours) if size else pairs)
+                found = tester.try_size(questions, neighbours, size, tester.log_alpha)
+                self.records.rounds.append(Record(self.keys[active], found))
+            else:
+                found = self.records.add(*self.try_in_order(pairs, size, columns)).evidence
+            self.remove_separated(active, found.log_p)
+            neighbours, size = self.neighbours(), size + 1
+            room = neighbours.sizes[self.pairs].max(axis=1) - self.possible[self.keys]
+            pairs = self.pairs[active := tester.can_grow(room, size)]
+
+    def try_in_order(self, pairs: Array, size: int, columns: Array) -> tuple[Array, Evidence]:
+        """The original PC: each x in turn tries its pairs, with the neighbours that it still has."""
+        standing = np.zeros((self.size, self.size), np.uint8)
+        standing.flat[self.keys] = np.where(self.required[self.keys], REQUIRED, REMOVABLE)
+        asked, edges = (np.concatenate([some, some[:, ::-1]]) for some in (pairs, self.edges))
+        asked = asked[np.lexsort(columns[asked].T[::-1])]
+        edges = edges[np.lexsort((columns[edges[:, 1]], edges[:, 0]))]
+        neighbours = Pools(edges[:, 1].copy(), np.searchsorted(edges[:, 0], np.arange(self.size + 1)))
+        questions = Questions(asked, np.where([True, False], asked, NOBODY))
+        found = self.tester.try_size(
+            questions, neighbours, size, self.tester.log_alpha, standing=standing | standing.T
+        )
+        return asked, found
+
+    def retest(self, questions: Questions, pools: Pools) -> bool:
+        """Try these edges given subsets of other pools. Returns whether any went."""
+        before = len(self.keys)
+        if len(questions.pairs):
+            found = self.tester.smallest_sets(questions, pools, self.tester.log_alpha)
+            keys, best = self.records.add(questions.pairs, found)
+            self.remove_separated(np.searchsorted(self.keys, keys), best.log_p)
+        return len(self.keys) < before
+
+    def remove_separated(self, positions: Array | slice, log_p: Array) -> None:
+        self.log_p[positions] = np.maximum(self.log_p[positions], log_p)
+        stays = np.flatnonzero((self.log_p <= self.tester.log_alpha) | self.required[self.keys])
+        self.keys, self.pairs, self.log_p = (
+            self.keys[stays],
+            self.pairs.take(stays, axis=0),
+            self.log_p[stays],
+        )
+
+    def clashes(self) -> tuple[Array, Array]:
+        """The required pairs that a test separates, and the forbidden ones that none does."""
+        return self.pairs[self.log_p > self.tester.log_alpha], self.pairs[~self.possible[self.keys]]
