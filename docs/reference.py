@@ -19,12 +19,13 @@ TITLES = {
     "graph": "Graphs",
     "posterior": "Posteriors",
     "effects": "Effects and experiments",
+    "design": "Choosing experiments",
     "network": "Networks",
     "evaluate": "Evaluation",
     "simulate": "Simulation",
     "datasets": "Data sets",
     "runner": "Configs",
-    "checks": "Errors",
+    "base": "Errors",
 }
 SEAMS = ("independence", "scores")  # their classes' methods serve the searches, as most of Data's do
 OF_DATA = ("frame", "from_covariance", "kind", "targets", "targets_by_condition", "with_targets")

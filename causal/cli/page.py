@@ -8,6 +8,7 @@ import jinja2
 import numpy as np
 
 from causal.base.errors import InputError, listing
+from causal.data.columns import CategoricalColumn
 from causal.data.table import Data
 from causal.graph.io.drawing import as_image, draw
 from causal.graph.pag import PAG
@@ -70,7 +71,7 @@ def describe_columns(data: Data) -> Iterator[tuple[str, str, str]]:
         if data.has_rows:
             (column,) = data.cells([name])
             present = column.values[~column.missing]
-            if column.states is not None:
+            if isinstance(column, CategoricalColumn):
                 values = listing(column.states[np.unique(present)], 8)
             elif len(present):
                 values = f"{present.min():g} to {present.max():g}"

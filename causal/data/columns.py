@@ -1,176 +1,107 @@
-"""Deciding what each column of a table holds."""
+"""The kinds of column. Each class says how its cells are stored, and how they enter a regression."""
 
-import re
-import unicodedata
-from collections.abc import Collection
-from typing import NamedTuple
+import dataclasses
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
 
 from causal.base.arrays import Array
-from causal.base.errors import DataError, listing
-
-MOST_WHOLE_STATES = 10
-MOST_STATES = 1000
-
-NUMBER = re.compile(r"[-+−(]?[$€£]?\s?[-+]?[.,]?\d[\d.,' \xa0\u202f]*(e[-+]?\d+)?\s?[-%$€£)]?", re.I)  # noqa: RUF001
-WITH_UNIT = re.compile(r"[-+<>~]?\s?\d+([.,]\d+)?\s?[^\d\s]{0,6}")
-IDENTIFIER = re.compile(r"(.*[\W_])?(?i:id)|.*[a-z]I[Dd]|(?i:id)[\W_].*")
-DATE = re.compile(
-    r"(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{2,4}"
-    r"|\d\d?[- ][a-z]{3,9}[- ]\d{2,4}|[a-z]{3,9} \d\d?, \d{4})([ T].*)?",
-    re.I,
-)
+from causal.data.regression import indicators, standardised
 
 
-class Column(NamedTuple):
-    """Numbers with NaN for missing, or else positions in `states` with -1 for missing."""
+@dataclass(frozen=True, eq=False)
+class Column(ABC):
+    """The cells of one variable."""
 
+    kind: ClassVar[str]
     values: Array
-    states: pd.Index | None = None
 
     @property
+    @abstractmethod
     def missing(self) -> Array:
-        return ~np.isfinite(self.values) if self.states is None else self.values < 0
+        """Flags the cells that have no value."""
 
     @property
     def is_complete(self) -> bool:
-        least = self.values.min()  # NaN, if there is any
-        return bool(least == least if self.states is None else least >= 0)
+        return not self.missing.any()
+
+    @property
+    def observed(self) -> Array:
+        """The values of the cells that have one."""
+        return self.values[~self.missing]
 
     @property
     def varies(self) -> bool:
-        first, last = self.values[0], self.values[-1]
-        if first != last and (first + last == first + last if self.states is None else min(first, last) >= 0):
+        ends = self.at([0, -1]).observed
+        if len(ends) == 2 and ends[0] != ends[1]:  # which settles most columns without a pass over the rows
             return True
-        present = self.values[~self.missing]
-        return len(present) > 0 and not is_constant(present)
+        observed = self.observed
+        return len(observed) > 0 and not is_constant(observed)
 
-    def take(self, rows: Array) -> "Column":
-        """These rows, and the states that occur in them."""
-        values = self.values.take(rows)
-        if (
-            self.states is None
-            or (seen := np.bincount(values[values >= 0], minlength=len(self.states)) > 0).all()
-        ):
-            return Column(values, self.states)
-        return Column(np.append(seen.cumsum() - 1, -1).astype(values.dtype)[values], self.states[seen])
+    def with_values(self, values: Array) -> Self:
+        return dataclasses.replace(self, values=values)
 
-    def to_pandas(self) -> Array | pd.Categorical:
-        return self.values if self.states is None else pd.Categorical.from_codes(self.values, self.states)
+    def at(self, rows: Any) -> Self:
+        """These rows."""
+        return self.with_values(self.values[rows])
+
+    def compacted(self) -> Self:
+        """Without what no cell uses."""
+        return self
+
+    @abstractmethod
+    def regressors(self) -> Array:
+        """What stands for a complete column in a linear model, as [regressor, row]."""
+
+    @abstractmethod
+    def to_pandas(self) -> Array | pd.Categorical: ...
+
+
+@dataclass(frozen=True, eq=False)
+class ContinuousColumn(Column):
+    """Numbers, with NaN for missing."""
+
+    kind = "continuous"
+
+    @property
+    def missing(self) -> Array:
+        return np.isnan(self.values)
+
+    def regressors(self) -> Array:
+        return standardised(self.values)[None]
+
+    def to_pandas(self) -> Array:
+        return self.values
+
+
+@dataclass(frozen=True, eq=False)
+class CategoricalColumn(Column):
+    """Positions in `states`, with -1 for missing."""
+
+    kind = "categorical"
+    states: pd.Index
+
+    @property
+    def missing(self) -> Array:
+        return self.values < 0
+
+    def compacted(self) -> Self:
+        occurs = np.bincount(self.observed, minlength=len(self.states)) > 0
+        if occurs.all():
+            return self
+        positions = np.append(occurs.cumsum() - 1, -1).astype(self.values.dtype)
+        return dataclasses.replace(self, values=positions[self.values], states=self.states[occurs])
+
+    def regressors(self) -> Array:
+        """Indicators of the states that occur, but for the first."""
+        return indicators(self.values, np.flatnonzero(np.bincount(self.values))[1:])
+
+    def to_pandas(self) -> pd.Categorical:
+        return pd.Categorical.from_codes(self.values, self.states)
 
 
 def is_constant(values: Array) -> bool:
     return bool(values[0] == values[-1] and (values == values[0]).all())
-
-
-def read_columns(
-    frame: pd.DataFrame, categorical: Collection[str], continuous: Collection[str]
-) -> tuple[dict[str, Column], list[str]]:
-    """The table's usable columns by name, and a note for each one left out."""
-    names = frame.columns.tolist()
-    numeric = [name for name, dtype in zip(names, frame.dtypes, strict=True) if dtype.kind in "iuf"]
-    block = frame if len(numeric) == len(names) else frame[numeric]
-    numbers = np.array(block.to_numpy(np.float64, na_value=np.nan).T, order="C")
-    for name, infinite in zip(numeric, np.isinf(numbers).any(axis=1), strict=True):
-        if infinite:
-            raise DataError(f"Column {name!r} holds an infinite value.")
-    # One fraction among the first rows settles most columns at a glance.
-    fractional = (np.abs(numbers[:, :32] - np.round(numbers[:, :32])) > 0).any(axis=1)
-    settled = {name for name, settles in zip(numeric, fractional, strict=True) if settles}
-    values = dict(zip(numeric, numbers, strict=True))
-    others = dict(frame.items()) if len(numeric) < len(names) else {}
-
-    columns, notes = {}, []
-    for name in names:
-        column: Column | str
-        if name in categorical:
-            column = as_categorical(frame[name])
-        elif name in continuous or name in settled:
-            column = Column(values[name] if name in values else as_numbers(name, frame[name]))
-        else:
-            column = infer_from_numbers(name, values[name]) if name in values else infer(name, others[name])
-        if isinstance(column, str):
-            notes.append(f"Left out column {name!r}: it {column}.")
-        elif column.states is not None and len(column.states) > MOST_STATES:
-            raise DataError(
-                f"Column {name!r} has {len(column.states):,} categories, and the limit is {MOST_STATES:,}. "
-                f"Merge them, or set exclude={[name]}."
-            )
-        else:
-            columns[name] = column
-    return columns, notes
-
-
-def as_categorical(cells: pd.Series) -> Column:
-    if isinstance(cells.dtype, pd.CategoricalDtype):
-        return Column(cells.array.codes.copy(), cells.dtype.categories)
-    return Column(*pd.factorize(cells, sort=True))
-
-
-def as_numbers(name: str, cells: pd.Series) -> Array:
-    numbers = pd.to_numeric(cells.astype(object), errors="coerce").to_numpy(np.float64, na_value=np.nan)
-    if (stray := np.flatnonzero(~np.isfinite(numbers) & cells.notna().to_numpy())).size:
-        raise DataError(
-            f"Column {name!r} is read as numbers, but data row {stray[0] + 1} holds "
-            f"{cells.iloc[stray[0]]!r}. Mend such cells or leave them empty. If the cells are "
-            f"categories, set categorical={[name]}."
-        )
-    return numbers
-
-
-def infer_from_numbers(name: str, values: Array) -> Column | str:
-    """The column, or the reason to leave it out."""
-    codes, distinct = pd.factorize(values, sort=True)
-    if len(distinct) == 0:
-        return "is empty"
-    if (distinct != np.round(distinct)).any() or np.abs(distinct).max() > 2**53:
-        return Column(values)
-    if len(distinct) <= MOST_WHOLE_STATES:
-        return Column(codes, pd.Index(distinct.astype(np.int64)))
-    if distinct[-1] - distinct[0] + 1 == len(distinct) == len(values):
-        return f"counts the rows; continuous={[name]} keeps it"
-    if IDENTIFIER.fullmatch(name):
-        return f"is named like an identifier; continuous={[name]} keeps it"
-    return Column(values)
-
-
-def infer(name: str, cells: pd.Series) -> Column | str:
-    """For cells that are not stored as numbers: the column, or the reason to leave it out."""
-    if cells.dtype.kind in "mM":
-        return "holds dates or times"
-    try:
-        column = as_categorical(cells)
-    except TypeError:
-        return "holds lists or other compound values"
-    if isinstance(cells.dtype, pd.CategoricalDtype) or cells.dtype.kind == "b":
-        return column
-    assert column.states is not None
-    labels = [str(state).strip() for state in column.states]
-    present = column.values[column.values >= 0]
-    if not labels:
-        return "is empty"
-    if all(map(DATE.fullmatch, labels)):
-        return f"holds dates; categorical={[name]} keeps it"
-    numeric = np.array([NUMBER.fullmatch(label) is not None for label in labels])
-    is_identifier = len(labels) == len(present) > 2 or len(labels) > max(
-        len(present) / 2, 2 * MOST_WHOLE_STATES
-    )
-    measures = sum(WITH_UNIT.fullmatch(label) is not None for label in labels)
-    is_measured = max(numeric.sum(), measures) > MOST_WHOLE_STATES and not IDENTIFIER.fullmatch(name)
-    if is_measured or numeric.all() or (numeric.any() and numeric[present].mean() >= 0.8):
-        return infer_from_numbers(name, as_numbers(name, cells))
-    if is_identifier:
-        return f"is an identifier, with {len(labels):,} different texts in {len(present):,} rows"
-    spellings: dict[str, list[object]] = {}
-    for label, state in zip(labels, column.states, strict=True):
-        spellings.setdefault(unicodedata.normalize("NFKC", label).casefold().rstrip("."), []).append(state)
-    for alike in spellings.values():
-        if len(alike) > 1:
-            raise DataError(
-                f"Column {name!r} has categories that differ only in case, spacing or the like: "
-                f"{listing(map(repr, alike))}. Spell them alike, or set categorical={[name]} to keep them "
-                "apart."
-            )
-    return column

@@ -7,7 +7,7 @@ import numpy as np
 
 from causal.base.arrays import Array
 from causal.base.errors import DataError, listing
-from causal.data.columns import Column
+from causal.data.columns import CategoricalColumn, Column
 
 POLICIES = ("auto", "drop", "error", "em", "testwise")
 REMEDIES = "Fill the cells, leave those columns out, or set missing='drop' to drop the rows anyway."
@@ -63,7 +63,9 @@ def way_out(columns: Mapping[str, Column], holes: Mapping[str, Array]) -> str:
             rest = {name: column for name, column in columns.items() if name not in sparse}
             also = " and missing='drop'" if lost.any() and related_column(rest, ~lost) else ""
             return f" Set exclude={sparse}{also} to do without the emptiest, which costs {lost.sum():,} rows."
-    numeric = {name: column.states is None for name, column in columns.items() if column.varies}
+    numeric = {
+        name: not isinstance(column, CategoricalColumn) for name, column in columns.items() if column.varies
+    }
     rarer = min(([name for name in numeric if numeric[name] == kind] for kind in (True, False)), key=len)
     if 0 < len(rarer) <= min(MOST_SUGGESTED, len(numeric) / 4):
         return f" Set exclude={rarer} to leave columns of one type, whose rows EM can keep."
@@ -76,7 +78,9 @@ def related_column(columns: Mapping[str, Column], complete: Array) -> str | None
     for name, column in columns.items():
         observed = ~column.missing
         if (dropped := ~complete[observed]).any():
-            p_values[name] = difference(column.values[observed], dropped, column.states is not None)
+            p_values[name] = difference(
+                column.values[observed], dropped, isinstance(column, CategoricalColumn)
+            )
     clear = [name for name, p in p_values.items() if p * len(p_values) < LEVEL]
     return min(clear, key=p_values.__getitem__, default=None)
 

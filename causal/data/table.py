@@ -1,6 +1,5 @@
 """`Data`: a checked table, with its column types and experimental conditions."""
 
-import collections
 import copy
 from collections.abc import Iterable, Mapping
 from functools import cached_property
@@ -12,7 +11,7 @@ import pandas as pd
 from causal.base.arrays import Array
 from causal.base.checks import as_names, require_count, require_known, suggests_options
 from causal.base.errors import DataError, listing
-from causal.data.columns import Column, is_constant, read_columns
+from causal.data.columns import Column, is_constant
 from causal.data.conditions import (
     Conditions,
     Group,
@@ -22,8 +21,10 @@ from causal.data.conditions import (
     target_set,
 )
 from causal.data.counts import Codes, encode
+from causal.data.frames import as_frame
 from causal.data.missing import POLICIES, REMEDIES, judge_holes
 from causal.data.moments import Moments, moments, moments_of_covariance, require_independent
+from causal.data.recognition import read_columns
 from causal.graph.targets import Targets
 from causal.kernels.threads import blas_for
 
@@ -107,20 +108,17 @@ class Data:
         self.variables = tuple(sorted(self._columns.keys() - constant.keys()))
         if not self.variables:
             raise DataError(" ".join(["The table has no column that varies.", *self.notes]))
-        self.types = {
-            name: "constant" if name in constant else "continuous" if c.states is None else "categorical"
-            for name, c in self._columns.items()
-        }
+        self.types = {name: "constant" if name in constant else c.kind for name, c in self._columns.items()}
 
     def _settle_holes(self, policy: str, has_targets: bool) -> None:
-        kinds = {column.states is None for column in self._columns.values() if column.varies}
+        kinds = {column.kind for column in self._columns.values() if column.varies}
         em_applies = len(kinds) == 1 and (has_targets or len(self.conditions.labels) == 1)
         if (verdict := judge_holes(self._columns, policy, em_applies=em_applies)) is None:
             return
         self.notes.append(verdict.note)
         if verdict.policy == "drop":
             rows = verdict.complete
-            self._columns = {name: Column(c.values[rows], c.states) for name, c in self._columns.items()}
+            self._columns = {name: c.at(rows) for name, c in self._columns.items()}
             self.conditions = self.conditions.restricted(rows)
         else:
             self.missing, self._objection = verdict.policy, verdict.objection
@@ -232,7 +230,7 @@ class Data:
         for name in list(vars(data)):
             if isinstance(getattr(Data, name, None), cached_property):
                 delattr(data, name)
-        data._columns = {name: column.take(rows) for name, column in self._columns.items()}
+        data._columns = {name: column.at(rows).compacted() for name, column in self._columns.items()}
         data.conditions, data.notes = self.conditions.restricted(rows), []
         data._take_stock()
         data.notes = list(dict.fromkeys([*self.notes, *data.notes]))
@@ -252,9 +250,7 @@ class Data:
         """The same table with its holes filled, from the values of all variables."""
         data = copy.copy(self)
         vars(data).pop("frame", None)
-        data._columns = {
-            name: Column(values.get(name, c.values), c.states) for name, c in self._columns.items()
-        }
+        data._columns = {name: c.with_values(values.get(name, c.values)) for name, c in self._columns.items()}
         data.missing, data.is_completed, data.set_outright = None, True, self.set_outright
         return data
 
@@ -303,8 +299,7 @@ class Data:
         if self.intervention == "soft" and outright.any():
             rows = self.conditions.row_lists()
             for variable, condition in np.argwhere(self.targeted):
-                cells = (column := self._columns[self.variables[variable]]).values[rows[condition]]
-                cells = cells[~Column(cells, column.states).missing]
+                cells = self._columns[self.variables[variable]].at(rows[condition]).observed
                 outright[variable, condition] = len(cells) < LEAST_ROWS_OF_SOFT_TARGET or is_constant(cells)
         return outright
 
@@ -317,19 +312,6 @@ class Data:
     def targets(self) -> Targets:
         """The family of target sets that decides which directions these data can reveal."""
         return revealing_targets(self.conditions.targets, zip(self.variables, self.groups, strict=True))
-
-
-def as_frame(table: Any) -> pd.DataFrame:
-    """A DataFrame whose columns have distinct text names."""
-    if not isinstance(table, pd.DataFrame | Mapping) and np.ndim(table) != 2:
-        hint = " To read a file, call read_data." if isinstance(table, str) else ""
-        raise DataError(f"Data must be a DataFrame or a 2-D array, not a {type(table).__name__}.{hint}")
-    frame = table if isinstance(table, pd.DataFrame) else pd.DataFrame(table, copy=False)
-    given = frame.columns.tolist()
-    names = [str(name) for name in given]
-    if repeated := [name for name, count in collections.Counter(names).items() if count > 1]:
-        raise DataError(f"Column names must differ, but these repeat: {listing(map(repr, repeated))}.")
-    return frame if names == given else frame.set_axis(names, axis=1)
 
 
 def require_rows(rows: int) -> None:

@@ -13,7 +13,8 @@ from causal.base.arrays import Array
 from causal.base.checks import require_number
 from causal.base.errors import DataError, OptionError, listing
 from causal.base.memory import require_memory
-from causal.data.columns import Column
+from causal.data.columns import CategoricalColumn, Column
+from causal.data.regression import number_strata
 from causal.data.table import Data
 from causal.network.distributions.states import position
 
@@ -52,17 +53,17 @@ class Query:
         if contrast is not None and (isinstance(contrast, str) or np.shape(contrast) != (2,)):
             raise OptionError(f"contrast must be a pair (treated, control), not {contrast!r}.")
         self.contrast: Sequence[Any] | None = contrast
-        if self.x.states is not None:
+        if isinstance(self.x, CategoricalColumn):
             self.contrast = positions(self.x, cause, contrast, "contrast, the treated one first")
         else:
             for value in () if contrast is None else contrast:
                 require_number(f"A value of {cause}", value, -math.inf)
         if self.contrast is not None and self.contrast[0] == self.contrast[1]:
             raise OptionError(f"contrast needs two different values, not {contrast!r}.")
-        if own.states is None and state is not None:
+        if not isinstance(own, CategoricalColumn) and state is not None:
             raise OptionError(f"{outcome!r} is continuous, so it takes no state.")
-        self.y, self.is_chance, self.state = own.values, own.states is not None, None
-        if own.states is not None:
+        self.y, self.is_chance, self.state = own.values, isinstance(own, CategoricalColumn), None
+        if isinstance(own, CategoricalColumn):
             chosen = positions(own, outcome, None if state is None else [state], "state")[0]
             self.y, self.state = (own.values == chosen).astype(np.float64), own.states[chosen]
 
@@ -71,7 +72,10 @@ class Query:
         """The contrast in the user's terms."""
         if self.contrast is None:
             return None, None
-        return tuple(value if self.x.states is None else self.x.states[value] for value in self.contrast)
+        return tuple(
+            value if not isinstance(self.x, CategoricalColumn) else self.x.states[value]
+            for value in self.contrast
+        )
 
     def __str__(self) -> str:
         outcome = f"P({self.outcome} = {self.state})" if self.is_chance else self.outcome
@@ -79,9 +83,8 @@ class Query:
         return f"{self.cause} ({how}) on {outcome}"
 
 
-def positions(column: Column, name: str, states: Any, option: str) -> list[int]:
+def positions(column: CategoricalColumn, name: str, states: Any, option: str) -> list[int]:
     """Of two states, the second is the default and the first the control."""
-    assert column.states is not None
     labels = tuple(column.states.tolist())
     if states is None and len(labels) > 2:
         raise OptionError(f"{name!r} has the states {listing(labels)}. Choose with the option {option}.")
@@ -89,35 +92,26 @@ def positions(column: Column, name: str, states: Any, option: str) -> list[int]:
 
 
 def strata_of(columns: Sequence[Column], rows: int) -> Array:
-    strata = np.zeros(rows, np.int64)
-    for column in columns:
-        strata = pd.factorize(strata * (int(column.values.max()) + 1) + column.values)[0]
-    return strata
+    return number_strata((column.values for column in columns), rows)
 
 
 def features(columns: Sequence[Column], rows: int) -> Array:
-    """Standardised numbers, and indicators of all states but the first."""
-    widths = [1 if column.states is None else len(column.states) for column in columns]
+    """As [row, regressor]."""
+    widths = [len(column.states) if isinstance(column, CategoricalColumn) else 1 for column in columns]
     require_memory(80 * rows * sum(widths), "This regression", "Adjust for fewer states.")
-    blocks = [
-        (values[:, None] - values.mean()) / (values.std() or 1)
-        if states is None
-        else np.eye(len(states))[values, 1:]
-        for values, states in columns
-    ]
-    return np.hstack([np.empty((rows, 0)), *blocks])
+    return np.vstack([np.empty((0, rows)), *(column.regressors() for column in columns)]).T
 
 
 def adjusted(query: Query, given: Sequence[str], fitted: Array, population: Array) -> Estimate:
     """Fit the outcome to the cause and these variables on some rows, and average over a population."""
     columns, x = query.data.cells(given), query.x.values[fitted]
-    if query.x.states is not None and query.contrast is not None:
+    if isinstance(query.x, CategoricalColumn) and query.contrast is not None:
         if not all((x == state).any() for state in query.contrast):
             raise NoEvidence(f"The rows that bear on the effect of {query} lack one of the two states.")
         fitted = fitted & np.isin(query.x.values, query.contrast)
     elif len(x) < 3 or x.min() == x.max():
         raise NoEvidence(f"{query.cause!r} doesn't vary in the rows that bear on the effect of {query}.")
-    if all(column.states is not None for column in (query.x, *columns)):
+    if all(isinstance(column, CategoricalColumn) for column in (query.x, *columns)):
         return stratified(query, strata_of(columns, len(fitted)), fitted, population)
     return regressed(query, features(columns, len(fitted)), fitted, population)
 
@@ -161,7 +155,7 @@ def regressed(query: Query, covariates: Array, fitted: Array, population: Array)
 
     def design(cause: Any, rows: Array) -> Array:
         values = np.broadcast_to(cause, x.shape)[rows, None]
-        if query.x.states is None or query.contrast is None:
+        if not isinstance(query.x, CategoricalColumn) or query.contrast is None:
             return np.hstack([base[rows], (values - centre) / unit])
         return np.hstack([base[rows] * (values == state) for state in query.contrast])
 
@@ -178,7 +172,7 @@ def regressed(query: Query, covariates: Array, fitted: Array, population: Array)
         raise NoEvidence(f"What must be adjusted for leaves no variation to show the effect of {query}.")
     if not spanned.all():
         observed, *designs = (own @ axes[:, spanned] for own in (observed, *designs))
-    for state in levels if query.is_chance and query.x.states is not None else ():
+    for state in levels if query.is_chance and isinstance(query.x, CategoricalColumn) else ():
         if np.ptp(y[arm := x[fitted] == state]) == 0:  # half a row of each kind, or it would have no variance
             y[arm] = (y[arm].sum() + 0.5) / (arm.sum() + 1)
     with warnings.catch_warnings():
@@ -213,9 +207,9 @@ def through_front_door(
 ) -> Estimate:
     """The cause's effect on the mediators, times theirs on the outcome given the cause."""
     columns = query.data.cells(mediators)
-    if all(column.states is not None for column in columns):
+    if all(isinstance(column, CategoricalColumn) for column in columns):
         strata = strata_of(columns, len(rows))
-        columns = [Column(strata, pd.RangeIndex(strata.max() + 1))]
+        columns = [CategoricalColumn(strata, pd.RangeIndex(strata.max() + 1))]
     table = np.column_stack([query.x.values, query.y, features(columns, len(rows))])[rows]
 
     def slopes(inputs: Array, outputs: Array) -> Array:
@@ -223,7 +217,7 @@ def through_front_door(
 
     def formula(sample: Array) -> float:
         x, y, m = sample[:, 0], sample[:, 1], sample[:, 2:]
-        if query.x.states is None or query.contrast is None:
+        if not isinstance(query.x, CategoricalColumn) or query.contrast is None:
             change = 1 if query.contrast is None else query.contrast[0] - query.contrast[1]
             return float(change * slopes(x[:, None], m)[0] @ slopes(np.column_stack([m, x]), y)[:-1])
         treated, control = (m[x == state].mean(axis=0) for state in query.contrast)
@@ -232,7 +226,9 @@ def through_front_door(
         )
 
     x = table[:, 0]
-    if len(np.unique(x)) < 2 or (query.x.states is not None and not np.isin(query.contrast or (), x).all()):
+    if len(np.unique(x)) < 2 or (
+        isinstance(query.x, CategoricalColumn) and not np.isin(query.contrast or (), x).all()
+    ):
         raise NoEvidence(f"The cause doesn't vary as asked in the rows that bear on the effect of {query}.")
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", RuntimeWarning)  # a resample may miss a rare state

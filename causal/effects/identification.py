@@ -8,6 +8,7 @@ import numpy as np
 
 from causal.base.arrays import Array
 from causal.base.errors import InputError
+from causal.data.columns import CategoricalColumn
 from causal.data.table import Data
 from causal.effects.adjustment import Adjustment, NotIdentified, front_door_set
 from causal.effects.estimators import Estimate, NoEvidence, Query, adjusted, through_front_door
@@ -141,7 +142,7 @@ def by_adjustment(query: Query, question: Adjustment, given: Collection[str]) ->
         query.data, lambda targets: structure.possible_descendants(targets).isdisjoint(given)
     )
     if not population.any():
-        if query.is_chance or query.x.states is not None:
+        if query.is_chance or isinstance(query.x, CategoricalColumn):
             raise NoEvidence(f"Every condition changes what the effect of {query} must be averaged over.")
         population = fitted  # a slope is the same in any population
     return Answer(adjusted(query, sorted(given), fitted, population), "adjustment", tuple(sorted(given)))

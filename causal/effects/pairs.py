@@ -12,6 +12,7 @@ from causal.base.arrays import Array
 from causal.base.checks import as_names, suggests_options
 from causal.base.memory import require_memory
 from causal.base.seeds import generator
+from causal.data.columns import CategoricalColumn
 from causal.data.table import Data
 from causal.effects.adjustment import NotIdentified
 from causal.effects.draws import EffectDraws
@@ -78,7 +79,8 @@ def rank_effects(
 
 
 def queries(data: Data, cause: str, outcome: str) -> Iterator[Query]:
-    (_, levels), (_, states) = data.cells([cause, outcome])
+    columns = data.cells([cause, outcome])
+    levels, states = (column.states if isinstance(column, CategoricalColumn) else None for column in columns)
     contrasts = [None] if levels is None else [(treated, levels[0]) for treated in levels[1:]]
     chosen = [None] if states is None or len(states) == 2 else states
     return (Query(data, cause, outcome, *pair) for pair in itertools.product(contrasts, chosen))

@@ -20,6 +20,7 @@ from causal.data.table import Data, as_data
 from causal.evaluate.learners import Choice, as_function, graph_of, wanted
 from causal.evaluate.resampling import resampled, rows_by_condition
 from causal.graph.edges import ARROW, HEAD, LINE, Edge, as_edge
+from causal.graph.findings import Finding
 from causal.graph.graphs import DAG, PDAG, Graph
 from causal.graph.pag import PAG
 from causal.kernels.threads import Crew
@@ -33,7 +34,7 @@ Fit = Callable[[Sequence[int]], list[Graph]]
 
 
 @dataclass(frozen=True, eq=False)
-class Bootstrap:
+class Bootstrap(Finding):
     """
     Attributes:
         graphs: One for each resample.
@@ -48,6 +49,9 @@ class Bootstrap:
 
     def __str__(self) -> str:
         return "\n".join(f"{Edge(*edge)}\t{share:.3f}" for *edge, share, _ in self.frequencies().to_numpy())
+
+    def single_graph(self, caller: str) -> Graph:
+        return self.graph
 
     def frequencies(self) -> pd.DataFrame:
         """A row per edge found: its `frequency`, and the `adjacency` of its ends under any mark."""

@@ -13,7 +13,7 @@ import pandas as pd
 
 from causal.base.arrays import Array
 from causal.base.errors import InputError
-from causal.data.columns import Column
+from causal.data.columns import CategoricalColumn, Column
 from causal.data.table import Data
 from causal.independence.seam import StateMaker, Test, independence, invariance
 from causal.kernels.callback import call_back, expose
@@ -70,11 +70,13 @@ class ArrayTest(Test):
 
         def answer(x: str | int, y: str, given: list[str], left_out: tuple[int, ...]) -> Outcome:
             first = (
-                columns[x] if isinstance(x, str) else Column((of_row == x).astype(np.int64), pd.RangeIndex(2))
+                columns[x]
+                if isinstance(x, str)
+                else CategoricalColumn((of_row == x).astype(np.int64), pd.RangeIndex(2))
             )
             chosen = [first, *(columns[name] for name in (y, *sorted(given)))]
             kept = ~np.logical_or.reduce([np.isin(of_row, left_out), *(column.missing for column in chosen)])
-            first, second, *rest = (Column(values[kept], states) for values, states in chosen)
+            first, second, *rest = (column.at(kept) for column in chosen)
             return self.run(first, second, rest) if kept.sum() > 1 else Outcome(0, 0, 0)
 
         return callback_states(answer, data.variables, len(data.sizes), crew)

@@ -8,9 +8,11 @@ import pandas as pd
 
 from causal.base.arrays import Array
 from causal.base.errors import DataError, InputError, listing, unknown
-from causal.data.columns import Column, is_constant, read_columns
+from causal.data.columns import CategoricalColumn, Column, ContinuousColumn, is_constant
 from causal.data.conditions import Conditions
-from causal.data.table import Data, as_frame
+from causal.data.frames import as_frame
+from causal.data.recognition import read_columns
+from causal.data.table import Data
 from causal.network.distributions.states import States, position
 
 
@@ -45,7 +47,7 @@ class Cells(NamedTuple):
         return own if any(self.columns[name].missing[rows].any() for name in (node, *own)) else None
 
     def restricted(self, rows: Array) -> "Cells":
-        columns = {node: Column(column.values[rows], column.states) for node, column in self.columns.items()}
+        columns = {node: column.at(rows) for node, column in self.columns.items()}
         return Cells(columns, self.conditions.restricted(rows), self.index[rows], self.is_perfect)
 
 
@@ -82,7 +84,9 @@ def infer_states(
         if frame[node].dtype.kind not in "iuf":
             columns |= read_columns(frame[[node]], {node}, ())[0]
     return {
-        node: tuple(column.states.tolist()) for node, column in columns.items() if column.states is not None
+        node: tuple(column.states.tolist())
+        for node, column in columns.items()
+        if isinstance(column, CategoricalColumn)
     }
 
 
@@ -102,22 +106,23 @@ def read_cells(data: Any, nodes: Collection[str], states: States, unseen: Collec
     columns = {}
     for node in nodes:
         if node not in states:
-            columns[node] = found.get(node) or Column(np.full(len(frame), np.nan))
+            columns[node] = found.get(node) or ContinuousColumn(np.full(len(frame), np.nan))
             continue
-        codes, labels = found.get(node) or (np.full(len(frame), -1), pd.Index([]))
-        assert labels is not None
+        column = found.get(node) or CategoricalColumn(np.full(len(frame), -1), pd.Index([]))
+        assert isinstance(column, CategoricalColumn)
+        codes, labels = column.values, column.states
         places = np.full(len(labels) + 1, -1, np.min_scalar_type(-len(states[node])))
         try:
             for code in np.flatnonzero(np.bincount(codes + np.intp(1))[1:]):
                 places[code] = position(node, labels[code : code + 1].tolist()[0], states[node])
         except InputError as error:
             raise DataError(f"In the table, {error}") from None
-        columns[node] = Column(places[codes], pd.RangeIndex(len(states[node])))
+        columns[node] = CategoricalColumn(places[codes], pd.RangeIndex(len(states[node])))
     cells = Cells(columns, conditions, frame.index, isinstance(data, Data) and data.intervention == "perfect")
     for targets, rows in cells.regimes():
         for node in targets:  # a target that was set to one value has it in its missing cells too
             values, holes = columns[node].values.copy(), columns[node].missing[rows]
             if 0 < holes.sum() < len(rows) - 1 and is_constant(seen := values[rows[~holes]]):
                 values[rows] = seen[0]
-                columns[node] = Column(values, columns[node].states)
+                columns[node] = columns[node].with_values(values)
     return cells

@@ -16,6 +16,7 @@ from causal.base.checks import require_count, require_known, require_number
 from causal.base.errors import InputError
 from causal.graph.consensus import consensus
 from causal.graph.edges import ARROW, Edge
+from causal.graph.findings import Finding
 from causal.graph.graphs import DAG, PDAG
 from causal.graph.knowledge import Knowledge
 from causal.graph.targets import Targets, cut_edges
@@ -48,7 +49,7 @@ class Exact:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Posterior:
+class Posterior(Finding):
     """A sequence of DAGs, drawn from the posterior. `posterior[i]` is a `DAG`.
 
     Attributes:
@@ -96,6 +97,12 @@ class Posterior:
 
         caption = "The pairs that are more likely joined than not, with the probability of the arrow shown."
         return as_html(self, len(self.nodes), [repr(self)[1:-1], caption, *self.notes])
+
+    def single_graph(self, caller: str) -> DAG:
+        raise InputError(
+            f"{caller} takes one graph, and a posterior holds many. Pass posterior.consensus(), or the most "
+            "probable class, posterior.top_classes(1)[0].graph."
+        )
 
     def arrows(self, draw: int) -> Array:
         """A draw's edges as rows (parent, child) of positions in `nodes`."""

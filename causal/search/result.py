@@ -3,11 +3,12 @@
 from dataclasses import dataclass, field
 from typing import Any
 
+from causal.graph.findings import Finding
 from causal.graph.graphs import DAG, PDAG
 
 
 @dataclass(frozen=True, repr=False)
-class Result:
+class Result(Finding):
     """
     Attributes:
         graph: The equivalence class that was found, under the data's targets and the knowledge.
@@ -25,6 +26,9 @@ class Result:
     options: dict[str, Any] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
     evaluations: int = 0
+
+    def single_graph(self, caller: str) -> PDAG:
+        return self.graph
 
     def describe_options(self) -> str:
         return ", ".join(f"{key}={value}" for key, value in self.options.items() if value not in (None, ()))

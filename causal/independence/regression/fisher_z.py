@@ -7,11 +7,12 @@ from typing import NamedTuple
 import numpy as np
 
 from causal.base.arrays import Array
-from causal.data.columns import Column
+from causal.data.columns import ContinuousColumn
 from causal.data.moments import Moments, moments
+from causal.data.regression import normal_scores
 from causal.data.table import Data
 from causal.independence.regression.mixed import prepare_rows
-from causal.independence.regression.statistics import bartlett, fisher_z, normal_scores
+from causal.independence.regression.statistics import bartlett, fisher_z
 from causal.independence.seam import StateMaker, Test, independence, invariance
 from causal.kernels.jit import implements, inline, inner, reduction
 from causal.kernels.special import SINGULAR, log_chi2_tail
@@ -54,7 +55,7 @@ class RankZ(FisherZ):
         data.require_type("continuous", "The rank test")
         scores = [normal_scores(column.values) for column in data.cells(data.variables)]
         if not data.is_complete:
-            return prepare_rows(data, list(map(Column, scores)), is_fisher=True)
+            return prepare_rows(data, list(map(ContinuousColumn, scores)), is_fisher=True)
         return prepare_scatter(moments(scores, data.conditions), data.rows)
 
 

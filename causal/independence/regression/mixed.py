@@ -13,7 +13,7 @@ import numpy as np
 
 from causal.base.arrays import Array
 from causal.base.memory import require_memory
-from causal.data.columns import Column
+from causal.data.columns import CategoricalColumn, Column
 from causal.data.table import Data
 from causal.independence.regression.design import (
     ZERO,
@@ -60,7 +60,7 @@ def prepare_rows(data: Data, columns: Sequence[Column], *, is_fisher: bool) -> S
     rows, values, states = data.rows, np.full((len(columns), data.rows), np.nan), []
     for row, column in zip(values, columns, strict=True):
         cells = column.values[present := ~column.missing]
-        if column.states is None:
+        if not isinstance(column, CategoricalColumn):
             row[present], count = (cells - cells.mean()) / cells.std(), 0
         else:
             distinct, row[present] = np.unique(cells, return_inverse=True)

@@ -16,9 +16,9 @@ import numpy as np
 from scipy.special import ndtri
 
 from causal.base.arrays import Array
-from causal.data.columns import Column
+from causal.data.columns import CategoricalColumn, Column, ContinuousColumn
+from causal.data.regression import indicators, quantiles, standardised
 from causal.independence.function import ArrayTest, Outcome
-from causal.independence.regression.statistics import quantiles
 from causal.kernels.special import log_chi2_tail
 from causal.kernels.threads import blas_for
 
@@ -84,8 +84,8 @@ def features(column: Column, basis: Array) -> Features:
             left / np.where(spread > 1e-6, spread, np.inf)[:, None], spread**2 if weights is None else weights
         )
 
-    if column.states is not None:
-        states = block(indicators(column.values))
+    if isinstance(column, CategoricalColumn):
+        states = block(common_indicators(column.values))
         return Features(states, states, Block(states.curves[:0], np.empty(0)))
     left = residuals(standardised(column.values)).round(9)  # so that ties stay ties
     varies = left.std() > 1e-6
@@ -100,12 +100,13 @@ def regressors(given: Sequence[Column], rows: int) -> Array:
     room = min(rows // ROWS_PER_REGRESSOR, MOST_REGRESSORS)
     count = max(min(round(1.4 * rows ** (1 / 3)), room // max(len(given), 1) - 2), 1)
     curves = []
-    for values, states in given:
-        if states is None:
+    for column in given:
+        values = column.values
+        if isinstance(column, ContinuousColumn):
             scores, waves = scores_and_waves(values, count)
             curves.append(np.vstack([standardised(values), scores**2, waves]))
         else:
-            curves.append(indicators(values, most=rows))
+            curves.append(common_indicators(values, most=rows))
     pairs = list(itertools.combinations(curves, 2))
     degree = min(math.isqrt(max(room - sum(map(len, curves)), 0) // max(len(pairs), 1)), 5)
     products = [(a[:degree, None] * b[:degree]).reshape(-1, rows) for a, b in pairs]
@@ -124,16 +125,12 @@ def scores_and_waves(values: Array, count: int) -> tuple[Array, Array]:
     return scores, waves[1:]
 
 
-def indicators(codes: Array, most: int = MOST_INDICATORS) -> Array:
+def common_indicators(codes: Array, most: int = MOST_INDICATORS) -> Array:
     """Of the commonest states."""
     counts = np.bincount(codes)
     states = np.argsort(-counts, kind="stable")[: min(np.count_nonzero(counts), most)]
-    return (codes == states[:, None]) * math.sqrt(len(states))
+    return indicators(codes, states) * math.sqrt(len(states))
 
 
 def mean_squares(curves: Array) -> Array:
     return np.vecdot(curves, curves) / curves.shape[1]
-
-
-def standardised(values: Array) -> Array:
-    return (values - values.mean()) / (values.std() or 1)

@@ -2,8 +2,6 @@
 
 import math
 
-import numpy as np
-
 from causal.base.arrays import Array
 from causal.kernels.jit import inline
 from causal.kernels.special import log_normal_tails
@@ -24,18 +22,3 @@ def bartlett(own: float, own_dof: float, rest: float, rest_dof: float) -> float:
     spread = dof * math.log((own + rest) / dof)
     spread -= own_dof * math.log(own / own_dof) + rest_dof * math.log(rest / rest_dof)
     return spread / (1 + (1 / own_dof + 1 / rest_dof - 1 / dof) / 3)
-
-
-def quantiles(values: Array) -> Array:
-    """Ranks scaled into (0, 1). Ties share their mean rank."""
-    _, positions, counts = np.unique(values, return_inverse=True, return_counts=True)
-    return ((np.cumsum(counts) - (counts - 1) / 2) / (len(values) + 1))[positions]
-
-
-def normal_scores(values: Array) -> Array:
-    """The normal quantiles of the ranks. Missing cells stay missing."""
-    from scipy.special import ndtri
-
-    scores, present = np.full(len(values), np.nan), ~np.isnan(values)
-    scores[present] = ndtri(quantiles(values[present]))
-    return scores

@@ -9,6 +9,7 @@ import numpy as np
 
 from causal.base.checks import as_names, require_known, require_number
 from causal.base.errors import InputError, listing
+from causal.data.regression import log_softmax
 from causal.network.distributions.cpds import (
     CPD,
     Gaussian,
@@ -193,12 +194,6 @@ class Logistic(CPD):
     def log_density(self, values: Values, parents: Sequence[Values]) -> Values:
         logs = log_softmax(self.design(parents, len(values)) @ self.coefficients)
         return logs[np.arange(len(values)), values]
-
-
-def log_softmax(log_odds: Values) -> Values:
-    """The log probabilities of all states, from the log-odds of the later ones."""
-    logs = np.column_stack([np.zeros(len(log_odds)), log_odds])
-    return logs - np.logaddexp.reduce(logs, axis=1, keepdims=True)
 
 
 class ConditionalGaussian(Gaussian):

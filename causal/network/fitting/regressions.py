@@ -8,9 +8,10 @@ import numpy as np
 
 from causal.base.arrays import Array
 from causal.base.errors import DataError, listing
+from causal.data.regression import log_softmax
 from causal.network.cells import Cells
 from causal.network.distributions.cpds import Gaussian, configurations
-from causal.network.distributions.structured import Logistic, log_softmax
+from causal.network.distributions.structured import Logistic
 from causal.network.fitting.em import Learning
 from causal.network.fitting.parameters import Laplace, NormalInverseGamma
 from causal.network.network import Network

@@ -30,7 +30,7 @@ Columns = Mapping[str, Column]
 def regimes(network: Network, cells: Cells) -> Iterator[tuple[Network, list[str], Array, Columns]]:
     """For each condition: the network with its targets cut loose, those targets, its rows and their cells."""
     for targets, rows in cells.regimes():
-        columns = {node: Column(column.values[rows], column.states) for node, column in cells.columns.items()}
+        columns = {node: column.at(rows) for node, column in cells.columns.items()}
         loose = {node: placeholder(network, node, columns[node]) for node in targets}
         yield Network({**network.cpds, **loose}) if loose else network, targets, rows, columns
 
@@ -48,10 +48,8 @@ def is_gaussian(network: Network) -> bool:
 
 
 def evidence_in(columns: Columns, row: Any) -> dict[str, Any]:
-    cells = ((node, column.values[row].item(), column.states) for node, column in columns.items())
-    return {
-        node: value for node, value, states in cells if (value == value if states is None else value >= 0)
-    }
+    cells = {node: column.at([row]).observed for node, column in columns.items()}
+    return {node: cell.item() for node, cell in cells.items() if len(cell)}
 
 
 def log_likelihood(network: Network, data: Any) -> float:

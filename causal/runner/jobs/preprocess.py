@@ -7,8 +7,9 @@ import pandas as pd
 
 from causal.base.checks import require_known
 from causal.base.errors import DataError, listing
-from causal.data.columns import read_columns
+from causal.data.columns import CategoricalColumn
 from causal.data.conditions import as_label, read_conditions
+from causal.data.recognition import read_columns
 from causal.datasets.dataset import Dataset
 from causal.runner.config.schema import Source, at
 
@@ -65,7 +66,9 @@ def transform(dataset: Dataset, log: bool | list[str], standardize: bool, levels
     with at("data"):
         kinds = (options.get("categorical", ()), options.get("continuous", ()))
         columns, _ = read_columns(dataset.frame[dataset.variables], *kinds)
-    numbers = {name: column.values for name, column in columns.items() if column.states is None}
+    numbers = {
+        name: column.values for name, column in columns.items() if not isinstance(column, CategoricalColumn)
+    }
     with at("data.log"):
         logged = list(numbers) if log is True else list(dict.fromkeys(log or ()))
         require_known("continuous column", logged, numbers)

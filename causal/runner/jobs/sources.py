@@ -10,9 +10,10 @@ import pandas as pd
 
 from causal.base.checks import require_known
 from causal.base.errors import InputError
+from causal.data.frames import as_frame
 from causal.data.io.reading import read_table
 from causal.data.missing import POLICIES
-from causal.data.table import Data, as_frame
+from causal.data.table import Data
 from causal.datasets.catalogue import NETWORKS, load_dataset, load_network
 from causal.datasets.dataset import Dataset
 from causal.evaluate.learners import wanted

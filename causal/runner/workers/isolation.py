@@ -17,7 +17,7 @@ from typing import Any
 import psutil
 
 from causal.runner.config.schema import Limits
-from causal.runner.workers.workers.store import Record
+from causal.runner.workers.store import Record
 
 GLANCE = 0.05  # seconds between looks at a busy worker
 OUTPUT_KEPT = 8000  # bytes

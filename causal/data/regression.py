@@ -1,0 +1,113 @@
+"""Regression outside the kernels: indicators, ranks, strata, least squares and the logistic fit."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from causal.base.arrays import Array
+
+NEGLIGIBLE_EIGENVALUE = 1e-13  # of a Gram matrix, as a share of its largest
+MOST_NEWTON_STEPS = 100
+NEGLIGIBLE_GAIN = 1e-10  # of log-likelihood, as Newton's method predicts it
+
+
+def standardised(values: Array) -> Array:
+    """With mean 0 and, unless it is constant, variance 1."""
+    return (values - values.mean()) / (values.std() or 1)
+
+
+def indicators(codes: Array, states: Array) -> Array:
+    """As [state, row]: 1 where the row has that state, and else 0."""
+    return (codes == states[:, None]).astype(np.float64)
+
+
+def quantiles(values: Array) -> Array:
+    """Ranks scaled into (0, 1). Ties share their mean rank."""
+    _, positions, counts = np.unique(values, return_inverse=True, return_counts=True)
+    mean_ranks = np.cumsum(counts) - (counts - 1) / 2
+    return (mean_ranks / (len(values) + 1))[positions]
+
+
+def normal_scores(values: Array) -> Array:
+    """The normal quantiles of the ranks. Missing cells stay missing."""
+    from scipy.special import ndtri
+
+    scores, observed = np.full(len(values), np.nan), ~np.isnan(values)
+    scores[observed] = ndtri(quantiles(values[observed]))
+    return scores
+
+
+def number_strata(codes: Iterable[Array], rows: int) -> Array:
+    """Each row's configuration of these columns, numbered in sorted order among those that occur."""
+    strata = np.zeros(rows, np.int64)
+    for column in codes:
+        strata = pd.factorize(strata * (int(column.max()) + 1) + column, sort=True)[0]
+    return strata
+
+
+class LeastSquares(NamedTuple):
+    coefficients: Array  # [regressor, outcome]
+    inverse_gram: Array
+
+
+def solve_normal_equations(gram: Array, cross: Array) -> LeastSquares:
+    """From X'X and X'Y, which may have leading axes. Of equally good fits, it gives the shortest.
+
+    The regressors should be of like scale, since that is what negligible is measured against.
+    """
+    inverse = np.linalg.pinv(gram, NEGLIGIBLE_EIGENVALUE, hermitian=True)
+    return LeastSquares(inverse @ cross, inverse)
+
+
+def least_squares(inputs: Array, outcomes: Array) -> Array:
+    """The slopes of outcomes [row, ...] on inputs [row, regressor], in a model with an intercept."""
+    centred = inputs - inputs.mean(axis=0)
+    scales = np.abs(centred).max(axis=0, initial=0)
+    scales[scales == 0] = 1
+    centred /= scales
+    fit = solve_normal_equations(centred.T @ centred, centred.T @ (outcomes - outcomes.mean(axis=0)))
+    return (fit.coefficients.T / scales).T
+
+
+def log_softmax(log_odds: Array) -> Array:
+    """The log probabilities of all states, from the log-odds of the later ones."""
+    logs = np.column_stack([np.zeros(len(log_odds)), log_odds])
+    return logs - np.logaddexp.reduce(logs, axis=1, keepdims=True)
+
+
+class LogisticFit(NamedTuple):
+    coefficients: Array  # [regressor, state], of the log-odds of each later state against the first
+    hessian: Array  # of minus the log posterior, in the flattened coefficients
+
+
+def fit_logistic(design: Array, outcome: Array, states: int, precision: float) -> LogisticFit:
+    """The mode of a multinomial logistic regression, under independent normal priors of this precision.
+
+    It takes Newton's steps, halved where a whole one would lose. The design is [row, regressor].
+    """
+    size, later = design.shape[1], states - 1
+    hits = indicators(outcome, np.arange(1, states)).T
+
+    def log_posterior(point: Array) -> float:
+        log_likelihood = log_softmax(design @ point)[np.arange(len(outcome)), outcome].sum()
+        return float(log_likelihood - precision * (point**2).sum() / 2)
+
+    point = np.zeros((size, later))
+    curvature = np.empty((size, later, size, later))
+    for _ in range(MOST_NEWTON_STEPS):
+        shares = np.exp(log_softmax(design @ point))[:, 1:]
+        for a, b in np.ndindex(later, later):
+            covariance = shares[:, a] * ((a == b) - shares[:, b])
+            curvature[:, a, :, b] = (design.T * covariance) @ design
+        hessian = curvature.reshape(point.size, point.size) + precision * np.eye(point.size)
+        gradient = design.T @ (hits - shares) - precision * point
+        step = np.linalg.solve(hessian, gradient.ravel()).reshape(point.shape)
+        if (step * gradient).sum() < NEGLIGIBLE_GAIN:
+            break
+        current = log_posterior(point)
+        while log_posterior(point + step) < current:
+            step /= 2
+        point = point + step
+    return LogisticFit(point, hessian)
