@@ -9,9 +9,11 @@ import pandas as pd
 from causal.base.arrays import Array
 from causal.base.checks import as_names
 from causal.base.errors import DataError, listing, unknown
+from causal.data.columns import Column, is_constant
 from causal.graph.targets import Targets, as_targets
 
 Group = tuple[int, ...]  # conditions in which a variable has one mechanism
+LEAST_ROWS_OF_SOFT_TARGET = 10  # to fit the mechanism that it has in its condition
 
 
 class Conditions(NamedTuple):
@@ -91,6 +93,34 @@ def target_set(cell: object, variables: Collection[str]) -> tuple[str, ...]:
         if name not in variables:
             raise DataError(f"{unknown('target', name, variables)} An observational row has no target.")
     return tuple(sorted(set(as_names(cell))))
+
+
+def is_set_outright(intervention: str, observed: Array) -> bool:
+    """Whether a target counts as cut from its parents in a condition, given its observed values there.
+
+    A soft one does if those are constant, or too few to show how it still depends on its parents.
+    """
+    return intervention == "perfect" or len(observed) < LEAST_ROWS_OF_SOFT_TARGET or is_constant(observed)
+
+
+def notes_on_few_rows(intervention: str, conditions: Conditions, columns: Mapping[str, Column]) -> list[str]:
+    """Names the soft targets that count as perfect for want of rows."""
+    if intervention == "perfect" or not any(conditions.targets):
+        return []
+    scarce = [
+        repr(name) if label == name else f"{name!r} in {label!r}"
+        for label, targets, rows in zip(
+            conditions.labels, conditions.targets, conditions.row_lists(), strict=True
+        )
+        for name in targets
+        if len(columns[name].at(rows).observed) < LEAST_ROWS_OF_SOFT_TARGET
+    ]
+    if not scarce:
+        return []
+    return [
+        f"These soft targets count as perfect, since each has fewer than {LEAST_ROWS_OF_SOFT_TARGET} rows in "
+        f"its condition: {listing(scarce)}."
+    ]
 
 
 def mechanism_groups(targeted: Array, set_outright: Array) -> list[tuple[Group, ...]]:

@@ -11,11 +11,13 @@ import pandas as pd
 from causal.base.arrays import Array
 from causal.base.checks import as_names, require_count, require_known, suggests_options
 from causal.base.errors import DataError, listing
-from causal.data.columns import Column, is_constant
+from causal.data.columns import Column
 from causal.data.conditions import (
     Conditions,
     Group,
+    is_set_outright,
     mechanism_groups,
+    notes_on_few_rows,
     read_conditions,
     revealing_targets,
     target_set,
@@ -29,7 +31,6 @@ from causal.graph.targets import Targets
 from causal.kernels.threads import blas_for
 
 LEAST_ROWS = 3
-LEAST_ROWS_OF_SOFT_TARGET = 10
 
 
 class Data:
@@ -105,6 +106,7 @@ class Data:
         self.columns = tuple(self._columns)
         constant = dict.fromkeys(name for name, c in self._columns.items() if not c.varies)
         self.notes += [f"Column {name!r} is constant, so it stays an isolated node." for name in constant]
+        self.notes += notes_on_few_rows(self.intervention, self.conditions, self._columns)
         self.variables = tuple(sorted(self._columns.keys() - constant.keys()))
         if not self.variables:
             raise DataError(" ".join(["The table has no column that varies.", *self.notes]))
@@ -244,6 +246,8 @@ class Data:
         sets = tuple(target_set(targets.get(label), self.columns) for label in labels)
         data.conditions, data.notes = self.conditions._replace(targets=sets), list(self.notes)
         data.intervention, data.has_unknown_targets = "soft", False
+        scarce = notes_on_few_rows("soft", data.conditions, data._columns)
+        data.notes += [note for note in scarce if note not in self.notes]
         return data
 
     def with_values(self, values: Mapping[str, Array]) -> Self:
@@ -300,7 +304,7 @@ class Data:
             rows = self.conditions.row_lists()
             for variable, condition in np.argwhere(self.targeted):
                 cells = self._columns[self.variables[variable]].at(rows[condition]).observed
-                outright[variable, condition] = len(cells) < LEAST_ROWS_OF_SOFT_TARGET or is_constant(cells)
+                outright[variable, condition] = is_set_outright(self.intervention, cells)
         return outright
 
     @cached_property

@@ -9,6 +9,7 @@ import numpy as np
 from causal.base.arrays import Array
 from causal.base.errors import InputError
 from causal.data.columns import CategoricalColumn
+from causal.data.conditions import is_set_outright
 from causal.data.table import Data
 from causal.effects.adjustment import Adjustment, NotIdentified, front_door_set
 from causal.effects.estimators import Estimate, NoEvidence, Query, adjusted, through_front_door
@@ -151,12 +152,13 @@ def by_adjustment(query: Query, question: Adjustment, given: Collection[str]) ->
 def by_experiment(query: Query) -> Answer | None:
     """Rows in which the cause alone was set outright need no graph."""
     data = query.data
-    rows = np.array([targets == (query.cause,) for targets in data.conditions.targets])[
-        data.conditions.of_row
-    ]
+    rows = np.zeros(data.rows, np.bool_)
+    for targets, own in zip(data.conditions.targets, data.conditions.row_lists(), strict=True):
+        if targets == (query.cause,):
+            rows[own] = is_set_outright(data.intervention, query.x.at(own).observed)
+    if not rows.any():
+        return None
     try:
-        return (
-            Answer(adjusted(query, (), rows, rows), "experiment") if data.intervention == "perfect" else None
-        )
+        return Answer(adjusted(query, (), rows, rows), "experiment")
     except NoEvidence:
         return None

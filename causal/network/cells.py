@@ -9,7 +9,7 @@ import pandas as pd
 from causal.base.arrays import Array
 from causal.base.errors import DataError, InputError, listing, unknown
 from causal.data.columns import CategoricalColumn, Column, ContinuousColumn, is_constant
-from causal.data.conditions import Conditions
+from causal.data.conditions import Conditions, is_set_outright
 from causal.data.frames import as_frame
 from causal.data.recognition import read_columns
 from causal.data.table import Data
@@ -20,7 +20,7 @@ class Cells(NamedTuple):
     columns: dict[str, Column]  # for every variable, with all cells missing if the table lacks it
     conditions: Conditions
     index: pd.Index
-    is_perfect: bool  # whether the experiments cut their targets from their parents
+    intervention: str  # "soft" or "perfect"
 
     @property
     def rows(self) -> int:
@@ -41,14 +41,12 @@ class Cells(NamedTuple):
 
         Otherwise what the holes hold depends on how it was set, so EM must learn that too.
         """
-        column = self.columns[node]
-        seen = column.values[rows[~column.missing[rows]]]
-        own = () if self.is_perfect or (len(seen) and is_constant(seen)) else parents
+        own = () if is_set_outright(self.intervention, self.columns[node].at(rows).observed) else parents
         return own if any(self.columns[name].missing[rows].any() for name in (node, *own)) else None
 
     def restricted(self, rows: Array) -> "Cells":
         columns = {node: column.at(rows) for node, column in self.columns.items()}
-        return Cells(columns, self.conditions.restricted(rows), self.index[rows], self.is_perfect)
+        return Cells(columns, self.conditions.restricted(rows), self.index[rows], self.intervention)
 
 
 def values_of(columns: Mapping[str, Column], rows: Any = slice(None)) -> dict[str, Array]:
@@ -118,7 +116,7 @@ def read_cells(data: Any, nodes: Collection[str], states: States, unseen: Collec
         except InputError as error:
             raise DataError(f"In the table, {error}") from None
         columns[node] = CategoricalColumn(places[codes], pd.RangeIndex(len(states[node])))
-    cells = Cells(columns, conditions, frame.index, isinstance(data, Data) and data.intervention == "perfect")
+    cells = Cells(columns, conditions, frame.index, data.intervention if isinstance(data, Data) else "soft")
     for targets, rows in cells.regimes():
         for node in targets:  # a target that was set to one value has it in its missing cells too
             values, holes = columns[node].values.copy(), columns[node].missing[rows]
