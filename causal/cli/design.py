@@ -39,7 +39,7 @@ def design(
         essential: The file holds a DAG: start from what observation alone would show of it.
         json: Print the candidates, or the experiments, as a JSON list.
     """
-    from causal.runner.tables import Display, to_text
+    from causal.base.tables import Display, to_text
 
     if whole and (by, top) != (None, None):
         raise OptionError("--by and --top are for a ranking, so leave out --whole.")

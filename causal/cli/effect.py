@@ -55,7 +55,7 @@ def effect(
         output: Also write the whole ranking to this CSV file.
         json: Print the effect as a JSON object, or the ranking as a list.
     """
-    from causal.runner.tables import Display, to_csv, to_text
+    from causal.base.tables import Display, to_csv, to_text
 
     of_table, options = gather("effect", ("level", "draws", "seed"), settings, targets=targets)
     require_count("--top", top, 1)

@@ -7,6 +7,7 @@ from json import dumps
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from causal.base.tables import to_text
 from causal.cli.options import Flag, print_json
 
 if TYPE_CHECKING:
@@ -66,7 +67,7 @@ def run(
 
 def print_tables(done: "Experiment") -> None:
     from causal.runner.report import verdicts
-    from causal.runner.tables import display, to_text
+    from causal.runner.tables import display
 
     print(to_text(display(done.summary, MOST_ROWS_PRINTED)), flush=True)
     if len(claims := done.claims):

@@ -90,7 +90,7 @@ def sample(
 
 
 def write(posterior: "Posterior", path: Path) -> None:
-    from causal.runner.tables import to_csv
+    from causal.base.tables import to_csv
 
     if path.suffix.lower() in PICTURES:
         posterior.plot("edges", path)

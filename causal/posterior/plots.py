@@ -10,34 +10,18 @@ from matplotlib.figure import Figure
 from causal.base.checks import require_known
 from causal.base.errors import InputError
 from causal.base.files import write_file
+from causal.graph.io.heat_map import heat_map
 from causal.posterior.posterior import Posterior
 from causal.posterior.state import CHAINS
 
-MOST_LABELS = 100
 MOST_POINTS = 500  # of a trace
 
 
 def edge_map(posterior: Posterior) -> Figure:
     """In an order of the consensus graph, so that the likely edges lie above the diagonal."""
     order = list(posterior.consensus().topological_order())
-    chances, size = posterior.edge_probabilities().loc[order, order].to_numpy(), len(order)
-    side = min(4 + size * 0.12, 14)
-    figure = Figure(figsize=(side + 1, side), layout="constrained")
-    axes = figure.subplots()
-    image = axes.imshow(chances, cmap="Blues", vmin=0, vmax=1, interpolation="none")
-    figure.colorbar(image, shrink=0.6, label="Posterior probability")
-    axes.set(
-        xlabel="Child", ylabel="Parent", title="Edges" if posterior.converged else "Edges (NOT converged)"
-    )
-    if size <= MOST_LABELS:
-        labels = [name if len(name) <= 24 else name[:23] + "…" for name in order]
-        axes.set_xticks(range(size), labels, rotation=90, fontsize=8)
-        axes.set_yticks(range(size), labels, fontsize=8)
-    for parent, child in np.argwhere(chances >= 0.05) if size <= 16 else ():
-        chance = chances[parent, child]
-        colour = "white" if chance > 0.6 else "black"
-        axes.text(child, parent, f"{chance:.2f}", ha="center", va="center", color=colour, fontsize=7)
-    return figure
+    title = "Edges" if posterior.converged else "Edges (NOT converged)"
+    return heat_map(posterior.edge_probabilities().loc[order, order], title)
 
 
 def traces(posterior: Posterior) -> Figure:

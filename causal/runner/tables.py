@@ -2,30 +2,14 @@
 
 import math
 import re
-from typing import Any, NamedTuple
+from typing import Any
 
 import pandas as pd
 
+from causal.base.tables import Display
 from causal.runner.fingerprints import digest
 
 STATISTICS = ("completed", "attempted", "metric", "n", "mean", "low", "high")
-FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
-LATEX = str.maketrans(
-    {letter: f"\\{letter}" for letter in "&%$#_{}"}
-    | {letter: f"{{{letter}}}" for letter in "[]*-,!?"}  # they could join the command or letter before
-    | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "|": r"\textbar{}"}
-    | {"<": r"\textless{}", ">": r"\textgreater{}", '"': r"\textquotedbl{}", "'": r"\textquotesingle{}"}
-    | {"`": r"\textasciigrave{}", "±": r"$\pm$", "\N{MINUS SIGN}": "$-$", "\n": " ", "\r": " "}
-)
-
-
-class Display(NamedTuple):
-    """A table for reading: a row per setting, with its labels and then a column per metric."""
-
-    header: list[str]
-    rows: list[list[str]]
-    labels: int  # how many columns are labels
-    incomplete: list[bool]
 
 
 def file_name(text: str) -> str:
@@ -36,17 +20,6 @@ def file_name(text: str) -> str:
         return text
     words = re.findall(r"[a-z0-9_]+", text.lower())
     return "-".join([*filter(None, ["-".join(words)[:70]]), digest(text)[:8]])
-
-
-def to_csv(table: pd.DataFrame) -> bytes:
-    """Text that a spreadsheet would run as a formula gets a leading apostrophe."""
-
-    def as_text(cell: Any) -> Any:
-        return f"'{cell}" if isinstance(cell, str) and FORMULA.match(cell) else cell
-
-    texts = {name: column.map(as_text) for name, column in table.items() if column.dtype.kind == "O"}
-    safe = pd.DataFrame(dict(table.items()) | texts).rename(columns=as_text)
-    return safe.to_csv(index=False, float_format="%.10g", lineterminator="\r\n").encode(errors="replace")
 
 
 def label(value: Any) -> str:
@@ -87,25 +60,3 @@ def display(table: pd.DataFrame, most: int | None = None) -> Display:
         for i, (*labels, completed, attempted) in enumerate(settings)
     ]
     return Display([*keys, "completed", *metrics], rows, len(keys), [row[-2] < row[-1] for row in settings])
-
-
-def to_latex(table: Display) -> bytes:
-    def line(cells: list[str]) -> str:
-        return " & ".join(text.translate(LATEX) for text in cells) + r" \\"
-
-    alignment = "l" * table.labels + "r" * (len(table.header) - table.labels)
-    lines = [
-        r"% Needs \usepackage{booktabs} and \usepackage[T1]{fontenc}.",
-        "% Means over the completed runs, with 95 percent t intervals.",
-        *(rf"\begin{{tabular}}{{{alignment}}}", r"\toprule", line(table.header), r"\midrule"),
-        *map(line, table.rows),
-        *(r"\bottomrule", r"\end{tabular}", ""),
-    ]
-    return "\n".join(lines).encode(errors="replace")
-
-
-def to_text(table: Display) -> str:
-    rows = [["".join(filter(str.isprintable, text)) for text in row] for row in (table.header, *table.rows)]
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    formats = [f"{'<' if i < table.labels else '>'}{width}" for i, width in enumerate(widths)]
-    return "\n".join("  ".join(map(format, row, formats)).rstrip() for row in rows)

@@ -17,6 +17,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import NullLocator
 
+from causal.graph.io.heat_map import heat_map
 from causal.runner.config.claims import Plot
 from causal.runner.plan.plan import Plan
 from causal.runner.tables import label
@@ -71,17 +72,11 @@ def chart_of(plan: Plan, wanted: Plot, rows: pd.DataFrame) -> Chart:
 
 
 @styled()
-def heat_map(probabilities: list[list[float]], nodes: list[str]) -> bytes:
-    order, side = np.argsort(nodes), 2.2 + 0.13 * len(nodes)
-    figure = Figure(figsize=(side + 0.6, side), layout="constrained")
-    axes, names = figure.subplots(), [nodes[i][:24] for i in order]
-    cells = axes.pcolormesh(np.array(probabilities)[np.ix_(order, order)], cmap="Blues", vmin=0, vmax=1)
-    figure.colorbar(cells, shrink=0.7)
-    axes.set_xticks(np.arange(len(names)) + 0.5, names, rotation=90)
-    axes.set_yticks(np.arange(len(names)) + 0.5, names)
-    axes.set(xlabel="child", ylabel="parent", aspect=1, ylim=(len(names), 0))
-    axes.grid(False)
-    return render(figure)["svg"]
+def probability_map(probabilities: list[list[float]], nodes: list[str]) -> bytes:
+    """In alphabetical order, so that the maps of several methods can be compared cell by cell."""
+    table = pd.DataFrame(probabilities, nodes, nodes).sort_index().sort_index(axis=1)
+    with matplotlib.rc_context({"axes.grid": False}):
+        return render(heat_map(table))["svg"]
 
 
 def render(figure: Figure) -> dict[str, bytes]:

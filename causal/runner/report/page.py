@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import jinja2
 import pandas as pd
 
+from causal.base.tables import to_csv, to_latex
 from causal.graph.io.formats.json import from_record
 from causal.graph.io.formats.text import write as to_text
 from causal.runner import tables
@@ -25,6 +26,7 @@ ALWAYS_WRITTEN = (
     *("graphs.jsonl", "report.html"),
 )
 MOST_ROWS_SHOWN, MOST_FAILURES_SHOWN = 400, 20
+MEANS = "Means over the completed runs, with 95 percent t intervals."
 
 
 class Picture(NamedTuple):
@@ -42,7 +44,7 @@ def write_outputs(
     claims: pd.DataFrame,
 ) -> None:
     """Nothing is written if the folder shows these very results already."""
-    files: dict[str, Content] = {"runs.csv": (runs_csv := tables.to_csv(runs))}
+    files: dict[str, Content] = {"runs.csv": (runs_csv := to_csv(runs))}
     config = plan.config.model_dump(mode="json", exclude_defaults=True)
     stamp = digest(
         runs_csv.decode(),
@@ -57,9 +59,9 @@ def write_outputs(
     from causal.runner.report.figures import chart_of, charts
 
     for name, table in (("summary", summary), ("differences", differences)):
-        files |= {f"{name}.csv": tables.to_csv(table), f"{name}.tex": tables.to_latex(tables.display(table))}
+        files |= {f"{name}.csv": to_csv(table), f"{name}.tex": to_latex(tables.display(table), MEANS)}
     if plan.checks:
-        files["claims.csv"] = tables.to_csv(claims)
+        files["claims.csv"] = to_csv(claims)
     if plan.config.figures is None:
         figures = list(charts(plan, summary, [*plan.data_columns, *plan.method_columns] or ["method"]))
     else:
@@ -67,7 +69,7 @@ def write_outputs(
             chart_of(plan, plot, verdicts.plotted(plan, runs, summary, plot)) for plot in plan.config.figures
         ]
     if len(curves := summarise_curves(plan, store)):
-        files["curves.csv"] = tables.to_csv(curves)
+        files["curves.csv"] = to_csv(curves)
         figures[:0] = charts(plan, curves, [step_column(plan)])
     for chart in figures:
         name = f"{tables.file_name(chart.metric)}.by.{tables.file_name(chart.column)}"
@@ -126,7 +128,7 @@ def remarks(claims: pd.DataFrame) -> dict[str, list[int]]:
 
 def add_graphs(plan: Plan, store: Store, files: dict[str, Content]) -> dict[str, list[Picture]]:
     """Add the first replicate's graphs as text and pictures. Give the pictures for each data setting."""
-    from causal.runner.report.figures import heat_map
+    from causal.runner.report.figures import probability_map
 
     galleries: dict[str, list[Picture]] = {}
     for run in plan:
@@ -143,7 +145,9 @@ def add_graphs(plan: Plan, store: Store, files: dict[str, Content]) -> dict[str,
                 files[f"{name}.svg"] = svg = drawn["estimate"].encode()
                 galleries.setdefault(run.data.title, truth).append(Picture(run.method.title, svg))
                 if chances := estimate["probabilities"]:
-                    files[f"{name}.probabilities.svg"] = svg = heat_map(chances, estimate["graph"]["nodes"])
+                    files[f"{name}.probabilities.svg"] = svg = probability_map(
+                        chances, estimate["graph"]["nodes"]
+                    )
                     galleries[run.data.title].append(Picture(f"{run.method.title}: edge probabilities", svg))
     return galleries
 

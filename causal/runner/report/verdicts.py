@@ -8,10 +8,11 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from causal.base.errors import listing
+from causal.base.tables import Display
 from causal.runner.config.claims import Check, Plot
 from causal.runner.plan.plan import Plan
 from causal.runner.report.summary import completed_values
-from causal.runner.tables import Display, label, number
+from causal.runner.tables import label, number
 
 COLUMNS = (
     *("claim", "metric", "statistic", "basis", "expected", "obtained", "standard_error", "allowed", "n"),

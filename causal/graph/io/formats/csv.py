@@ -2,11 +2,11 @@
 
 import csv
 import io
-import re
 from collections.abc import Iterable
 
 from causal.base.checks import require_known
 from causal.base.errors import InputError, listing
+from causal.base.tables import escape_formula, unescape_formula
 from causal.graph.edges import ARROW, BIDIRECTED, LINE, MARKS, MIRRORED
 from causal.graph.graphs import Graph
 from causal.graph.io.formats import graph_of_arcs
@@ -25,15 +25,13 @@ SPELLINGS = {
     "bidirected": BIDIRECTED,
 }
 SPELLINGS |= {mark: mark for mark in (*MARKS, *MIRRORED)}
-FORMULA = r"(?='*[-=+@\t\r])"  # a spreadsheet would run such a cell, unless an apostrophe starts it
-ESCAPED = re.compile(f"^'{FORMULA}")
 
 
 def read(text: str, convention: str | None = None) -> Graph:
     separator = max(",;\t", key=text.lstrip().partition("\n")[0].count)
     records = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
     try:
-        rows = [[ESCAPED.sub("", cell.strip()) for cell in row] for row in records if "".join(row).strip()]
+        rows = [[unescape_formula(cell.strip()) for cell in row] for row in records if "".join(row).strip()]
     except csv.Error as error:
         raise InputError(f"This is not valid CSV: {error}.") from None
     header = [cell.lower() for cell in rows[0]] if rows else []
@@ -87,8 +85,6 @@ def write(graph: Graph, convention: str | None = None) -> str:
 
 
 def as_csv(rows: Iterable[Iterable[object]]) -> str:
-    cells = (
-        [re.sub(f"^{FORMULA}", "'", cell) if isinstance(cell, str) else cell for cell in row] for row in rows
-    )
+    cells = (map(escape_formula, row) for row in rows)
     csv.writer(text := io.StringIO(), lineterminator="\n").writerows(cells)
     return text.getvalue()
