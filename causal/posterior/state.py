@@ -7,6 +7,7 @@ import numpy as np
 from causal.base.arrays import Array
 from causal.base.seeds import generator
 from causal.kernels.bits import pack
+from causal.kernels.random import new_streams
 from causal.scores.cache import Families
 from causal.search.by_score.order_state import build_order, ordering_of
 from causal.search.by_score.problem import ScoredProblem
@@ -30,7 +31,7 @@ class State(NamedTuple):
 def dispersed_start(problem: ScoredProblem, seed: int | None, spacing: int) -> State:
     """Each chain starts where an order search ends, from a random order of its own."""
     size, crew, waiting = problem.size, problem.crew, iter(range(CHAINS))
-    for_search, streams = generator(seed).integers(2**62, size=(2, CHAINS, 1))
+    for_search, streams = new_streams(generator(seed), 2, CHAINS)
     matrices = np.zeros((CHAINS, size, size), np.bool_)
 
     def search(families: Families) -> None:

@@ -14,6 +14,7 @@ from numba import float64, int64
 from causal.base.arrays import Array
 from causal.kernels.binding import binder, new_buffer
 from causal.kernels.jit import inline, inner, kernel
+from causal.kernels.random import scramble
 from causal.scores.seam import ScoreState, add_gains
 
 MEMORY = 2**28  # bytes of gains that one thread remembers
@@ -65,15 +66,6 @@ def remember(score: ScoreState, rules: Rules, slots: int | None = None) -> Famil
     )
 
 
-@inline
-def scramble(number: int) -> np.uint64:
-    """The SplitMix64 hash. Two families' sums of these agree by chance once in 2^64."""
-    z = np.uint64(number + 1) * np.uint64(0x9E3779B97F4A7C15)
-    z = (z ^ z >> np.uint64(30)) * np.uint64(0xBF58476D1CE4E5B9)
-    z = (z ^ z >> np.uint64(27)) * np.uint64(0x94D049BB133111EB)
-    return z ^ z >> np.uint64(31)
-
-
 @inner
 def compute(families: Families, node: int, parents: Array, slot: int) -> None:
     rules, gains, k = families.rules, families.gains[slot], len(parents)
@@ -101,7 +93,7 @@ def compute(families: Families, node: int, parents: Array, slot: int) -> None:
 @inline
 def family(families: Families, node: int, parents: Array) -> int:
     """The slot with the family's score and gains. A later call may overwrite it."""
-    key = scramble(~node - 1)
+    key = scramble(~node - 1)  # two families' sums of hashes agree once in 2^64
     for parent in parents:
         key += scramble(parent)
     entry = key & np.uint64(len(families.slot_of) - 1)

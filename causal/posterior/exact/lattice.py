@@ -18,7 +18,7 @@ import numpy as np
 from causal.base.arrays import Array
 from causal.kernels.bits import lowest
 from causal.kernels.jit import inline, inner, reduction
-from causal.posterior.exact.numbers import NOTHING, add_weight, power_of_two
+from causal.kernels.weights import NOTHING, add_weight, power_of_two
 from causal.scores.subsets import without
 
 NEAR = 8  # the lowest nodes, whose subsets make the inner loop

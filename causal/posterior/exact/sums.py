@@ -12,7 +12,9 @@ from causal.base.errors import InputError
 from causal.base.memory import require_memory
 from causal.kernels.bits import lowest, population
 from causal.kernels.jit import inline, inner, kernel
+from causal.kernels.random import new_streams, pick, uniform
 from causal.kernels.threads import Crew
+from causal.kernels.weights import LOG_2, from_log, power_of_two
 from causal.posterior.draws import Draws, from_bits
 from causal.posterior.exact.lattice import (
     Lattice,
@@ -28,7 +30,6 @@ from causal.posterior.exact.lattice import (
     total_of,
     weigh_layers,
 )
-from causal.posterior.exact.numbers import LOG_2, from_log, pick, power_of_two, uniform
 from causal.scores.subsets import without
 
 MOST_VARIABLES = 26
@@ -119,7 +120,7 @@ class Sums:
     def draw(self, count: int, generator: np.random.Generator) -> Draws:
         """Draws go layer by layer, all abreast, so that those that have placed the same nodes share the
         work."""
-        streams, parents = generator.integers(2**62, size=(count, 1)), np.zeros((count, self.size), np.int64)
+        streams, parents = new_streams(generator, count), np.zeros((count, self.size), np.int64)
         states, everything = np.zeros(count, np.int64), 2**self.size - 1
         shared = self.by_order, states, streams, parents, self.crew.stop
         while len(unfinished := np.flatnonzero(states >> 32 != everything)):

@@ -17,6 +17,8 @@ import numpy as np
 from causal.base.arrays import Array
 from causal.kernels.bits import clear, contains, list_bits, lowest
 from causal.kernels.jit import inline, inner
+from causal.kernels.random import pick, uniform
+from causal.kernels.weights import NOTHING, add_weight, from_log, power_of_two
 from causal.posterior.exact.lattice import (
     Lattice,
     Terms,
@@ -27,7 +29,6 @@ from causal.posterior.exact.lattice import (
     sum_over_subsets,
     weigh_layers,
 )
-from causal.posterior.exact.numbers import NOTHING, add_weight, from_log, pick, power_of_two, uniform
 from causal.posterior.mcmc.proposals import Proposals
 from causal.posterior.replica import Replica, reach, rescore, toggle
 from causal.scores.cache import Families

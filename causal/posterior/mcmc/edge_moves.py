@@ -5,8 +5,9 @@ import math
 from causal.base.arrays import Array
 from causal.kernels.bits import contains, list_bits, lowest
 from causal.kernels.jit import inline, inner
+from causal.kernels.random import uniform
+from causal.kernels.weights import from_log, power_of_two
 from causal.posterior.exact.lattice import total_of
-from causal.posterior.exact.numbers import from_log, power_of_two, uniform
 from causal.posterior.replica import Replica, reach, rescore, toggle
 from causal.scores.cache import Families
 

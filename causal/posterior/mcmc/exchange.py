@@ -14,7 +14,7 @@ import numpy as np
 from causal.base.arrays import Array
 from causal.kernels.bits import clear, contains, include, intersect, list_bits, lowest
 from causal.kernels.jit import inline, inner
-from causal.posterior.exact.numbers import uniform
+from causal.kernels.random import uniform
 from causal.posterior.replica import Replica, reach, toggle
 
 

@@ -7,7 +7,8 @@ import numpy as np
 
 from causal.base.arrays import Array
 from causal.kernels.jit import inline, inner, kernel
-from causal.scores.cache import Families, family, scramble
+from causal.kernels.random import integer_below
+from causal.scores.cache import Families, family
 
 INDEX_BITS = (1 << 20) - 1
 
@@ -155,12 +156,6 @@ def build_order(families: Families, state: Ordering, merit: Array, stop: Array) 
                 adopt(state, node, scratch, families.gains[slot])
 
 
-@inline
-def draw(state: Ordering, bound: int) -> int:
-    state.draws[0] += 1
-    return np.int64(scramble(state.draws[0]) % np.uint64(bound))  # type: ignore[return-value]
-
-
 @inner
 def pull_parents_forward(state: Ordering, changeable: Array, required_only: bool) -> None:
     """Keep the order, except that a node's late parents, and theirs, move to just before it, at random."""
@@ -175,7 +170,7 @@ def pull_parents_forward(state: Ordering, changeable: Array, required_only: bool
             for parent in state.parents[node, : state.counts[node]]:
                 if state.position[parent] == size and not (required_only and changeable[node, parent]):
                     late += 1
-                    if draw(state, late) == 0:
+                    if integer_below(state.draws, late) == 0:
                         stack[height] = parent
             if late:
                 height += 1
@@ -189,11 +184,11 @@ def shuffle(families: Families, state: Ordering, swaps: int) -> None:
     """Draw another order of the same DAG, swap some random pairs in it, and adapt the families."""
     size, order = len(state.order), state.order
     for i in range(size):
-        j = draw(state, i + 1)
+        j = integer_below(state.draws, i + 1)
         order[i], order[j] = order[j], order[i]
     pull_parents_forward(state, families.rules.changeable, False)
     for _ in range(swaps):
-        i, j = draw(state, size), draw(state, size)
+        i, j = integer_below(state.draws, size), integer_below(state.draws, size)
         order[i], order[j] = order[j], order[i]
     pull_parents_forward(state, families.rules.changeable, True)
     for node in range(size):

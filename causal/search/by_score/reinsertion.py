@@ -8,6 +8,7 @@ import numpy as np
 
 from causal.base.arrays import Array
 from causal.kernels.jit import inline, inner, kernel
+from causal.kernels.random import integer_below
 from causal.scores.cache import Families, family
 from causal.search.by_score.order_state import (
     PARENT,
@@ -16,7 +17,6 @@ from causal.search.by_score.order_state import (
     adapt,
     adopt,
     copy_family,
-    draw,
     pull_parents_forward,
     relate,
     shuffle,
@@ -134,7 +134,11 @@ def look_ahead(families: Families, state: Ordering, node: int, in_order: bool) -
         admit_non_descendants(state, node)
     for attempt in range(GUIDED_DETOURS + RANDOM_DETOURS):
         gains = families.gains[family(families, node, state.parents[node, : state.counts[node]])]
-        first = best_below(gains, state, limit, ceiling) if attempt < GUIDED_DETOURS else draw(state, size)
+        first = (
+            best_below(gains, state, limit, ceiling)
+            if attempt < GUIDED_DETOURS
+            else integer_below(state.draws, size)
+        )
         if first >= 0 and state.position[first] < limit and gains[first] > -np.inf:
             ceiling = gains[first] - state.tolerance
             slot = detour(families, state, node, first)

@@ -1,4 +1,4 @@
-"""Weights of any size, and random numbers, for kernels.
+"""Weights of any size.
 
 Weights differ by far more than a float can hold, and sums of them must cancel to the last digit. So a weight
 is a pair: a float mantissa of moderate size, and a whole binary exponent.
@@ -10,18 +10,19 @@ import numpy as np
 
 from causal.base.arrays import Array
 from causal.kernels.jit import inline
-from causal.scores.cache import scramble
 
 NOTHING = -(2**44)  # the exponent of a weight of zero
-ROUNDER = 1.5 * 2**52  # adding it rounds to a whole number, which the sum's low bits then hold
+EXPONENT_BIAS, FRACTION_BITS = 1023, 52  # the layout of a float64
+ROUNDER = 1.5 * 2**FRACTION_BITS  # adding it rounds to a whole number, which the sum's low bits then hold
 BITS_OF_ROUNDER = int(np.float64(ROUNDER).view(np.int64))
 LOG_2 = math.log(2)
+TAYLOR_TERMS = 11  # of exp(x) for |x| up to log(2) / 2, which leave a relative error under 1e-14
 
 
 @inline
 def power_of_two(exponent: int) -> float:
     """Zero if it underflows."""
-    return np.int64(max(exponent + 1023, 0) << 52).view(np.float64)
+    return np.int64(max(exponent + EXPONENT_BIAS, 0) << FRACTION_BITS).view(np.float64)
 
 
 @inline
@@ -31,35 +32,15 @@ def from_log(log_weight: float) -> tuple[float, int]:
     binary = binary if binary > NOTHING else float(NOTHING)
     rounded = binary + ROUNDER
     rest, mantissa = (binary - (rounded - ROUNDER)) * LOG_2, 1.0
-    for n in range(11):
-        mantissa = 1 + mantissa * (rest * (1 / (11 - n)))
+    for n in range(TAYLOR_TERMS):
+        mantissa = 1 + mantissa * (rest * (1 / (TAYLOR_TERMS - n)))
     return mantissa, np.float64(rounded).view(np.int64) - BITS_OF_ROUNDER  # type: ignore[return-value]
 
 
 @inline
 def add_weight(mantissas: Array, exponents: Array, at: int, mantissa: float, exponent: int) -> None:
+    """Add a weight to the one at this place."""
     top = max(exponents[at], exponent)
-    mantissas[at] = mantissas[at] * power_of_two(exponents[at] - top) + mantissa * power_of_two(
-        exponent - top
-    )
+    own_scale, added_scale = power_of_two(exponents[at] - top), power_of_two(exponent - top)
+    mantissas[at] = mantissas[at] * own_scale + mantissa * added_scale
     exponents[at] = top
-
-
-@inline
-def uniform(stream: Array) -> float:
-    """In (0, 1). A stream is a counter, in its one entry."""
-    stream[0] += 1
-    return (np.int64(scramble(stream[0]) >> np.uint64(12)) + 0.5) * 2.0**-52
-
-
-@inline
-def pick(cumulative: Array, fraction: float) -> int:
-    """The entry at this fraction of the total weight."""
-    low, high, target = 0, len(cumulative) - 1, fraction * cumulative[-1]
-    while low < high:
-        middle = (low + high) >> 1
-        if cumulative[middle] > target:
-            high = middle
-        else:
-            low = middle + 1
-    return low
