@@ -46,7 +46,9 @@ class ScoredProblem(Problem):
         self.scorer = self.score.prepare(data, self.crew)
         if not self.scorer.threads:
             self.crew.size = 1
-        self.max_parents, capacity = max_parents, self.scorer.capacity
+        # A column that is set in every row is scored on no rows, so only the prior could give it parents.
+        self.always_set = np.array([not groups for groups in data.groups], np.bool_)
+        self.max_parents, capacity = max_parents, np.where(self.always_set, 0, self.scorer.capacity)
         if max_parents is not None:
             require_count("max_parents", max_parents)
             capacity = np.minimum(capacity, min(max_parents, size))
@@ -92,7 +94,10 @@ class ScoredProblem(Problem):
                 )
 
     def require_capacity(self, arrows: Array, subject: str) -> None:
-        if over := self.names_where(np.bincount(arrows[:, 1], minlength=self.size) > self.capacity):
+        counts = np.bincount(arrows[:, 1], minlength=self.size)
+        if cut := self.names_where(self.always_set & (counts > 0)):
+            raise OptionError(f"{subject} gives parents to a column that is set in every row: {cut}.")
+        if over := self.names_where(counts > self.capacity):
             raise OptionError(f"{subject} has more parents than max_parents or the rows allow, at {over}.")
 
     def names_where(self, flags: Array) -> str:
@@ -108,10 +113,12 @@ class ScoredProblem(Problem):
     def note_caps(self, counts: Array) -> None:
         """Say where these numbers of parents reach a cap that the user didn't ask for."""
         most = self.scorer.capacity
-        if full := self.names_where((counts == most) & (most < self.size - 1)):
-            self.notes.append(
-                f"Parents were capped at what the rows can bear, {most.min()} or more, for {full}."
-            )
+        if cut := self.names_where(self.always_set):
+            self.notes.append(f"Set in every row, and so given no parents: {cut}.")
+        capped = (counts == most) & (most < self.size - 1) & ~self.always_set
+        if capped.any():
+            least, names = most[capped].min(), self.names_where(capped)
+            self.notes.append(f"Parents were capped at what the rows can bear, {least} or more, for {names}.")
 
     def result(self, method: str, arrows: Iterable[Any], **options: Any) -> Result:
         """The result for the DAG that a search ended on."""
