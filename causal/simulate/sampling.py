@@ -15,6 +15,7 @@ from causal.graph.graphs import DAG
 from causal.network.distributions.cpds import Values
 from causal.network.network import Network
 from causal.simulate.mechanisms import as_mechanism
+from causal.simulate.troubles import Choice, Troubles
 
 TARGETS = "targets"
 
@@ -32,6 +33,7 @@ def simulate_data(
     spread: float = 1,
     hidden: int | Sequence[str] = (),
     missing_rate: float = 0,
+    troubles: Choice | Sequence[Choice] = (),
     standardize: bool = True,
     seed: int | None = None,
 ) -> Dataset:
@@ -50,7 +52,11 @@ def simulate_data(
         shift: In the target's units before standardising.
         spread: Likewise.
         hidden: The nodes to leave out of the table, or how many. Common causes are chosen first.
-        missing_rate: The chance that a cell is missing, independently of all else.
+        missing_rate: The probability that a cell is missing, independently of all else.
+        troubles: What makes the table like a real one: any of "skewed", "outliers", "heavy_tails",
+            "heteroscedastic", "curved", "products", "ratings", "categories", "counts", "zero_inflated",
+            "mixed", "rare_flags", "missing", "missing_code" and "redundant". Each is a name, or a mapping
+            with options, such as {"name": "outliers", "rate": 0.05}.
         standardize: Give continuous columns mean 0 and variance 1, so that variances don't tell the order.
         seed: The same seed gives the same table, and the same mechanisms for any number of rows.
     """
@@ -61,8 +67,9 @@ def simulate_data(
     require_number("shift", shift, -math.inf)
     require_number("spread", spread)
     require_number("missing_rate", missing_rate, 0, 1)
-    for_mechanisms, for_design, for_rows = generator(seed).spawn(3)
-    network = as_network(dag, mechanism, for_mechanisms)
+    for_mechanisms, for_design, for_rows, for_troubles = generator(seed).spawn(4)
+    chosen = Troubles(troubles, for_troubles)
+    network = chosen.remodel(as_network(dag, chosen.mechanism(mechanism), for_mechanisms))
     unseen = choose_hidden(network.dag, hidden, for_design)
     columns = for_design.permutation(sorted(set(network.cpds) - unseen)).tolist()
     regimes = choose_targets(columns, targets, for_design)
@@ -91,15 +98,17 @@ def simulate_data(
         if standardize and node not in network.states:
             values[node] -= values[node].mean()
             values[node] /= values[node].std() or 1
-        if missing_rate:
-            values[node][for_rows.random(total) < missing_rate] = -1 if node in network.states else np.nan
     frame = network.to_frame({node: values[node] for node in columns})
-    options = {"missing": "drop"} if missing_rate else {}
+    frame, truth = chosen.record(frame, dag if isinstance(dag, DAG) else network.dag)
+    options = {}
+    if missing_rate:
+        frame = frame.mask(np.column_stack([for_rows.random(total) < missing_rate for _ in frame.columns]))
+        options["missing"] = "drop"
     if regimes:
         labels = np.array(["", *map("+".join, regimes)], object)
         frame[TARGETS] = labels.repeat([rows, *[rows_per_target] * len(regimes)])
         options |= {"targets": TARGETS, "intervention": intervention}
-    return Dataset(frame, dag if isinstance(dag, DAG) else network.dag, options)
+    return Dataset(frame, truth, options)
 
 
 def as_network(source: DAG | Network, mechanism: str | Mapping[str, Any] | None, rng: Generator) -> Network:

@@ -17,7 +17,16 @@ from causal.runner.config.sections import Count, Number, Section, UnknownKey
 
 MOST_VALUES = 200_000  # in a config, once its aliases are written out
 SOURCES = ("file", "dataset", "network", "graph", "generator")
-OF_SIMULATION = ("rows", "mechanism", "rows_per_target", "shift", "spread", "hidden", "missing_rate")
+OF_SIMULATION = (
+    "rows",
+    "mechanism",
+    "rows_per_target",
+    "shift",
+    "spread",
+    "hidden",
+    "missing_rate",
+    "troubles",
+)
 OF_FILE = ("separator", "decimal", "header", "encoding", "missing_marks", "sheet")
 OF_LAB = ("rows", "mechanism", "rows_per_target", "intervention", "shift", "spread")
 ACTIVE = "active_learning"  # the method that gets a lab, and not a table
@@ -102,6 +111,8 @@ class Source(Section):
     spread: Number | None = None
     hidden: Count | list[str] | None = None
     missing_rate: Number | None = None
+    troubles: list[str | dict[str, Any]] | dict[str, Any] | str | None = None
+    """What makes a simulated table like a real one, such as [skewed, {name: outliers, rate: 0.05}]."""
 
     targets: Count | str | list[str | list[str]] | dict[str, str | list[str] | None] | None = None
     """A table's column of targets or the targets of each condition; or the experiments to simulate."""

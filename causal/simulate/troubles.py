@@ -1,0 +1,94 @@
+"""The troubles of real tables by name, and how several combine."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import pandas as pd
+from numpy.random import Generator
+
+from causal.base.checks import build_named
+from causal.base.errors import OptionError
+from causal.graph.graphs import DAG
+from causal.network.network import Network
+from causal.simulate import recording, remodelling
+from causal.simulate.mechanisms import Mixed
+from causal.simulate.recording import Coarsening, Recording, Sheet
+from causal.simulate.remodelling import Remodelling
+
+Choice = str | Mapping[str, Any]
+
+# They act in this order, in whatever order they were named.
+TROUBLES: dict[str, type[Mixed | Remodelling | Recording]] = {
+    "mixed": Mixed,
+    "rare_flags": remodelling.RareFlags,
+    "curved": remodelling.CurvedEffects,
+    "products": remodelling.Products,
+    "heavy_tails": remodelling.HeavyTails,
+    "heteroscedastic": remodelling.Heteroscedastic,
+    "skewed": recording.Skewed,
+    "ratings": recording.Ratings,
+    "categories": recording.Categories,
+    "counts": recording.CountColumns,
+    "zero_inflated": recording.ZeroInflated,
+    "redundant": recording.RedundantColumns,
+    "outliers": recording.Outliers,
+    "missing_code": recording.MissingCode,
+    "missing": recording.MissingCells,
+}
+
+
+class Troubles:
+    """The troubles of one table. Each has a random stream of its own, which no other trouble shifts."""
+
+    def __init__(self, choices: Choice | Iterable[Choice], rng: Generator) -> None:
+        is_one = isinstance(choices, str | Mapping) or not isinstance(choices, Iterable)
+        listed: Any = [choices] if is_one else choices
+        built = [build_named("trouble", choice, TROUBLES) for choice in listed]
+        self._steps: list[tuple[Any, Generator]] = []
+        for (name, kind), stream in zip(TROUBLES.items(), rng.spawn(len(TROUBLES)), strict=True):
+            of_kind = [trouble for trouble in built if type(trouble) is kind]
+            if len(of_kind) > 1:
+                raise OptionError(f"The trouble {name!r} is named twice.")
+            self._steps += [(trouble, stream) for trouble in of_kind]
+
+    def _of(self, kind: type) -> list[tuple[Any, Generator]]:
+        return [(trouble, stream) for trouble, stream in self._steps if isinstance(trouble, kind)]
+
+    def mechanism(self, given: Choice | None) -> Choice | None:
+        """The model of the mechanisms, which "mixed" chooses."""
+        for mixed, _ in self._of(Mixed):
+            if given is not None:
+                raise OptionError("The trouble 'mixed' is a mechanism itself. Give it or `mechanism`.")
+            return {"model": "mixed", **vars(mixed)}
+        return given
+
+    def remodel(self, network: Network) -> Network:
+        for trouble, stream in self._of(Remodelling):
+            network = trouble.remodel(network, stream)
+        return network
+
+    def record(self, frame: pd.DataFrame, truth: DAG) -> tuple[pd.DataFrame, DAG]:
+        """The table as it is written down, and its graph, which gains any redundant columns."""
+        if not (steps := self._of(Recording)):
+            return frame, truth
+        sheet = Sheet(dict(frame.items()), self._even_share())
+        for trouble, stream in steps:
+            trouble.record(sheet, stream)
+        if taken := sorted({derived for _, derived in sheet.derivations}.intersection(truth.nodes)):
+            raise OptionError(f"A redundant column is called {taken[0]!r}, so no node can be. Rename it.")
+        if sheet.derivations:
+            nodes = dict.fromkeys([*truth.nodes, *sheet.columns])
+            truth = DAG([*truth.edges, *sheet.derivations], nodes)
+        return pd.DataFrame(sheet.columns), truth
+
+    def _even_share(self) -> float:
+        """What each coarsening with no `share` gets of the continuous columns.
+
+        They split what the others leave, and keep one part for the troubles that need continuous columns.
+        """
+        shares = [trouble.share for trouble, _ in self._of(Coarsening)]
+        left = 1 - sum(share for share in shares if share is not None)
+        if left < -1e-9:
+            raise OptionError("The troubles' shares of the columns add up to more than 1.")
+        parts = shares.count(None) + any(trouble.needs_continuous for trouble, _ in self._of(Recording))
+        return left / max(parts, 1)
