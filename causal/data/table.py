@@ -52,12 +52,14 @@ class Data:
 
     Attributes:
         columns: The names of the columns that were kept, in their order. They are the graph's nodes.
+        left_out: The names of the table's other columns.
         variables: Those that vary, in alphabetical order. Kernels number them so.
         rows: The number of rows that were kept.
         conditions: Their labels, their targets and the condition of each row.
         notes: What was left out or assumed.
     """
 
+    left_out: tuple[str, ...] = ()
     has_unknown_targets = False
     is_completed = False  # its holes were filled
     missing: str | None = None  # "em" or "testwise", if rows with holes were kept
@@ -88,6 +90,7 @@ class Data:
         require_rows(len(frame))
         measured = frame.drop(columns=set_aside) if set_aside else frame
         self._columns, self.notes = read_columns(measured, set(categorical), set(continuous))
+        self.left_out = tuple(name for name in frame.columns.tolist() if name not in self._columns)
         self.conditions = read_conditions(frame, targets, conditions, self._columns)
         self.intervention = intervention
         self._settle_holes(missing, has_targets=targets is not None)

@@ -126,8 +126,10 @@ def as_learner(choice: Choice) -> Callable[..., Any] | None:
 
 def class_of(learned: Any, targets: Iterable[Any]) -> PDAG:
     """A posterior stands as the class of its consensus, and a graph that fits no DAG is repaired."""
-    if hasattr(learned, "edge_probabilities"):
-        return consensus(learned.edge_probabilities()).essential_graph(targets)
+    if hasattr(learned, "consensus"):
+        learned = learned.consensus()
+    elif hasattr(learned, "edge_probabilities"):
+        learned = consensus(learned.edge_probabilities(), targets=targets)
     graph = graph_of(learned)
     if not isinstance(graph, DAG | PDAG):
         raise OptionError(f"A learner must give a DAG, a PDAG or a posterior, not a {type(graph).__name__}.")

@@ -19,7 +19,8 @@ from causal.base.seeds import generator
 from causal.data.table import Data, as_data
 from causal.evaluate.learners import Choice, as_function, graph_of, wanted
 from causal.evaluate.resampling import resampled, rows_by_condition
-from causal.graph.edges import ARROW, HEAD, LINE, Edge, as_edge
+from causal.graph.consensus import agreed_edges
+from causal.graph.edges import ARROW, HEAD, Edge
 from causal.graph.findings import Finding
 from causal.graph.graphs import DAG, PDAG, Graph
 from causal.graph.pag import PAG
@@ -71,26 +72,14 @@ class Bootstrap(Finding):
         return pd.DataFrame(table / len(self), list(self.nodes), list(self.nodes))
 
     def consensus(self, threshold: float = 0.5) -> Graph:
-        """The pairs joined more often than the threshold, each by its commonest edge.
-
-        The surest arrows go in first. One that would close a cycle, or ties with its opposite, is left open.
-        """
-        require_number("threshold", threshold, 0, 1)
-        first, index = self.graphs[0], {node: i for i, node in enumerate(self.nodes)}
-        is_pag = any(isinstance(graph, PAG) for graph in self.graphs)
-        reaches, edges = np.eye(len(index), dtype=np.bool_), dict[frozenset[str], Edge]()
-        for a, mark, b, _, adjacency in self.frequencies().to_numpy():
-            if adjacency <= threshold or (pair := frozenset((a, b))) in edges:
-                continue
-            tied = self._counts[Edge(a, mark, b)] == self._counts.get(Edge(b, mark, a))
-            if tied or (mark == ARROW and reaches[index[b], index[a]]):
-                mark = "o-o" if is_pag else LINE
-            elif mark == ARROW:
-                reaches[reaches[:, index[a]]] |= reaches[index[b]]
-            edges[pair] = as_edge((a, mark, b))
-        is_dag = isinstance(first, DAG) and all(edge.mark == ARROW for edge in edges.values())
+        """The pairs that are adjacent more often than the threshold. An edge is directed only if at least
+        70% of the graphs with that adjacency direct it so, and it is not the least sure of a cycle."""
+        first, is_pag = self.graphs[0], any(isinstance(graph, PAG) for graph in self.graphs)
+        votes = {edge: count / len(self) for edge, count in self._counts.items()}
+        edges = agreed_edges(votes, self.nodes, threshold, circles=is_pag)
+        is_dag = isinstance(first, DAG) and all(edge.mark == ARROW for edge in edges)
         kind = PAG if is_pag else DAG if is_dag else PDAG
-        return kind(edges.values(), self.nodes, targets=first.targets, knowledge=first.knowledge)
+        return kind(edges, self.nodes, targets=first.targets, knowledge=first.knowledge)
 
     @functools.cached_property
     def graph(self) -> Graph:

@@ -52,7 +52,7 @@ class Graph:
             raise InputError(f"A node is listed twice among {listing(self._nodes)}.")
         require_known("node", named, self._nodes, InputError)
         require_known("target", itertools.chain(*self._targets), self._nodes, InputError)
-        self._knowledge.require_among(self._nodes)
+        self._knowledge = self._knowledge.resolved(self._nodes)
         joined: dict[frozenset[str], Edge] = {}
         for edge in self._edges:
             if edge.mark not in self.MARKS:

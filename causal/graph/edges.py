@@ -2,6 +2,7 @@
 
 import json
 import re
+import reprlib
 from typing import NamedTuple
 
 from causal.base.errors import InputError
@@ -14,7 +15,8 @@ TAIL, HEAD, CIRCLE = "-", ">", "o"  # the marks at one end
 
 QUOTED = r'"(?:[^"\\]|\\.)*"'
 MARK = r"[<o-]-[>o-]"
-EDGE = re.compile(rf"({QUOTED}|.+?)\s+({MARK})\s+({QUOTED}|.+)")
+# A bare name ends where the spaces before the mark begin, so each run of spaces is tried only once.
+EDGE = re.compile(rf"({QUOTED}|.*?\S)\s++({MARK})\s++({QUOTED}|.+)")
 # Bare, these names would read as a comment, a quotation or more than a name.
 NEEDS_QUOTES = re.compile(rf'^$|^[\s#"]|\s$|(^|\s){MARK}(\s|$)')
 
@@ -32,6 +34,15 @@ class Edge(NamedTuple):
         """The marks at the source and at the target, each "-", ">" or "o"."""
         return self.mark[0].replace("<", HEAD), self.mark[2]
 
+    @property
+    def pair(self) -> frozenset[str]:
+        """Its two nodes, in no order."""
+        return frozenset((self.source, self.target))
+
+    def mark_at(self, node: str) -> str:
+        """The mark at one of its two nodes."""
+        return self.ends[node == self.target]
+
 
 def quote(name: str) -> str:
     return json.dumps(name, ensure_ascii=not name.isprintable())
@@ -44,7 +55,9 @@ def spell(name: str) -> str:
 def unquote(text: str) -> str:
     if not re.fullmatch(QUOTED, text):
         if NEEDS_QUOTES.search(text):
-            raise InputError(f"Can't read {text!r} as one name. Write one edge at a time, as in 'a --> b'.")
+            raise InputError(
+                f"Can't read {excerpt(text)} as one name. Write one edge at a time, as in 'a --> b'."
+            )
         return text
     try:
         return str(json.loads(text))
@@ -57,20 +70,35 @@ def as_edge(edge: object) -> Edge:
 
     Arrows come out pointing right, and symmetric edges with their ends in alphabetical order.
     """
-    if isinstance(edge, Edge) and edge.mark == ARROW and edge.source != edge.target:
-        return edge
+    if not (isinstance(edge, Edge) and edge.mark == ARROW):
+        edge = parse_edge(edge)
+    if edge.source == edge.target:
+        raise InputError(f"An edge can't join {edge.source!r} to itself.")
+    return edge
+
+
+def parse_edge(edge: object, usual: str = ARROW) -> Edge:
+    """As `as_edge`, but a pair gets the usual mark, and the two names may be the same."""
     if isinstance(edge, str) and (match := EDGE.fullmatch(edge.strip())):
         source, mark, target = unquote(match[1]), match[2], unquote(match[3])
-    elif isinstance(edge, tuple | list) and len(edge) in (2, 3):
-        source, mark, target = str(edge[0]), edge[1] if len(edge) == 3 else ARROW, str(edge[-1])
+    elif isinstance(edge, tuple | list) and len(edge) in (2, 3) and not any(map(is_nested, edge)):
+        source, mark, target = str(edge[0]), str(edge[1]) if len(edge) == 3 else usual, str(edge[-1])
     else:
-        raise InputError(f"Can't read {edge!r} as an edge. Write 'a --> b' or 'a --- b'.")
-    if source == target:
-        raise InputError(f"An edge can't join {source!r} to itself.")
-    mark = str(mark)
+        raise InputError(f"Can't read {excerpt(edge)} as an edge. Write 'a --> b' or 'a --- b'.")
     if mark in MIRRORED or (mark in SYMMETRIC and target < source):
         return Edge(target, MIRRORED.get(mark, mark), source)
     return Edge(source, mark, target)
+
+
+def is_nested(part: object) -> bool:
+    return isinstance(part, list | dict)
+
+
+def excerpt(value: object) -> str:
+    """A user's value for a message, cut short however long or deep it is."""
+    shown = reprlib.Repr()
+    shown.maxlevel, shown.maxstring, shown.maxother = 2, 100, 100
+    return shown.repr(value)
 
 
 def edge_with_ends(a: str, at_a: str, at_b: str, b: str) -> Edge:

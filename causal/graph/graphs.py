@@ -82,7 +82,7 @@ class DAG(Graph):
                 end among its targets (Hauser and Bühlmann 2012).
             knowledge: It directs the edges whose opposite it rules out.
         """
-        family, knowledge = as_targets(targets), as_knowledge(knowledge)
+        family, knowledge = as_targets(targets), as_knowledge(knowledge).resolved(self.nodes)
         require_room(size := len(self.nodes))
         pinned = cut_edges(self._names, family) if family else np.zeros((size, size), np.bool_)
         tails, heads = (arrows := self._pairs(ARROW)).T
@@ -103,7 +103,8 @@ class DAG(Graph):
         """The class of that ancestral graph, which is what `fci` finds with perfect tests."""
         from causal.graph.pag import partial_ancestral_graph
 
-        return partial_ancestral_graph(self.mag(hidden, selected), as_knowledge(knowledge))
+        mag = self.mag(hidden, selected)
+        return partial_ancestral_graph(mag, as_knowledge(knowledge).resolved(mag.nodes, self.nodes))
 
     def is_markov_equivalent(self, other: "DAG", targets: Iterable[Any] = ()) -> bool:
         """Whether observation, and experiments on these target sets, can't tell the two DAGs apart."""

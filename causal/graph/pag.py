@@ -188,9 +188,14 @@ def partial_ancestral_graph(mag: PAG, knowledge: Knowledge) -> PAG:
 
 
 def known_marks(orientation: Orientation, knowledge: Knowledge) -> list[Edge]:
-    """A required edge is an arrow. A later node is no ancestor of an earlier one, but may be confounded."""
+    """A required edge is an arrow, and so is each edge of an exogenous node. A later node is no ancestor of
+    an earlier one, but may be confounded with it."""
     tier = {node: rank for rank, group in enumerate(knowledge.tiers) for node in group}
     required = [Edge(a, ARROW, b) for a, b in knowledge.required if b in orientation.end.get(a, ())]
+    exogenous = knowledge.exogenous
+    required += [
+        Edge(a, ARROW, b) for a in exogenous for b in orientation.end.get(a, ()) if b not in exogenous
+    ]
     across = [(a, b) for a, b in orientation.pairs if a in tier and b in tier and tier[a] != tier[b]]
     return required + [as_edge((a, "o->" if tier[a] < tier[b] else "<-o", b)) for a, b in across]
 

@@ -40,7 +40,8 @@ class Oracle:
             raise InputError(f"An oracle needs a DAG, not a {type(dag).__name__}.")
         self.dag, self.hidden, self.targets = dag, as_names(hidden), as_targets(targets)
         self.selected = as_names(selected)
-        self.columns = tuple(node for node in dag.nodes if node not in self.hidden + self.selected)
+        self.left_out = self.hidden + self.selected
+        self.columns = tuple(node for node in dag.nodes if node not in self.left_out)
         require_known("hidden node", self.hidden, dag.nodes)
         require_known("selected node", self.selected, dag.nodes)
         require_known("target", itertools.chain(*self.targets), self.columns)

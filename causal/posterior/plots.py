@@ -19,7 +19,7 @@ MOST_POINTS = 500  # of a trace
 
 def edge_map(posterior: Posterior) -> Figure:
     """In an order of the consensus graph, so that the likely edges lie above the diagonal."""
-    order = list(posterior.consensus().topological_order())
+    order = list(posterior.consensus().to_dag(repair=True).topological_order())
     title = "Edges" if posterior.converged else "Edges (NOT converged)"
     return heat_map(posterior.edge_probabilities().loc[order, order], title)
 

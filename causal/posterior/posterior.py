@@ -15,7 +15,7 @@ from causal.base.arrays import Array
 from causal.base.checks import require_count, require_known, require_number
 from causal.base.errors import InputError
 from causal.graph.consensus import consensus
-from causal.graph.edges import ARROW, Edge
+from causal.graph.edges import ARROW, LINE, Edge
 from causal.graph.findings import Finding
 from causal.graph.graphs import DAG, PDAG
 from causal.graph.knowledge import Knowledge
@@ -88,14 +88,14 @@ class Posterior(Finding):
         return f"<Posterior: {len(self):,} DAGs on {len(self.nodes):,} nodes; {kind}>"
 
     def __str__(self) -> str:
-        chances = self.edge_probabilities()
-        edges = (f"{edge}  {chances.at[edge[::2]]:.2f}" for edge in self.consensus().edges)
+        tables = {ARROW: self.edge_probabilities(), LINE: self.probabilities("adjacency")}
+        edges = (f"{edge}  {tables[edge.mark].at[edge[::2]]:.2f}" for edge in self.consensus().edges)
         return "\n".join([repr(self), *edges, *(f"# {note}" for note in self.notes)])
 
     def _repr_html_(self) -> str:
         from causal.graph.io.drawing import as_html
 
-        caption = "The pairs that are more likely joined than not, with the probability of the arrow shown."
+        caption = "The pairs that are more likely joined than not, with the probability of the edge shown."
         return as_html(self, len(self.nodes), [repr(self)[1:-1], caption, *self.notes])
 
     def single_graph(self, caller: str) -> DAG:
@@ -196,11 +196,16 @@ class Posterior(Finding):
             for i in np.lexsort((-self.scores[first].round(6), -chances))[:count]
         ]
 
-    def consensus(self, threshold: float = 0.5) -> DAG:
-        """The pairs that are joined with a probability above the threshold, each in its likelier direction
-        unless that closes a cycle. A direction may be a toss-up: `edge_probabilities` tells."""
-        edges = consensus(self.edge_probabilities(), threshold).edges
-        return DAG(edges, self.nodes, targets=self.targets, knowledge=self.knowledge)
+    def consensus(self, threshold: float = 0.5) -> PDAG:
+        """The pairs that are adjacent with a probability above the threshold. An edge is directed only if
+        classes that compel that direction have at least 70% of the adjacency's probability."""
+        return consensus(
+            self.edge_probabilities(),
+            threshold,
+            compelled=self.probabilities("compelled"),
+            targets=self.targets,
+            knowledge=self.knowledge,
+        )
 
     def plot(self, kind: str = "edges", path: str | Path | None = None) -> "Figure":
         """Draw "edges" (a heat map), "traces" or "chains" (one against another), and save it if given a

@@ -19,9 +19,9 @@ class Problem:
         self.names, self.columns, self.targets = data.variables, data.columns, data.targets
         self.size = len(self.names)
         self.notes = list(data.notes)
-        self.knowledge = as_knowledge(knowledge)
-        self.knowledge.require_among(self.columns)
-        if constant := {end for edge in self.knowledge.required for end in edge} - set(self.names):
+        self.knowledge = as_knowledge(knowledge).resolved(self.columns, data.left_out)
+        wanted = (*self.knowledge.required, *self.knowledge.adjacent)
+        if constant := {end for edge in wanted for end in edge} - set(self.names):
             raise InputError(
                 f"The knowledge requires an edge at a constant column: {listing(sorted(constant))}."
             )

@@ -1,6 +1,5 @@
 """Knowledge files: YAML, and Tetrad's."""
 
-import dataclasses
 import itertools
 import json
 import re
@@ -78,7 +77,7 @@ def from_tetrad(text: str) -> Knowledge:
 
 def write_knowledge(knowledge: Knowledge, path: str | Path) -> None:
     """Write Tetrad's knowledge file if the name ends in .txt, and else JSON, which is YAML too."""
-    text = json.dumps(dataclasses.asdict(knowledge), ensure_ascii=False) + "\n"
+    text = json.dumps(knowledge.to_mapping(), ensure_ascii=False) + "\n"
     if Path(path).suffix.lower() == ".txt":
         groups = (*knowledge.tiers, *knowledge.forbidden, *knowledge.required)
         for name in itertools.chain(*groups):

@@ -14,7 +14,6 @@ from causal.base.checks import require_known
 from causal.base.errors import InputError, listing
 from causal.data.table import Data
 from causal.design.active import History
-from causal.evaluate.bootstrap import Bootstrap
 from causal.graph.consensus import consensus
 from causal.graph.edges import ARROW
 from causal.graph.graphs import DAG, PDAG, Graph
@@ -84,7 +83,7 @@ def as_estimate(returned: Any, data: Data, method: Method) -> Estimate:
     elif hasattr(returned, "edge_probabilities"):
         probabilities = as_probabilities(returned.edge_probabilities(), data)
         table = pd.DataFrame(probabilities, data.columns, data.columns)
-        returned = returned.graph if isinstance(returned, Bootstrap) else consensus(table)
+        returned = returned.consensus() if hasattr(returned, "consensus") else consensus(table)
     graph = as_graph(returned, data, method)
     require_known("node in the method's graph", graph.nodes, data.columns, InputError)
     graph = type(graph)(graph.edges, data.columns, targets=targets, knowledge=graph.knowledge)

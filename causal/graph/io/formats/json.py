@@ -1,6 +1,5 @@
 """Our own versioned JSON, which keeps all that a graph knows."""
 
-import dataclasses
 import json
 from typing import Any
 
@@ -36,7 +35,7 @@ def to_record(graph: Graph) -> dict[str, Any]:
         "nodes": graph.nodes,
         "edges": graph.edges,
         "targets": graph.targets,
-        "knowledge": dataclasses.asdict(graph.knowledge),
+        "knowledge": graph.knowledge.to_mapping(),
     }
 
 
