@@ -67,7 +67,7 @@ def run(
 
 def print_tables(done: "Experiment") -> None:
     from causal.runner.report import verdicts
-    from causal.runner.tables import display
+    from causal.runner.report.tables import display
 
     print(to_text(display(done.summary, MOST_ROWS_PRINTED)), flush=True)
     if len(claims := done.claims):
@@ -77,7 +77,7 @@ def print_tables(done: "Experiment") -> None:
 
 
 def print_failures(done: "Experiment", config: Path) -> None:
-    from causal.runner.report.page import failures
+    from causal.runner.report.outputs import failures
 
     for failure in failures(done.runs).head(MOST_FAILURES_PRINTED).to_dict("records"):
         print(

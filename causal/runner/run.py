@@ -17,10 +17,10 @@ from causal.graph.io.formats.json import from_record
 from causal.kernels.threads import available_cores
 from causal.runner.plan.plan import Plan
 from causal.runner.report import summary, verdicts
-from causal.runner.report.folder import require_free
-from causal.runner.report.page import ALWAYS_WRITTEN, saw_same_data, write_outputs
-from causal.runner.tables import file_name
-from causal.runner.workers.execute import Backlog, execute
+from causal.runner.report.folder import file_name, require_free
+from causal.runner.report.outputs import ALWAYS_WRITTEN, saw_same_data, write_outputs
+from causal.runner.workers.backlog import Backlog
+from causal.runner.workers.execute import execute
 from causal.runner.workers.pool import Pool
 from causal.runner.workers.store import open_store
 

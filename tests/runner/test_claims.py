@@ -11,7 +11,7 @@ import pytest
 
 import causal
 from causal.cli import main
-from causal.runner.config.schema import read_config
+from causal.runner.config.reading import read_config
 from causal.runner.plan.plan import Plan
 
 PAPERS = Path(__file__).parents[2] / "configs" / "papers"

@@ -12,13 +12,15 @@ from ruamel.yaml import YAML
 
 import causal
 from causal.cli import main
-from causal.runner import starter, tables
+from causal.runner import starter
 from causal.runner.config import sweeps
 from causal.runner.config.schema import Method, Metric, Source
 from causal.runner.jobs.methods import check_method
 from causal.runner.jobs.metrics import check_metric
 from causal.runner.jobs.sources import check_source, make_sample
 from causal.runner.plan.plan import Plan
+from causal.runner.report import tables
+from causal.runner.report.folder import file_name
 
 ROOT = Path(__file__).parents[2]
 DATA = {"graph": {"nodes": 5, "degree": 2}, "rows": 50}
@@ -131,8 +133,8 @@ def test_preprocessing():
 
 @given(st.text(), st.text())
 def test_file_names_are_plain_and_distinct(a, b):
-    assert re.fullmatch(r"[a-z0-9_][a-z0-9_-]{0,80}", tables.file_name(a))
-    assert (tables.file_name(a) == tables.file_name(b)) == (a == b)
+    assert re.fullmatch(r"[a-z0-9_][a-z0-9_-]{0,80}", file_name(a))
+    assert (file_name(a) == file_name(b)) == (a == b)
 
 
 def test_numbers_are_rounded_to_three_digits():

@@ -9,9 +9,8 @@ from pydantic import Field, model_validator
 
 from causal.base.checks import require_known
 from causal.base.errors import InputError, listing
+from causal.runner.config.labels import cell_text, value_text
 from causal.runner.config.sections import Count, Number, Section
-from causal.runner.config.sweeps import label_of
-from causal.runner.tables import label
 
 Labels = Mapping[str, Any]  # the method and swept values that pick a setting
 Statistic = Literal["mean", "median", "min", "max"]
@@ -119,25 +118,23 @@ def matching(where: Labels, settings: Sequence[Labels], pooled: bool) -> list[in
         require_swept(column, [value], settings)
     found = list(range(len(settings)))
     for column, value in sorted(where.items(), key=lambda item: item[0] != "method"):
-        exact = [i for i in found if label(settings[i][column]) == text(value)]
+        exact = [i for i in found if cell_text(settings[i][column]) == value_text(value)]
         found = exact or [i for i in found if settings[i][column] is None]
     if not found:
         raise InputError(f"No setting has {words(where)}.")
     if len(found) > 1 and not pooled:
-        loose = [column for column in settings[0] if len({label(settings[i][column]) for i in found}) > 1]
+        loose = [column for column in settings[0] if len({cell_text(settings[i][column]) for i in found}) > 1]
         raise InputError(f"It matches {len(found)} settings. Give {listing(loose)}, or say `pooled: true`.")
     return found
 
 
 def require_swept(column: str, values: Sequence[Any], settings: Sequence[Labels]) -> None:
     require_known("swept value", [column], dict.fromkeys(key for setting in settings for key in setting))
-    known = dict.fromkeys(label(s[column]) for s in settings if s.get(column) is not None)
-    require_known(f"value of {column}", map(text, values), known)
-
-
-def text(value: Any) -> str:
-    return label(label_of(value))
+    known = dict.fromkeys(cell_text(s[column]) for s in settings if s.get(column) is not None)
+    require_known(f"value of {column}", map(value_text, values), known)
 
 
 def words(where: Labels) -> str:
-    return ", ".join(text(v) if column == "method" else f"{column}={text(v)}" for column, v in where.items())
+    return ", ".join(
+        value_text(v) if column == "method" else f"{column}={value_text(v)}" for column, v in where.items()
+    )

@@ -1,21 +1,13 @@
 """The form of an experiment config. Sweeps are expanded before a part of it is checked."""
 
-import contextlib
-import json
-from collections.abc import Iterator, Mapping
-from pathlib import Path
-from typing import Annotated, Any, Self, TypeVar
+from typing import Annotated, Any, Self
 
-import pydantic
-from pydantic import BaseModel, ByteSize, ConfigDict, Field, model_validator
-from ruamel.yaml import YAML, YAMLError
+from pydantic import ByteSize, ConfigDict, Field, model_validator
 
-from causal.base.checks import require_known
 from causal.base.errors import InputError, listing
 from causal.runner.config.claims import Claim, Paper, Plot
 from causal.runner.config.sections import Count, Number, Section, UnknownKey
 
-MOST_VALUES = 200_000  # in a config, once its aliases are written out
 SOURCES = ("file", "dataset", "network", "graph", "generator")
 OF_SIMULATION = (
     "rows",
@@ -30,8 +22,6 @@ OF_SIMULATION = (
 OF_FILE = ("separator", "decimal", "header", "encoding", "missing_marks", "sheet")
 OF_LAB = ("rows", "mechanism", "rows_per_target", "intervention", "shift", "spread")
 ACTIVE = "active_learning"  # the method that gets a lab, and not a table
-
-Model = TypeVar("Model", bound=BaseModel)
 
 
 class Call(Section):
@@ -57,7 +47,7 @@ class Method(Call):
     matrix: str | None = None
     """The convention of the matrix that it returns."""
     cycles: str = "error"
-    """What a directed cycle in that matrix is: an error, or with `undirect` a cycle of lines."""
+    """What a directed cycle in that matrix is: an error, or with `undirect` a cycle of undirected edges."""
     only_on: dict[str, Any] = {}
     """Run it only on the data with these swept values. Each is a value or a list of them."""
     most_replicates: Annotated[Count, Field(ge=1)] | None = None
@@ -193,81 +183,3 @@ class Config(Section):
     claims: list[Claim] = []
     figures: list[Plot] | None = None
     """By default, each metric against each swept value."""
-
-
-@contextlib.contextmanager
-def at(path: str) -> Iterator[None]:
-    """Say where in the config a mistake is."""
-    try:
-        yield
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from None
-    except OSError as error:
-        raise InputError(f"{path}: {error.filename}: {error.strerror}.") from None
-
-
-def parse(model: type[Model], given: Any, *path: str) -> Model:
-    try:
-        return model.model_validate(given)
-    except pydantic.ValidationError as failure:
-        # Each branch of a union reports. The one that got furthest is the one that the user meant.
-        keys, message = max((explain(error, given) for error in failure.errors()), key=lambda e: len(e[0]))
-        raise InputError(f"{'.'.join([*path, *keys]) or 'The config'}: {message}") from None
-
-
-def explain(error: Any, given: Any) -> tuple[list[str], str]:
-    """The keys that lead to a validation error, without the names of union branches, and its message."""
-    keys = []
-    for key in error["loc"]:
-        if (isinstance(given, dict) and key in given) or (isinstance(given, list) and isinstance(key, int)):
-            keys.append(str(key))
-            given = given[key]
-    cause = error.get("ctx", {}).get("error")
-    if isinstance(cause, UnknownKey):
-        return [*keys, cause.args[0]], cause.args[1]
-    if error["type"] == "missing":
-        return [*keys, error["loc"][-1]], "This key is required."
-    expected = "Input should be a mapping" if error["type"] == "model_type" else error["msg"]
-    return keys, str(cause) if cause else f"{expected}, not {error['input']!r:.80}."
-
-
-def read_config(config: str | Path | Mapping[str, Any]) -> tuple[Config, Path]:
-    """The config, and the folder that its paths start from."""
-    if isinstance(config, Mapping):
-        given, name, folder = dict(config), "experiment", Path.cwd()
-    else:
-        name, folder = Path(config).stem, Path(config).parent.resolve()
-        try:
-            given = YAML(typ="safe", pure=True).load(Path(config).read_bytes())
-        except (YAMLError, RecursionError, ValueError) as error:
-            raise InputError(f"{config} is not valid YAML: {error}") from None
-    if not isinstance(given, dict):
-        raise InputError(f"{config} must be a YAML mapping with the keys data and methods.")
-    parsed = parse(Config, {"name": name} | as_plain(given))
-    with at("against"):
-        require_known("value", [parsed.against], ("class", "dag"))
-    return parsed, folder
-
-
-def as_plain(given: dict[str, Any]) -> dict[str, Any]:
-    """Only what JSON can hold, since that is what workers get and keys are made of."""
-    values: list[Any] = [given]
-    for value in values:
-        if isinstance(value, dict | list | tuple):
-            values += value.values() if isinstance(value, dict) else value
-        if len(values) > MOST_VALUES:
-            raise InputError(f"A config may hold at most {MOST_VALUES:,} values, with aliases written out.")
-    try:
-        return dict(json.loads(json.dumps(given, default=plain_value)))
-    except TypeError as error:
-        raise InputError(f"The config has a key that needs quotes: {error}.") from None
-
-
-def plain_value(value: Any) -> Any:
-    if isinstance(value, Path) or hasattr(value, "isoformat"):
-        return str(value)
-    if hasattr(value, "tolist"):
-        return value.tolist()
-    raise InputError(
-        f"A config holds text, numbers, lists and mappings, not {value!r}. Name a function as file.py:name."
-    )

@@ -2,12 +2,12 @@
 
 import collections
 import itertools
-import json
 import math
 from collections.abc import Collection, Iterable, Iterator
 from typing import Any
 
 from causal.base.errors import InputError
+from causal.runner.config.labels import label_of
 
 Keys = tuple[str, ...]
 Swept = dict[Keys, Any]  # the label of the value chosen at each place
@@ -29,11 +29,6 @@ def choices(value: dict[str, Any], path: Keys) -> list[tuple[Any, Any]]:
     if any(is_sweep(item) for _, item in pairs):
         raise InputError(f"{where}: A sweep's value can hold sweeps, but can't be one. Join the two lists.")
     return pairs
-
-
-def label_of(value: Any) -> Any:
-    is_scalar = isinstance(value, str | int | float) and not isinstance(value, bool)
-    return value if is_scalar else json.dumps(value, ensure_ascii=False)
 
 
 def parts(value: Any) -> list[tuple[Any, Any]]:

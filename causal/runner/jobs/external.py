@@ -15,8 +15,9 @@ from causal.base.checks import require_known
 from causal.base.errors import InputError
 from causal.data.table import Data
 from causal.graph.io.files import read_graph
-from causal.runner.config.schema import Method, at
-from causal.runner.config.sweeps import label_of
+from causal.runner.config.labels import label_of
+from causal.runner.config.reading import at
+from causal.runner.config.schema import Method
 
 PLACEHOLDER = re.compile(r"(?<!\{)\{(\w+)\}")
 PROVIDED = ("data", "targets", "output", "seed")

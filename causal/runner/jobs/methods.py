@@ -16,7 +16,8 @@ from causal.graph.io.knowledge_files import read_knowledge
 from causal.graph.io.matrices import CONVENTIONS, CYCLES
 from causal.graph.knowledge import as_knowledge
 from causal.posterior import SAMPLERS
-from causal.runner.config.schema import ACTIVE, Method, at
+from causal.runner.config.reading import at
+from causal.runner.config.schema import ACTIVE, Method
 from causal.runner.jobs import external, plugins
 from causal.search import METHODS
 

@@ -21,7 +21,8 @@ from causal.graph.graphs import DAG, PDAG, Graph
 from causal.graph.io.drawing import draw
 from causal.graph.io.matrices import to_matrix
 from causal.graph.pag import PAG
-from causal.runner.config.schema import Metric, at
+from causal.runner.config.reading import at
+from causal.runner.config.schema import Metric
 from causal.runner.jobs import methods, plugins
 from causal.runner.jobs.estimates import Estimate
 from causal.runner.jobs.sources import Sample, seed_globally
@@ -174,6 +175,7 @@ COSTS = {
     "peak_memory": "The most that the worker's resident memory grew during the run, in MB.",
 }
 REPORTED = "reported"  # as in reported:NAME, a number that the method returned beside its graph
+PICTURES = "pictures"  # made and stored like a metric
 
 
 def measure(metric: Metric, case: Case, seed: int) -> float | None:

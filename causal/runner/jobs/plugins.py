@@ -15,7 +15,7 @@ import pydantic
 
 from causal.base.checks import require_known
 from causal.base.errors import InputError
-from causal.runner.config.schema import at
+from causal.runner.config.reading import at
 from causal.runner.fingerprints import digest
 
 REFERENCE = re.compile(r"(.+\.py|[^\W\d]\w*(?:\.\w+)*):(\w+)")

@@ -11,7 +11,8 @@ from causal.data.columns import CategoricalColumn
 from causal.data.conditions import as_label, read_conditions
 from causal.data.recognition import read_columns
 from causal.datasets.dataset import Dataset
-from causal.runner.config.schema import Source, at
+from causal.runner.config.reading import at
+from causal.runner.config.schema import Source
 
 
 def preprocess(dataset: Dataset, source: Source) -> Dataset:

@@ -23,7 +23,8 @@ from causal.graph.io.files import read_graph
 from causal.graph.projection import project
 from causal.network.files import read_network
 from causal.network.network import Network
-from causal.runner.config.schema import OF_FILE, OF_LAB, OF_SIMULATION, Call, RandomGraph, Source, at
+from causal.runner.config.reading import at
+from causal.runner.config.schema import OF_FILE, OF_LAB, OF_SIMULATION, Call, RandomGraph, Source
 from causal.runner.jobs import plugins
 from causal.runner.jobs.preprocess import preprocess
 from causal.simulate.graphs import random_dag

@@ -13,11 +13,13 @@ from numpy.typing import NDArray
 from causal.base.checks import require_known
 from causal.base.errors import InputError, listing
 from causal.runner.config import sweeps
-from causal.runner.config.claims import Check, checks_of, require_swept, text
-from causal.runner.config.schema import ACTIVE, OF_LAB, Call, Method, Metric, Source, at, parse, read_config
+from causal.runner.config.claims import Check, checks_of, require_swept
+from causal.runner.config.labels import value_text
+from causal.runner.config.reading import at, parse, read_config
+from causal.runner.config.schema import ACTIVE, OF_LAB, Call, Method, Metric, Source
 from causal.runner.fingerprints import digest, seed_from
 from causal.runner.jobs.methods import BUILT_IN, SEAMS
-from causal.runner.jobs.metrics import COSTS, METRICS, REPORTED
+from causal.runner.jobs.metrics import COSTS, METRICS, PICTURES, REPORTED
 from causal.runner.jobs.plugins import is_plugin
 from causal.runner.jobs.sources import is_network_file
 from causal.runner.plan.snapshot import Snapshot, Stamps
@@ -27,7 +29,6 @@ FIXED_COLUMNS = (
     *("run", "method", "replicate", "status", "seed", "data_seed", "data_digest", "error", "notes"),
     *("traceback", "completed", "attempted", "metric", "n", "mean", "low", "high", "versus", *COSTS),
 )
-PICTURES = "pictures"  # made and stored like a metric
 
 
 @dataclass
@@ -56,7 +57,9 @@ class Variant:
         return f"{self.label} ({values})" if self.label and values else self.label or values
 
     def runs_on(self, data: "Variant") -> bool:
-        return all(text(data.swept.get(key)) in map(text, values) for key, values in self.only_on.items())
+        return all(
+            value_text(data.swept.get(key)) in map(value_text, values) for key, values in self.only_on.items()
+        )
 
 
 class Run(NamedTuple):

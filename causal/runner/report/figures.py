@@ -19,8 +19,8 @@ from matplotlib.ticker import NullLocator
 
 from causal.graph.io.heat_map import heat_map
 from causal.runner.config.claims import Plot
+from causal.runner.config.labels import cell_text
 from causal.runner.plan.plan import Plan
-from causal.runner.tables import label
 
 MOST_PANELS, MOST_SERIES, MOST_TICKS, PANELS_ACROSS = 9, 16, 10, 3
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#222222")  # Okabe and Ito
@@ -92,7 +92,7 @@ def titles(rows: pd.DataFrame, columns: list[str]) -> pd.Series:
     """What sets each row apart in these columns, in words."""
     texts = (
         ", ".join(
-            label(v) if c == "method" else f"{c}={label(v)}"
+            cell_text(v) if c == "method" else f"{c}={cell_text(v)}"
             for c, v in zip(columns, values, strict=True)
             if pd.notna(v)
         )
@@ -171,7 +171,7 @@ def scale_horizontally(axes: Axes, values: list[Any]) -> dict[Any, float]:
         place = {value: float(i) for i, value in enumerate(values)}
         axes.set_xlim(-0.5, len(values) - 0.5)
     ticks = list(place)[:: math.ceil(len(place) / MOST_TICKS) if is_numeric(values) else 1]
-    texts = [textwrap.fill(label(value), 24, max_lines=3) for value in ticks]
+    texts = [textwrap.fill(cell_text(value), 24, max_lines=3) for value in ticks]
     slanted: dict[str, Any] = {"rotation": 30, "ha": "right"} if sum(map(len, texts)) > 24 else {}
     axes.set_xticks([place[value] for value in ticks], texts, **slanted)
     return place

@@ -2,15 +2,27 @@
 
 import json
 import os
+import re
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
 from causal.base.errors import InputError
 from causal.base.files import write_file
+from causal.runner.fingerprints import digest
 
 MANIFEST, FORMAT, VERSION = "manifest.json", "causal-manifest", 1
 Content = bytes | Iterable[bytes]
+
+
+def file_name(text: str) -> str:
+    """A name that is safe on any file system, and differs for different texts even where case is ignored."""
+    if re.fullmatch(r"[a-z0-9][a-z0-9_-]{0,79}", text) and not re.fullmatch(
+        r"con|prn|aux|nul|(com|lpt)\d", text
+    ):
+        return text
+    words = re.findall(r"[a-z0-9_]+", text.lower())
+    return "-".join([*filter(None, ["-".join(words)[:70]]), digest(text)[:8]])
 
 
 def read_manifest(folder: Path) -> dict[str, Any]:

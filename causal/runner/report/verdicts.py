@@ -10,9 +10,10 @@ from numpy.typing import NDArray
 from causal.base.errors import listing
 from causal.base.tables import Display
 from causal.runner.config.claims import Check, Plot
+from causal.runner.config.labels import cell_text
 from causal.runner.plan.plan import Plan
 from causal.runner.report.summary import completed_values
-from causal.runner.tables import label, number
+from causal.runner.report.tables import number
 
 COLUMNS = (
     *("claim", "metric", "statistic", "basis", "expected", "obtained", "standard_error", "allowed", "n"),
@@ -79,14 +80,14 @@ def display(claims: pd.DataFrame) -> Display:
         scale = 10 * min(size for size in (claim.allowed, claim.standard_error, math.inf) if size > 0)
         exact = not math.isfinite(scale)
         obtained, error, allowed = (
-            "" if math.isnan(value) else label(value) if exact else shown(value, scale)
+            "" if math.isnan(value) else cell_text(value) if exact else shown(value, scale)
             for value in (claim.obtained, claim.standard_error, claim.allowed)
         )
         return [
             claim.claim,
             claim.metric if claim.statistic == "mean" else f"{claim.statistic} {claim.metric}",
             claim.basis,
-            label(claim.expected) or "below 0",
+            cell_text(claim.expected) or "below 0",
             f"{obtained} ± {error}" if claim.standard_error > 0 else obtained,
             allowed,
             "reproduced" if claim.reproduced else "NOT reproduced",

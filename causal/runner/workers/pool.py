@@ -11,7 +11,7 @@ from causal.base.errors import InputError, listing
 from causal.runner.config.schema import Limits
 from causal.runner.plan.plan import Plan
 from causal.runner.plan.snapshot import Snapshot
-from causal.runner.workers.isolation import Failure, Sandbox, excess
+from causal.runner.workers.sandbox import Failure, Sandbox, excess
 from causal.runner.workers.store import Record
 
 

@@ -11,6 +11,7 @@ import sys
 import threading
 import traceback
 from collections.abc import Callable
+from pathlib import Path
 
 import psutil
 
@@ -20,8 +21,8 @@ from causal.runner.config.schema import ACTIVE, Method, Metric, Source
 from causal.runner.fingerprints import module_versions, own_versions
 from causal.runner.jobs import methods, metrics
 from causal.runner.jobs.estimates import Estimate, apart, as_estimate
+from causal.runner.jobs.metrics import PICTURES
 from causal.runner.jobs.sources import Sample, check_source, make_lab, make_sample, seed_globally
-from causal.runner.plan.plan import PICTURES
 from causal.runner.workers.meter import Meter, hardware
 from causal.runner.workers.store import Record
 
@@ -101,7 +102,7 @@ def describe(error: BaseException) -> str:
 
 
 def failure(error: BaseException) -> Record:
-    ours = os.path.dirname(os.path.dirname(__file__))
+    ours = str(Path(__file__).parents[2]) + os.sep
     report = traceback.TracebackException.from_exception(error)
     report.stack[:] = [frame for frame in report.stack if not frame.filename.startswith((ours, "<frozen"))]
     return {

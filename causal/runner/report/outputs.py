@@ -12,13 +12,12 @@ import pandas as pd
 from causal.base.tables import to_csv, to_latex
 from causal.graph.io.formats.json import from_record
 from causal.graph.io.formats.text import write as to_text
-from causal.runner import tables
 from causal.runner.fingerprints import digest
-from causal.runner.jobs.metrics import COSTS, METRICS, REPORTED
-from causal.runner.plan.plan import PICTURES, Plan
-from causal.runner.report import verdicts
+from causal.runner.jobs.metrics import COSTS, METRICS, PICTURES, REPORTED
+from causal.runner.plan.plan import Plan
+from causal.runner.report import tables, verdicts
 from causal.runner.report.curves import step_column, summarise_curves
-from causal.runner.report.folder import Content, publish, read_manifest
+from causal.runner.report.folder import Content, file_name, publish, read_manifest
 from causal.runner.workers.store import Store
 
 ALWAYS_WRITTEN = (
@@ -72,7 +71,7 @@ def write_outputs(
         files["curves.csv"] = to_csv(curves)
         figures[:0] = charts(plan, curves, [step_column(plan)])
     for chart in figures:
-        name = f"{tables.file_name(chart.metric)}.by.{tables.file_name(chart.column)}"
+        name = f"{file_name(chart.metric)}.by.{file_name(chart.column)}"
         files |= {f"figures/{name}.{suffix}": content for suffix, content in chart.files.items()}
     galleries = add_graphs(plan, store, files)
     manifest = {
@@ -134,9 +133,7 @@ def add_graphs(plan: Plan, store: Store, files: dict[str, Content]) -> dict[str,
     for run in plan:
         if run.drawn and (estimate := store.estimate(run.key)):
             values = [*run.data.swept.values(), *run.method.swept.values()]
-            words = (
-                tables.file_name(v) if isinstance(v, str) else str(v) for v in (run.method.label, *values)
-            )
+            words = (file_name(v) if isinstance(v, str) else str(v) for v in (run.method.label, *values))
             name = "graphs/" + ".".join(words)
             name = name if len(name) < 200 and f"{name}.txt" not in files else f"graphs/{run.name}"
             files[f"{name}.txt"] = to_text(from_record(estimate["graph"])).encode()

@@ -1,29 +1,14 @@
-"""Tables as CSV, LaTeX and rows of text. In each, a user's text stays text."""
+"""A summary as a table for reading: a row per setting, and a column per metric."""
 
 import math
-import re
 from typing import Any
 
 import pandas as pd
 
 from causal.base.tables import Display
-from causal.runner.fingerprints import digest
+from causal.runner.config.labels import cell_text
 
 STATISTICS = ("completed", "attempted", "metric", "n", "mean", "low", "high")
-
-
-def file_name(text: str) -> str:
-    """A name that is safe on any file system, and differs for different texts even where case is ignored."""
-    if re.fullmatch(r"[a-z0-9][a-z0-9_-]{0,79}", text) and not re.fullmatch(
-        r"con|prn|aux|nul|(com|lpt)\d", text
-    ):
-        return text
-    words = re.findall(r"[a-z0-9_]+", text.lower())
-    return "-".join([*filter(None, ["-".join(words)[:70]]), digest(text)[:8]])
-
-
-def label(value: Any) -> str:
-    return "" if pd.isna(value) else f"{value:.10g}" if isinstance(value, float) else str(value)
 
 
 def number(value: float, scale: float) -> str:
@@ -56,7 +41,11 @@ def display(table: pd.DataFrame, most: int | None = None) -> Display:
     cells = [cell(row) for row in table[list(STATISTICS)].itertuples()]
     settings = table.iloc[:: len(metrics) or 1][[*keys, "completed", "attempted"]].astype(object).to_numpy()
     rows = [
-        [*map(label, labels), f"{completed}/{attempted}", *cells[i * len(metrics) : (i + 1) * len(metrics)]]
+        [
+            *map(cell_text, labels),
+            f"{completed}/{attempted}",
+            *cells[i * len(metrics) : (i + 1) * len(metrics)],
+        ]
         for i, (*labels, completed, attempted) in enumerate(settings)
     ]
     return Display([*keys, "completed", *metrics], rows, len(keys), [row[-2] < row[-1] for row in settings])
