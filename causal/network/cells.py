@@ -16,7 +16,7 @@ from causal.data.table import Data
 from causal.network.distributions.states import States, position
 
 
-class Cells(NamedTuple):
+class NetworkCells(NamedTuple):
     columns: dict[str, Column]  # for every variable, with all cells missing if the table lacks it
     conditions: Conditions
     index: pd.Index
@@ -37,16 +37,16 @@ class Cells(NamedTuple):
             yield [node for node in targets if node in self.columns], rows
 
     def parents_when_set(self, node: str, parents: Sequence[str], rows: Array) -> Sequence[str] | None:
-        """Those of a target in its condition's rows. None if that family has no holes there.
+        """Those of a target in its condition's rows. None if that family has no missing values there.
 
-        Otherwise what the holes hold depends on how it was set, so EM must learn that too.
+        Otherwise what those are depends on how it was set, so EM must learn that too.
         """
         own = () if is_set_outright(self.intervention, self.columns[node].at(rows).observed) else parents
         return own if any(self.columns[name].missing[rows].any() for name in (node, *own)) else None
 
-    def restricted(self, rows: Array) -> "Cells":
+    def restricted(self, rows: Array) -> "NetworkCells":
         columns = {node: column.at(rows) for node, column in self.columns.items()}
-        return Cells(columns, self.conditions.restricted(rows), self.index[rows], self.intervention)
+        return NetworkCells(columns, self.conditions.restricted(rows), self.index[rows], self.intervention)
 
 
 def values_of(columns: Mapping[str, Column], rows: Any = slice(None)) -> dict[str, Array]:
@@ -88,7 +88,9 @@ def infer_states(
     }
 
 
-def read_cells(data: Any, nodes: Collection[str], states: States, unseen: Collection[str] = ()) -> Cells:
+def read_cells(
+    data: Any, nodes: Collection[str], states: States, unseen: Collection[str] = ()
+) -> NetworkCells:
     """The columns of these variables, placed among their states by label. Those of `unseen` are not read."""
     frame, conditions = as_table(data)
     spare = {name.strip().casefold(): name for name in frame.columns if name not in nodes}
@@ -116,11 +118,13 @@ def read_cells(data: Any, nodes: Collection[str], states: States, unseen: Collec
         except InputError as error:
             raise DataError(f"In the table, {error}") from None
         columns[node] = CategoricalColumn(places[codes], pd.RangeIndex(len(states[node])))
-    cells = Cells(columns, conditions, frame.index, data.intervention if isinstance(data, Data) else "soft")
+    cells = NetworkCells(
+        columns, conditions, frame.index, data.intervention if isinstance(data, Data) else "soft"
+    )
     for targets, rows in cells.regimes():
         for node in targets:  # a target that was set to one value has it in its missing cells too
-            values, holes = columns[node].values.copy(), columns[node].missing[rows]
-            if 0 < holes.sum() < len(rows) - 1 and is_constant(seen := values[rows[~holes]]):
+            values, missing = columns[node].values.copy(), columns[node].missing[rows]
+            if 0 < missing.sum() < len(rows) - 1 and is_constant(seen := values[rows[~missing]]):
                 values[rows] = seen[0]
                 columns[node] = columns[node].with_values(values)
     return cells

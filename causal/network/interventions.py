@@ -1,7 +1,7 @@
 """Interventions: what takes a target's place, and when a whole equivalence class agrees on the result."""
 
-from collections.abc import Callable, Hashable, Iterable, Mapping
-from typing import TYPE_CHECKING, Any
+from collections.abc import Collection, Hashable, Iterable, Mapping
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,38 +11,25 @@ from causal.graph.edges import LINE
 from causal.graph.graphs import PDAG
 from causal.graph.paths import reachable
 from causal.network.distributions.cpds import CPD, LinearGaussian, Table, as_numbers
-
-if TYPE_CHECKING:
-    from causal.network.network import Network
+from causal.network.distributions.states import States, encoded, position
 
 
-class Recent:
-    """Keeps the last few results."""
-
-    def __init__(self, size: int) -> None:
-        self.size = size
-        self.results: dict[Hashable, Any] = {}
-
-    def get(self, key: Hashable, compute: Callable[[], Any]) -> Any:
-        if (result := self.results.get(key)) is None:
-            result = compute()
-            self.results = dict([*self.results.items(), (key, result)][-self.size :])
-        return result
-
-
-def replacement(network: "Network", node: str, value: Any) -> CPD:
-    states = network.states.get(node)
+def replacement(node: str, value: Any, states: States) -> CPD:
+    """The distribution of a target that is set to this."""
     if isinstance(value, CPD):
-        if value.states != states:
-            needed = "be continuous" if states is None else f"have the states {listing(map(repr, states))}"
+        if value.states != states.get(node):
+            needed = (
+                f"have the states {listing(map(repr, states[node]))}" if node in states else "be continuous"
+            )
             raise InputError(f"The new distribution of {node!r} must {needed}.")
         return value
-    if states is None:
-        return LinearGaussian({}, network.encode({node: value})[node], variance=0)
-    row = np.zeros(len(states))
-    for label, share in value.items() if isinstance(value, Mapping | pd.Series) else [(value, 1)]:
-        row[network.encode({node: label})[node]] = as_numbers("Probabilities", share)
-    return Table(states, row)
+    if node not in states:
+        return LinearGaussian({}, encoded(node, value, states), variance=0)
+    shares = value.items() if isinstance(value, Mapping | pd.Series) else [(value, 1)]
+    row = np.zeros(len(states[node]))
+    for label, share in shares:
+        row[position(node, label, states[node])] = as_numbers("Probabilities", share)
+    return Table(states[node], row)
 
 
 def fingerprint(setting: tuple[str, CPD]) -> Hashable:
@@ -55,16 +42,14 @@ def fingerprint(setting: tuple[str, CPD]) -> Hashable:
     return setting
 
 
-def require_identified(graph: PDAG, targets: Mapping[str, CPD], outcomes: Iterable[str]) -> None:
-    """The members agree unless a possibly causal path to an outcome starts with a line (Perković 2020)."""
-    lines = [(a, b) for a, mark, b in graph.edges if mark == LINE]
-    upstream = {node: [] if node in targets else list(graph.parents(node)) for node in graph.nodes}
-    for a, b in (lines := [*lines, *((b, a) for a, b in lines)]):
-        upstream[a] += [] if a in targets else [b]
-    seen = {*outcomes, *(parent for cpd in targets.values() for parent in cpd.parents)}
-    causes = (seen | reachable(upstream, seen)) - targets.keys()
-    for target, other in lines:
-        if target in targets and other in causes:
+def require_identified(graph: PDAG, targets: Collection[str], outcomes: Iterable[str]) -> None:
+    """The members agree unless a possibly causal path to an outcome starts undirected (Perković 2020)."""
+    upstream = {node: graph.parents(node) | graph.neighbours(node) for node in graph.nodes}
+    upstream |= {target: set() for target in targets}
+    causes = reachable(upstream, outcomes := set(outcomes)) | outcomes
+    for target in sorted(targets):
+        if others := (graph.neighbours(target) & causes).difference(targets):
+            other = min(others)
             raise InputError(
                 f"The result of setting {target!r} can depend on the direction of {target} --- {other}, "
                 "which the graph leaves open. causal.effect gives all the possible effects. Or fit a DAG."
@@ -73,9 +58,8 @@ def require_identified(graph: PDAG, targets: Mapping[str, CPD], outcomes: Iterab
 
 def cut_class(graph: PDAG, targets: Mapping[str, CPD]) -> PDAG | None:
     """What stays undirected after the intervention, if anything does."""
-    edges = [
-        e for e in graph.edges if e.target not in targets and (e.mark != LINE or e.source not in targets)
-    ]
+    cut = [edge for edge in graph.edges if edge.target not in targets]
+    edges = [edge for edge in cut if edge.mark != LINE or edge.source not in targets]
     if all(edge.mark != LINE for edge in edges):
         return None
     arrows = [(parent, node) for node, cpd in targets.items() for parent in cpd.parents]

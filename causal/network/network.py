@@ -1,29 +1,31 @@
 """`Network`: a DAG with a conditional distribution at each node."""
 
-import math
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from functools import cached_property
 from types import MappingProxyType
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from causal.base.checks import as_names, require_count, require_number, suggests_options
+from causal.base.checks import as_names, require_count, suggests_options
 from causal.base.errors import InputError, listing, unknown
 from causal.base.memory import require_memory
 from causal.base.seeds import generator
 from causal.graph.graphs import DAG, PDAG, Names
-from causal.graph.paths import topological_order
+from causal.network.cells import NetworkCells, as_table, read_cells
 from causal.network.distributions.conjugate import require_precisions
-from causal.network.distributions.cpds import CPD, Mechanism, Values
-from causal.network.distributions.states import position
-from causal.network.interventions import Recent, cut_class, fingerprint, replacement, require_identified
-
-if TYPE_CHECKING:
-    from causal.network.inference.exact import Exact
+from causal.network.distributions.cpds import CPD, Mechanism, Values, is_discrete
+from causal.network.distributions.states import encoded, labelled
+from causal.network.inference import approximate
+from causal.network.inference import rows as by_row
+from causal.network.inference.exact import ExactInference, parents_first
+from causal.network.inference.marginals import Marginals
+from causal.network.inference.recent import Recent
+from causal.network.interventions import cut_class, fingerprint, replacement, require_identified
 
 Settings = Mapping[str, Any] | None  # or a Series
+SCRATCH_BYTES = 32  # a row, while one variable is drawn
 
 
 class Network:
@@ -33,6 +35,7 @@ class Network:
         cpds: Each variable's distribution given its parents.
         ties: Variables with the same entry here share their parameters.
         equivalence: A class of which the DAG is just one member. `do` then answers only where all agree.
+        notes: What was assumed or left out in making it.
 
     Attributes:
         dag: The graph that the parents make.
@@ -40,17 +43,20 @@ class Network:
         order: The variables, each after its parents.
     """
 
+    posterior: Mapping[str, Any] = MappingProxyType({})  # a Bayesian fit has one
+
     def __init__(
         self,
         cpds: Mapping[str, Mechanism],
         *,
         ties: Mapping[str, str] | None = None,
         equivalence: PDAG | None = None,
+        notes: Iterable[str] = (),
     ) -> None:
         if not isinstance(cpds, Mapping) or not cpds or not all(hasattr(c, "draw") for c in cpds.values()):
             raise InputError("A network needs a mapping from names to distributions, such as Table.")
         bound: dict[str, Any] = {str(node): cpd for node, cpd in cpds.items()}
-        self.states = {node: cpd.states for node, cpd in bound.items() if cpd.states is not None}
+        self.states = {node: cpd.states for node, cpd in bound.items() if is_discrete(cpd)}
         for node, cpd in bound.items():
             try:
                 if stray := [parent for parent in cpd.parents if parent not in bound]:
@@ -63,14 +69,21 @@ class Network:
         require_precisions(bound)
         self.cpds: Mapping[str, Any] = MappingProxyType(bound)
         self.parents = {node: cpd.parents for node, cpd in bound.items()}
-        self.order = topological_order({node: sorted(own) for node, own in self.parents.items()})
+        self.order = parents_first(bound)
         self.ties, self.equivalence = dict(ties or {}), equivalence
+        self.notes = tuple(dict.fromkeys(notes))
 
     def __repr__(self) -> str:
-        return f"<Network: {len(self.cpds):,} variables, {sum(map(len, self.parents.values())):,} edges>"
+        parts = [f"{len(self.cpds):,} variables", f"{sum(map(len, self.parents.values())):,} edges"]
+        if undirected := len(self.undirected_edges):
+            parts.append(f"{undirected:,} of them undirected")
+        if self.notes:
+            parts.append(f"{len(self.notes)} notes")
+        return f"<Network: {', '.join(parts)}>"
 
     def __getstate__(self) -> dict[str, Any]:
-        kept = {name: value for name, value in vars(self).items() if not name.startswith("_")}
+        remade = ("dag", "inference", "_surgeries")
+        kept = {name: value for name, value in vars(self).items() if name not in remade}
         return kept | {"cpds": dict(self.cpds)}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
@@ -82,15 +95,23 @@ class Network:
 
     @property
     def graph(self) -> DAG | PDAG:
-        """The DAG, with lines for the edges whose direction is arbitrary."""
+        """The DAG, in which an edge is undirected if its direction is not known."""
         return self.dag if self.equivalence is None else self.equivalence
+
+    @property
+    def undirected_edges(self) -> list[tuple[str, str]]:
+        """Each as the (parent, child) that the distributions take it for."""
+        if self.equivalence is None:
+            return []
+        neighbours = self.equivalence.neighbours
+        return [(p, node) for node, own in self.parents.items() for p in own if p in neighbours(node)]
 
     @property
     def parameter_count(self) -> int:
         """The free parameters. Tied ones count once."""
-        return sum(self.cpds[group[0]].parameter_count for group in self._tied_groups(self.cpds))
+        return sum(self.cpds[group[0]].parameter_count for group in self.tied_groups(self.cpds))
 
-    def _tied_groups(self, nodes: Iterable[str]) -> list[list[str]]:
+    def tied_groups(self, nodes: Iterable[str]) -> list[list[str]]:
         """These variables, grouped by the parameters that they share."""
         groups: dict[tuple[bool, str], list[str]] = {}
         for node in nodes:
@@ -100,7 +121,7 @@ class Network:
     def _repr_html_(self) -> str:
         from causal.graph.io.drawing import as_html
 
-        return as_html(self.dag, len(self.dag.nodes), [repr(self)[1:-1]])
+        return as_html(self.graph, len(self.cpds), [repr(self)[1:-1], *self.notes])
 
     @suggests_options
     def query(self, variables: Names, given: Settings = None, *, do: Settings = None) -> Any:
@@ -113,18 +134,18 @@ class Network:
             do: Variables that were set, as in the method `do`. What was seen, was seen afterwards.
         """
         names, evidence = self.known(variables), self.encode(given)
-        return self._intervened(do, [*names, *evidence])._exact.query(names, evidence)
+        return self._intervened(do, [*names, *evidence]).inference.query(names, evidence)
 
     @suggests_options
     def marginals(self, given: Settings = None, *, do: Settings = None) -> Mapping[str, pd.Series]:
         """What `query` gives for each variable, from one pass."""
-        return self._intervened(do, self.cpds)._exact.marginals(self.encode(given))
+        return Marginals(self._intervened(do, self.cpds).inference, self.encode(given))
 
     @suggests_options
     def log_probability(self, evidence: Settings, *, do: Settings = None) -> float:
         """Of seeing these values; a log density if some are continuous."""
-        encoded = self.encode(evidence)
-        return self._intervened(do, encoded)._exact.log_probability(encoded)
+        values = self.encode(evidence)
+        return self._intervened(do, values).inference.log_probability(values)
 
     @suggests_options
     def probability(self, evidence: Settings, *, do: Settings = None) -> float:
@@ -139,7 +160,7 @@ class Network:
         evidence = self.encode(given)
         names = [node for node in self.cpds if node not in evidence] if variables is None else variables
         network = self._intervened(do, [*self.known(names), *evidence])
-        return network._exact.most_probable(self.known(names), evidence)
+        return network.inference.most_probable(self.known(names), evidence)
 
     @suggests_options
     def estimate(
@@ -157,11 +178,9 @@ class Network:
         The rows are those of `query`; for a list of variables, under each one's name. The method is
         "likelihood_weighting", for any network, or "gibbs", for unlikely evidence on discrete variables.
         """
-        from causal.network.inference.approximate import estimate
-
         names, evidence = self.known(variables), self.encode(given)
         network = self._intervened(do, [*names, *evidence])
-        tables = estimate(network, names, evidence, method, draws, generator(seed))
+        tables = approximate.estimate(network.inference, names, evidence, method, draws, generator(seed))
         if np.isscalar(variables):
             return tables[names[0]]
         return pd.concat({node: own.set_axis(own.index.astype(object)) for node, own in tables.items()})
@@ -172,24 +191,27 @@ class Network:
         The result has a column for each state, or the columns `mean` and `variance`. It is the posterior
         predictive distribution if the network has a posterior, and the plug-in one otherwise.
         """
-        from causal.network.inference.rows import predict
-
-        return predict(self, data, *self.known(str(column)))
+        (node,) = self.known(str(column))
+        return by_row.predict(self.inference, self._cells(data, [node]), node, self.posterior)
 
     def impute(self, data: Any) -> pd.DataFrame:
         """The table with each missing cell filled by its most probable state or its mean, given its row.
 
         Variables without a column get one. Filled cells vary less than real ones, so don't learn from them.
         """
-        from causal.network.inference.rows import impute
-
-        return impute(self, data)
+        return by_row.impute(self.inference, self._cells(data), as_table(data)[0])
 
     def log_likelihood(self, data: Any) -> float:
         """Of a table. Missing cells and columns are summed out, and a cell that was set adds nothing."""
-        from causal.network.inference.rows import log_likelihood
+        return by_row.log_likelihood(self.inference, self._cells(data))
 
-        return log_likelihood(self, data)
+    def _cells(self, data: Any, unseen: Collection[str] = ()) -> NetworkCells:
+        """The rows of an experiment are questions about an intervention, on which the members must agree."""
+        cells = read_cells(data, self.cpds, self.states, unseen)
+        if self.equivalence is not None:
+            for targets in (targets for targets, _ in cells.regimes() if targets):
+                require_identified(self.equivalence, targets, self.cpds)
+        return cells
 
     def do(self, settings: Settings) -> "Network":
         """The network after an intervention, which cuts each target from its parents.
@@ -204,14 +226,15 @@ class Network:
         """Like `do`, for questions about these variables alone."""
         if not (chosen := as_mapping(settings)):
             return self
-        cpds = {node: replacement(self, self.known(node)[0], value) for node, value in chosen.items()}
+        cpds = {node: replacement(self.known(node)[0], value, self.states) for node, value in chosen.items()}
         if self.equivalence is not None:
-            require_identified(self.equivalence, cpds, outcomes)
+            new_parents = [parent for cpd in cpds.values() for parent in cpd.parents]
+            require_identified(self.equivalence, cpds, [*outcomes, *new_parents])
 
         def operate() -> Network:
             ties = {node: tie for node, tie in self.ties.items() if node not in cpds}
             rest = None if self.equivalence is None else cut_class(self.equivalence, cpds)
-            return Network({**self.cpds, **cpds}, ties=ties, equivalence=rest)
+            return Network({**self.cpds, **cpds}, ties=ties, equivalence=rest, notes=self.notes)
 
         return self._surgeries.get(frozenset(map(fingerprint, cpds.items())), operate)
 
@@ -231,8 +254,9 @@ class Network:
         self, rows: int, rng: np.random.Generator, intervene: Callable[[str, Values], None]
     ) -> dict[str, Values]:
         """Draw each variable after its parents. `intervene` may alter its values before its children's."""
-        cells = rows * (8 * len(self.cpds) - 7 * len(self.states) + 32)
-        require_memory(2 * cells, f"Drawing {rows:,} rows", "Draw fewer.")
+        continuous = len(self.cpds) - len(self.states)
+        row_bytes = 8 * continuous + len(self.states) + SCRATCH_BYTES
+        require_memory(2 * rows * row_bytes, f"Drawing {rows:,} rows", "Draw fewer.")
         values: dict[str, Values] = {}
         for node in self.order:
             cpd = self.cpds[node]
@@ -242,13 +266,7 @@ class Network:
 
     def to_frame(self, values: Mapping[str, Values]) -> pd.DataFrame:
         """Label the positions that `forward` gives."""
-        columns = {
-            node: pd.Categorical.from_codes(cells, dtype=self._dtypes[node], validate=False)
-            if node in self.states
-            else cells
-            for node, cells in values.items()
-        }
-        return pd.DataFrame(columns, copy=not self.states)  # a copy joins the numbers into one block
+        return labelled(values, self.inference.dtypes)
 
     def known(self, variables: Names) -> tuple[str, ...]:
         for name in (names := as_names(variables)):
@@ -258,28 +276,13 @@ class Network:
 
     def encode(self, settings: Settings) -> dict[str, Any]:
         """Numbers, and positions among states."""
-        encoded: dict[str, Any] = {}
         values = as_mapping(settings)
-        for node, value in zip(self.known(values), values.values(), strict=True):
-            if node in self.states:
-                encoded[node] = position(node, value, self.states[node])
-            else:
-                require_number(f"The value of {node!r}", value, -math.inf)
-                encoded[node] = float(value)
-        return encoded
+        pairs = zip(self.known(values), values.values(), strict=True)
+        return {node: encoded(node, value, self.states) for node, value in pairs}
 
     @cached_property
-    def _dtypes(self) -> dict[str, pd.CategoricalDtype]:
-        texts = {node: repr(states) for node, states in self.states.items()}  # (0, 1) equals (False, True)
-        distinct = {texts[node]: states for node, states in self.states.items()}
-        dtypes = {text: pd.CategoricalDtype(pd.Index(s, tupleize_cols=False)) for text, s in distinct.items()}
-        return {node: dtypes[text] for node, text in texts.items()}
-
-    @cached_property
-    def _exact(self) -> "Exact":
-        from causal.network.inference.exact import Exact
-
-        return Exact(self)
+    def inference(self) -> ExactInference:
+        return ExactInference(self.cpds, self.order)
 
     @cached_property
     def _surgeries(self) -> Recent:

@@ -87,9 +87,9 @@ def conditional(network: Network, node: str, parents: Sequence[str]) -> CPD:
         table = network.query(family).to_numpy().reshape(shape)
         table = table + (table.sum(axis=-1, keepdims=True) == 0)  # any row will do for what never happens
         return Table(network.states[node], table / table.sum(axis=-1, keepdims=True), parents)
-    if network.states.keys() & network._exact.ancestral(family):
+    if network.states.keys() & network.inference.ancestral(family):
         raise InputError(f"The new distribution of {node!r} would be neither a table nor linear Gaussian.")
-    mean, root = network._exact.moments(family, {})
+    mean, root = network.inference.moments(family, {})
     scales = np.linalg.norm(root[:-1], axis=1)
     scales[scales == 0] = 1
     weights = np.linalg.lstsq(root[:-1].T / scales, root[-1])[0] / scales

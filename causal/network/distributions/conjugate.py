@@ -28,6 +28,9 @@ class Gamma(CPD):
         require_number("rate", rate, strict=True)
         self.shape, self.rate = float(shape), float(rate)
 
+    def _numbers(self) -> dict[str, Any]:
+        return {"shape": self.shape, "rate": self.rate}
+
     def draw(self, parents: Sequence[Values], rows: int, rng: np.random.Generator) -> Values:
         return np.maximum(rng.gamma(self.shape, 1 / self.rate, rows), 1e-300)
 
@@ -69,6 +72,9 @@ class Normal(CPD):
         self.weights, self.intercept = list(terms.values()), float(constant + intercept)
         self.precision = None if isinstance(precision, str) else float(precision)
         self.parents = as_names([*terms, precision] if self.precision is None else terms)
+
+    def _numbers(self) -> dict[str, Any]:
+        return {"weights": self.weights, "intercept": self.intercept, "precision": self.precision}
 
     def bind(self, states: Mapping[str, Any]) -> "Normal":
         if named := [weight for weight in self.weights if isinstance(weight, str)]:

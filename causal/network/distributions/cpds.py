@@ -18,6 +18,7 @@ from causal.network.distributions.states import States, as_states, by_configurat
 
 Values = NDArray[Any]  # a variable's numbers, or the positions of its cells among its states
 TOLERANCE = 0.01  # how far from one a row may sum. Published tables are rounded.
+MOST_SHOWN = 32  # numbers in a repr
 
 
 class Mechanism(Protocol):
@@ -34,6 +35,10 @@ class Mechanism(Protocol):
         """A value for each row of the parents' values."""
 
 
+def is_discrete(mechanism: Mechanism) -> bool:
+    return mechanism.states is not None
+
+
 class CPD:
     """A mechanism with a density."""
 
@@ -42,7 +47,14 @@ class CPD:
     has_zeros = False  # whether it rules out some value, given some values of the parents
 
     def __repr__(self) -> str:
-        return f"<{type(self).__name__} given {listing(self.parents) or 'nothing'}>"
+        head = f"{type(self).__name__} given {listing(self.parents) or 'nothing'}"
+        states = [f"states {listing(self.states)}"] if is_discrete(self) else []
+        numbers = [f"{name} {brief(value)}" for name, value in self._numbers().items() if value is not None]
+        return f"<{'; '.join([head, *states, *numbers])}>"
+
+    def _numbers(self) -> dict[str, Any]:
+        """The parameters to show, by name. One that waits for the parents' states is None."""
+        return {}
 
     def bind(self, states: States) -> Self:
         """The distribution, checked against its parents' states, with their labels turned to positions."""
@@ -86,6 +98,9 @@ class Table(CPD):
         self._rows = probabilities if isinstance(probabilities, Mapping) else None
         if probabilities is not None and self._rows is None:
             self._fill(probabilities)
+
+    def _numbers(self) -> dict[str, Any]:
+        return {"probabilities": getattr(self, "probabilities", None)}
 
     def _fill(self, probabilities: Any) -> None:
         table = as_numbers("The probabilities", probabilities)
@@ -166,6 +181,9 @@ class Gaussian(CPD):
         cpd.has_zeros = not variances.all()
         return cpd
 
+    def _numbers(self) -> dict[str, Any]:
+        return {name: getattr(self, name, None) for name in ("coefficients", "variances")}
+
     @property
     def switches(self) -> tuple[str, ...]:
         return self.parents[: self.variances.ndim]
@@ -205,6 +223,9 @@ class LinearGaussian(Gaussian):
             raise InputError("The weights and the intercept must be single numbers.")
         self.variances, self.has_zeros = np.array(float(variance)), variance == 0
 
+    def _numbers(self) -> dict[str, Any]:
+        return {"weights": self.coefficients[1:], "intercept": self.intercept, "variance": self.variance}
+
     @property
     def weights(self) -> dict[str, float]:
         return dict(zip(self.parents, self.coefficients[1:].tolist(), strict=True))
@@ -216,6 +237,18 @@ class LinearGaussian(Gaussian):
     @property
     def variance(self) -> float:
         return float(self.variances)
+
+
+def brief(numbers: Any) -> str:
+    """An array on one line, without its middle if it is long."""
+    text = np.array2string(
+        np.asarray(numbers),
+        separator=", ",
+        threshold=MOST_SHOWN,
+        edgeitems=2,
+        formatter={"float_kind": "{:.4g}".format},
+    )
+    return " ".join(text.split())
 
 
 def log(values: ArrayLike) -> Values:
@@ -247,7 +280,10 @@ def is_distribution(least: float, excess: float) -> bool:
 
 
 def configurations(columns: Sequence[Values], sizes: Sequence[int], rows: int) -> Values:
-    """The number of each row's configuration, in which the last column changes fastest."""
+    """The number of each row's configuration, in which the last column changes fastest.
+
+    Unlike `number_strata`, it counts those that never occur, since it is a place in a table.
+    """
     number = columns[0].astype(np.intp) if len(columns) else np.zeros(rows, np.intp)
     for values, size in zip(columns[1:], sizes[1:], strict=True):
         number *= size

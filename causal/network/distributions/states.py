@@ -1,12 +1,14 @@
 """The labels of discrete variables, and their positions."""
 
 import itertools
+import math
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
 
+from causal.base.checks import require_number
 from causal.base.errors import InputError, listing
 from causal.data.conditions import as_label
 
@@ -37,6 +39,30 @@ def position(node: str, value: Any, states: tuple[Any, ...]) -> int:
         if len(alike) == 1:
             return alike[0]
     raise InputError(f"{node!r} has no state {value!r}. Its states are {listing(map(repr, states))}.")
+
+
+def encoded(node: str, value: Any, states: States) -> int | float:
+    """A discrete variable's position among its states, or a continuous one's number."""
+    if node in states:
+        return position(node, value, states[node])
+    require_number(f"The value of {node!r}", value, -math.inf)
+    return float(value)
+
+
+def categorical_types(states: States) -> dict[str, pd.CategoricalDtype]:
+    """Variables with the same states share one, since they are slow to make."""
+    texts = {node: repr(own) for node, own in states.items()}  # (0, 1) equals (False, True)
+    distinct = {texts[node]: own for node, own in states.items()}
+    dtypes = {text: pd.CategoricalDtype(pd.Index(own, tupleize_cols=False)) for text, own in distinct.items()}
+    return {node: dtypes[text] for node, text in texts.items()}
+
+
+def labelled(values: Mapping[str, Any], dtypes: Mapping[str, pd.CategoricalDtype]) -> pd.DataFrame:
+    """A table of numbers and labels, from numbers and positions."""
+    columns = dict(values)
+    for node in columns.keys() & dtypes.keys():
+        columns[node] = pd.Categorical.from_codes(values[node], dtype=dtypes[node], validate=False)
+    return pd.DataFrame(columns, copy=not dtypes)  # a copy joins the numbers into one block
 
 
 def as_text(label: Any) -> str:

@@ -9,7 +9,7 @@ import numpy as np
 
 from causal.base.checks import as_names, require_known, require_number
 from causal.base.errors import InputError, listing
-from causal.data.regression import log_softmax
+from causal.data.regression import indicators, log_softmax
 from causal.network.distributions.cpds import (
     CPD,
     Gaussian,
@@ -37,6 +37,13 @@ class Deterministic(Table):
     ) -> None:
         super().__init__(states, None, parents)
         self._rows: Any = function
+
+    @classmethod
+    def from_positions(cls, states: Iterable[Any], results: Any, parents: Iterable[str]) -> Self:
+        """From each result's position among the states, in an array with an axis for each parent."""
+        cpd = cls(states, {}, parents)
+        cpd._fill(np.array(results)[..., None] == np.arange(len(cpd.states)))
+        return cpd
 
     def _tabulate(self, states: States, shape: tuple[int, ...]) -> Values:
         if callable(self._rows):
@@ -78,6 +85,9 @@ class NoisyOr(CPD):
             raise InputError(f"A noisy-OR has two states, off and then on, not {listing(self.states)}.")
         require_known("parent", active or (), self.parents)
         self._active = [(active or {}).get(parent) for parent in self.parents]
+
+    def _numbers(self) -> dict[str, Any]:
+        return {"failures": self.q, "leak": self.leak}
 
     @property
     def has_zeros(self) -> bool:  # type: ignore[override]
@@ -142,6 +152,9 @@ class Logistic(CPD):
         self.states, self.parents = as_states(states), as_names(weights)
         self._intercept, self._weights = self._row(intercept), list(weights.values())
 
+    def _numbers(self) -> dict[str, Any]:
+        return {"coefficients": getattr(self, "coefficients", None)}
+
     def _row(self, weight: Any) -> Values:
         row, width = as_numbers("The weights", weight), len(self.states) - 1
         if row.shape != (width,) and (row.ndim or (width > 1 and row)):
@@ -184,7 +197,7 @@ class Logistic(CPD):
     def design(self, parents: Sequence[Values], rows: int) -> Values:
         columns = [np.ones((rows, 1))]
         for values, size in zip(parents, self.sizes, strict=True):
-            columns.append(values[:, None] == np.arange(1, size) if size else values[:, None])
+            columns.append(indicators(values, np.arange(1, size)).T if size else values[:, None])
         return np.hstack(columns)
 
     def draw(self, parents: Sequence[Values], rows: int, rng: np.random.Generator) -> Values:

@@ -1,4 +1,4 @@
-"""Tables without holes, for searches: what a network expects, or draws, in the missing cells."""
+"""Complete tables, for searches: what a network expects, or draws, in the missing cells."""
 
 import numpy as np
 
@@ -15,14 +15,14 @@ from causal.network.network import Network
 def completed(network: Network, data: Data, rng: np.random.Generator, crew: Crew) -> tuple[Data, Data]:
     """The data to search, and the same with rows. The network's nodes are the data's variables, in order.
 
-    Categorical holes get one joint draw for each row. Continuous ones get their means, and the moments are
-    the expected ones, which add the holes' covariances to those of the means.
+    Missing categories get one joint draw for each row. Continuous ones get their means, and the moments are
+    the expected ones, which add their covariances to those of the means.
     """
     cells = read_cells(data, network.cpds, network.states)
     filled, spreads = {node: column.values.copy() for node, column in cells.columns.items()}, []
-    for regime, _, rows, columns in regimes(network, cells):
+    for regime, _, rows, columns in regimes(network.inference, cells):
         if network.states:
-            engine = regime._exact.engine_over(())
+            engine = regime.engine_over(())
             table = engine.rows(values_of(columns), len(rows))
             order = np.argsort(as_keys(table[:, [engine.columns[node] for node in filled]]))
             rows, table = rows[order], table[order]  # so that the order of the rows decides nothing

@@ -11,7 +11,7 @@ from causal.base.seeds import generator
 from causal.data.missing import judge_holes
 from causal.graph.graphs import DAG, PDAG
 from causal.kernels.threads import Crew
-from causal.network.cells import Cells, infer_states, read_cells
+from causal.network.cells import NetworkCells, infer_states, read_cells
 from causal.network.distributions.cpds import CPD, Gaussian, LinearGaussian, Table, require_table
 from causal.network.distributions.states import States, as_states, on_position
 from causal.network.distributions.structured import ConditionalGaussian, Logistic, NoisyOr
@@ -70,7 +70,7 @@ def fit(
             kept, and whose variables without a column are hidden.
         data: A `Data`, a DataFrame or an array.
         method: "ml" for maximum likelihood, "map" for the posterior's mode, or "bayes" for the posterior.
-            With holes in discrete data, that is found by "variational" Bayes, or sampled by "gibbs".
+            With missing values in discrete data, that is found by "variational" Bayes, or sampled by "gibbs".
         cpds: The kind of distribution of some nodes: "table", "noisy_or", "logistic" or "gaussian". By
             default, a discrete node is a table, or logistic if it has a continuous parent.
         hidden: For each node that is never seen, its states, their number, or "continuous".
@@ -108,8 +108,17 @@ def fit(
     if method == "map" and ess is None and concentration is None:
         concentration = 2
     restarts = (RESTARTS_WITH_HIDDEN if unseen else 0) if restarts is None else restarts
-    limits, crew = (restarts, iterations, tolerance * cells.rows, draws), Crew(n_jobs, None, progress)
-    learning = Learning(method, ess or 1, concentration, *limits, generator(seed), crew)
+    learning = Learning(
+        method=method,
+        ess=ess or 1,
+        concentration=concentration,
+        restarts=restarts,
+        iterations=iterations,
+        tolerance=tolerance * cells.rows,
+        draws=draws,
+        rng=generator(seed),
+        crew=Crew(n_jobs, None, progress),
+    )
     if unseen:
         learning.notes.append(
             f"Never seen, so known only up to a relabelling or rescaling: {listing(unseen)}."
@@ -124,7 +133,9 @@ def fit(
     return Fitted(model, learning)
 
 
-def estimate(model: Network, cells: Cells, learning: Learning, unseen: list[str], has_values: bool) -> None:
+def estimate(
+    model: Network, cells: NetworkCells, learning: Learning, unseen: list[str], has_values: bool
+) -> None:
     regressed = {node: cpd for node, cpd in model.cpds.items() if isinstance(cpd, Gaussian | Logistic)}
     needed = {name: cells.columns[name] for node in regressed for name in (node, *model.parents[node])}
     if needed.keys() & model.states.keys() or all(column.is_complete for column in needed.values()):
@@ -140,7 +151,7 @@ def estimate(model: Network, cells: Cells, learning: Learning, unseen: list[str]
         part = Network(regressed, ties=model.ties)
         fit_gaussian_by_em(part, cells._replace(columns=needed), learning, has_values=has_values)
     else:
-        raise OptionError("With holes in the data, Gaussian nodes take the method 'ml' or 'map'.")
+        raise OptionError("With missing values, Gaussian nodes take the method 'ml' or 'map'.")
     if model.states:
         fit_tables(model, cells, learning)
 

@@ -3,9 +3,9 @@
 import numpy as np
 
 from causal.base.arrays import Array
-from causal.network.cells import Cells, values_of
+from causal.network.cells import NetworkCells, values_of
 from causal.network.fitting.em import Learning
-from causal.network.fitting.regressions import Regression, record, regress, to_own_units, units_of
+from causal.network.fitting.regressions import GaussianFit, record, regress, to_own_units, units_of
 from causal.network.inference.gaussian import LOG_2PI, complete
 from causal.network.network import Network
 
@@ -13,14 +13,16 @@ LEAST_VARIANCE = 1e-9  # EM needs a density
 OF_TARGETS = ("map", 1.0)  # a condition may have few rows, so how it sets its targets has a prior
 
 
-def fit_gaussian_by_em(network: Network, cells: Cells, learning: Learning, *, has_values: bool) -> None:
+def fit_gaussian_by_em(
+    network: Network, cells: NetworkCells, learning: Learning, *, has_values: bool
+) -> None:
     """It starts from the network's own numbers, if it has any."""
     units, index = units_of(network, cells), {node: i for i, node in enumerate(cells.columns)}
     centres, scales = np.array([units[node] for node in index]).T
     table, size = (np.column_stack(list(values_of(cells.columns).values())) - centres) / scales, len(index)
-    groups = network._tied_groups(index)
+    groups = network.tied_groups(index)
     usual = {node: (i, network.parents[node]) for i, group in enumerate(groups) for node in group}
-    regimes, of_targets = [], list[Regression]()
+    regimes, of_targets = [], list[GaussianFit]()
     for targets, rows in cells.regimes():
         models = {node: model for node, model in usual.items() if node not in targets}
         for node in targets:
@@ -31,7 +33,7 @@ def fit_gaussian_by_em(network: Network, cells: Cells, learning: Learning, *, ha
         regimes.append((table[rows], families, np.array([node in models for node in index])))
     methods = [(learning.method, learning.ess)] * len(groups) + [OF_TARGETS] * len(of_targets)
 
-    def step(fits: list[Regression]) -> tuple[float, list[Regression]]:
+    def step(fits: list[GaussianFit]) -> tuple[float, list[GaussianFit]]:
         total = sum(
             log_prior(f, ess) for f, (method, ess) in zip(fits, methods, strict=True) if method == "map"
         )
@@ -51,7 +53,7 @@ def fit_gaussian_by_em(network: Network, cells: Cells, learning: Learning, *, ha
                 sums[i] += moments[np.ix_([size, *family], [size, *family])]
         return total, [regress(own, *method) for own, method in zip(sums, methods, strict=True)]
 
-    def start(node: str, random: bool) -> Regression:
+    def start(node: str, random: bool) -> GaussianFit:
         cpd, (centre, scale) = network.cpds[node], units[node]
         coefficients, variance = np.zeros(len(cpd.coefficients)), 1.0
         if random:
@@ -62,19 +64,22 @@ def fit_gaussian_by_em(network: Network, cells: Cells, learning: Learning, *, ha
             variance = max(cpd.variances / scale**2, LEAST_VARIANCE)
         return as_regression(coefficients, variance)
 
-    def starts(random: bool = True) -> list[Regression]:
+    def starts(random: bool = True) -> list[GaussianFit]:
         return [*(start(group[0], random) for group in groups), *of_targets]
 
     for group, fit in zip(groups, learning.ascend(step, starts(False), starts), strict=False):
         record(network, group, fit, units, learning)
 
 
-def as_regression(coefficients: Array, variance: float) -> Regression:
+def as_regression(coefficients: Array, variance: float) -> GaussianFit:
     """For a start, which has no posterior."""
-    return Regression(coefficients, *[np.asarray(variance, np.float64)] * 4)
+    unused = np.empty(0)
+    return GaussianFit(
+        coefficients, np.asarray(variance, np.float64), spread=unused, shape=unused, rate=unused
+    )
 
 
-def log_prior(fit: Regression, ess: float) -> float:
+def log_prior(fit: GaussianFit, ess: float) -> float:
     """Up to a constant."""
     power, squares = 2 + (ess + len(fit.coefficients)) / 2, 1 + fit.coefficients @ fit.coefficients
     return float(-power * np.log(fit.variance) - ess * squares / 2 / fit.variance)

@@ -8,8 +8,8 @@ import numpy as np
 
 from causal.base.arrays import Array
 from causal.base.errors import DataError, listing
-from causal.data.regression import log_softmax
-from causal.network.cells import Cells
+from causal.data.regression import fit_logistic, solve_normal_equations
+from causal.network.cells import NetworkCells
 from causal.network.distributions.cpds import Gaussian, configurations
 from causal.network.distributions.structured import Logistic
 from causal.network.fitting.em import Learning
@@ -22,7 +22,7 @@ FAINT = 1e-6  # the prior precision that keeps a maximum-likelihood fit of separ
 Units = dict[str, tuple[float, float]]
 
 
-class Regression(NamedTuple):
+class GaussianFit(NamedTuple):
     coefficients: Array
     variance: Array
     spread: Array
@@ -30,14 +30,14 @@ class Regression(NamedTuple):
     rate: Array
 
 
-def units_of(network: Network, cells: Cells) -> Units:
+def units_of(network: Network, cells: NetworkCells) -> Units:
     """Each variable's mean and standard deviation. The copies of a template's variable have the same."""
     copies: dict[str, list[str]] = {}
     for node in cells.columns:
         copies.setdefault(node.partition("[")[0] if network.ties else node, []).append(node)
     units: Units = {}
     for nodes in copies.values():
-        seen = np.concatenate([cells.columns[node].values[~cells.columns[node].missing] for node in nodes])
+        seen = np.concatenate([cells.columns[node].observed for node in nodes])
         units |= dict.fromkeys(nodes, (seen.mean(), seen.std() or 1) if len(seen) else (0, 1))
     return units
 
@@ -50,23 +50,23 @@ def to_own_units(units: Iterable[tuple[float, float]]) -> Array:
     return change
 
 
-def regress(moments: Array, method: str, ess: float) -> Regression:
+def regress(moments: Array, method: str, ess: float) -> GaussianFit:
     """From the summed outer products of (1, regressors, node), with leading axes for the switches.
 
     The prior is worth `ess` rows in which the node has variance 1 and the regressors explain none of it.
     """
     ess, size = 0 if method == "ml" else ess, moments.shape[-1] - 1
     rows, cross = moments[..., 0, 0], moments[..., :-1, -1]
-    spread = np.linalg.pinv(moments[..., :-1, :-1] + ess * np.eye(size), 1e-13, hermitian=True)
-    coefficients = (spread @ cross[..., None])[..., 0]
+    solution = solve_normal_equations(moments[..., :-1, :-1] + ess * np.eye(size), cross[..., None])
+    coefficients, spread = solution.coefficients[..., 0], solution.inverse_gram
     rate = np.maximum(ess + moments[..., -1, -1] - (coefficients * cross).sum(axis=-1), 0) / 2
     shape = 1 + (ess + rows) / 2
     divisor = shape + 1 + size / 2 if method == "map" else shape - 1
     variance = np.divide(rate, divisor, out=np.ones_like(rate), where=divisor > 0)
-    return Regression(coefficients, variance, spread, shape, rate)
+    return GaussianFit(coefficients, variance, spread=spread, shape=shape, rate=rate)
 
 
-def record(network: Network, group: list[str], fit: Regression, units: Units, learning: Learning) -> None:
+def record(network: Network, group: list[str], fit: GaussianFit, units: Units, learning: Learning) -> None:
     cpd, (centre, scale) = network.cpds[group[0]], units[group[0]]
     change = to_own_units(units[name] for name in cpd.regressors)
     coefficients = scale * fit.coefficients @ change.T
@@ -81,7 +81,7 @@ def record(network: Network, group: list[str], fit: Regression, units: Units, le
         learning.posterior.update(dict.fromkeys(group, NormalInverseGamma(coefficients, spread, shape, rate)))
 
 
-def pooled(network: Network, group: list[str], cells: Cells) -> list[Array]:
+def pooled(network: Network, group: list[str], cells: NetworkCells) -> list[Array]:
     """The parents' columns and then the node's own, over the rows of all copies in which it was not set."""
     families = [
         [cells.columns[name].values[cells.unset(node)] for name in (*network.parents[node], node)]
@@ -90,14 +90,14 @@ def pooled(network: Network, group: list[str], cells: Cells) -> list[Array]:
     return [np.concatenate(columns) for columns in zip(*families, strict=True)]
 
 
-def fit_regressions(network: Network, cells: Cells, learning: Learning) -> None:
+def fit_regressions(network: Network, cells: NetworkCells, learning: Learning) -> None:
     """From complete data."""
     nodes = [node for node, cpd in network.cpds.items() if isinstance(cpd, Gaussian | Logistic)]
     units, thin = units_of(network, cells) if nodes else {}, []
-    for group in network._tied_groups(nodes):
+    for group in network.tied_groups(nodes):
         cpd, columns = network.cpds[group[0]], pooled(network, group, cells)
         if isinstance(cpd, Logistic):
-            fit_logistic(network, group, columns, learning)
+            fit_logistic_nodes(network, group, columns, learning)
             continue
         shape, rows = cpd.variances.shape, len(columns[0])
         pairs = zip((*cpd.regressors, group[0]), columns[len(shape) :], strict=True)
@@ -123,37 +123,15 @@ def fit_regressions(network: Network, cells: Cells, learning: Learning) -> None:
         )
 
 
-def fit_logistic(network: Network, group: list[str], columns: list[Array], learning: Learning) -> None:
-    """By Newton's method, with halved steps where a whole one would lose."""
+def fit_logistic_nodes(network: Network, group: list[str], columns: list[Array], learning: Learning) -> None:
     cpd, outcome = network.cpds[group[0]], columns[-1]
-    design, width = cpd.design(columns[:-1], len(outcome)), len(cpd.states) - 1
+    design = cpd.design(columns[:-1], len(outcome))
     change = to_own_units((x.mean(), x.std() or 1) if len(x) else (0, 1) for x in design.T[1:])
-    design, hits = design @ change, outcome[:, None] == np.arange(1, width + 1)
     precision = FAINT if learning.method == "ml" else learning.ess / LOGISTIC_SD**2
-
-    def objective(point: Array) -> float:
-        return float(
-            log_softmax(design @ point)[np.arange(len(outcome)), outcome].sum()
-            - precision * (point**2).sum() / 2
-        )
-
-    point = np.zeros((size := len(change), width))
-    curvature = np.empty((size, width, size, width))
-    for _ in range(100):
-        shares = np.exp(log_softmax(design @ point))[:, 1:]
-        for a, b in np.ndindex(width, width):
-            curvature[:, a, :, b] = (design.T * (shares[:, a] * ((a == b) - shares[:, b]))) @ design
-        hessian = curvature.reshape(point.size, point.size) + precision * np.eye(point.size)
-        gradient = design.T @ (hits - shares) - precision * point
-        step = np.linalg.solve(hessian, gradient.ravel()).reshape(point.shape)
-        if (step * gradient).sum() < 1e-10:
-            break
-        least = objective(point)
-        while objective(point + step) < least:
-            step /= 2
-        point = point + step
-    fitted = cpd.with_coefficients(change @ point)
+    mode = fit_logistic(design @ change, outcome, len(cpd.states), precision)
+    fitted = cpd.with_coefficients(change @ mode.coefficients)
     learning.cpds.update({node: fitted.with_parents(network.parents[node]) for node in group})
     if learning.method not in ("ml", "map"):
-        root = np.kron(change, np.eye(width)) @ np.linalg.inv(np.linalg.cholesky(hessian)).T
+        standard_root = np.linalg.inv(np.linalg.cholesky(mode.hessian)).T
+        root = np.kron(change, np.eye(len(cpd.states) - 1)) @ standard_root
         learning.posterior.update(dict.fromkeys(group, Laplace(fitted, root)))

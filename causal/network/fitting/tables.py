@@ -14,7 +14,7 @@ from scipy import special
 from causal.base.arrays import Array
 from causal.base.errors import DataError, OptionError, listing
 from causal.base.memory import require_memory
-from causal.network.cells import Cells, values_of
+from causal.network.cells import NetworkCells, values_of
 from causal.network.distributions.cpds import Table, configurations, log
 from causal.network.distributions.structured import Deterministic, NoisyOr
 from causal.network.fitting.em import Learning
@@ -26,7 +26,7 @@ from causal.network.inference.gaussian import as_keys
 from causal.network.network import Network
 
 
-class Batch(NamedTuple):
+class DistinctRows(NamedTuple):
     """The distinct rows of one condition."""
 
     rows: Array
@@ -35,14 +35,14 @@ class Batch(NamedTuple):
     changes: list[tuple[Array, Array]]  # the engine's cells of a target, and the free ones that they are here
 
 
-class Tables:
+class FreeCells:
     """The free cells of a network's tables, their Dirichlet prior, and their counts in a table of data."""
 
-    def __init__(self, network: Network, cells: Cells, learning: Learning) -> None:
+    def __init__(self, network: Network, cells: NetworkCells, learning: Learning) -> None:
         self.learning, self.cpds = learning, {node: network.cpds[node] for node in network.order}
         nodes = {node: cpd for node, cpd in self.cpds.items() if isinstance(cpd, Table | NoisyOr)}
         self.engine = engine = Engine(self.cpds, flat=self.cpds.keys() - nodes)
-        self.groups = network._tied_groups(n for n in nodes if not isinstance(nodes[n], Deterministic))
+        self.groups = network.tied_groups(n for n in nodes if not isinstance(nodes[n], Deterministic))
         self.source = np.full(len(engine.logs), -1)  # the free cell that each of the engine's is
         self.ends, self.shapes, self.shares = [0], list[tuple[int, ...]](), list[float]()
         for group in self.groups:
@@ -50,7 +50,7 @@ class Tables:
             for node in group:
                 self.source[self.places(node)] = free
 
-        # A family without holes is counted once, and inference passes over it.
+        # A family without missing values is counted once, and inference passes over it.
         whole = {node for node, column in cells.columns.items() if column.is_complete}
         self.open = {n for n, c in nodes.items() if isinstance(c, NoisyOr) or not whole >= {n, *c.parents}}
         self.counted = np.zeros(len(engine.logs))
@@ -59,7 +59,7 @@ class Tables:
                 family = [cells.columns[name].values[cells.unset(node)] for name in (*cpd.parents, node)]
                 numbers = configurations(family, cpd.probabilities.shape, len(family[0]))
                 self.counted[engine.blocks[node]] = np.bincount(numbers, minlength=cpd.probabilities.size)
-        self.batches = [self.batch(cells, *regime) for regime in (cells.regimes() if self.open else ())]
+        self.batches = [self.batch(cells, *regime) for regime in cells.regimes()] if self.open else []
         heights, widths = np.array(self.shapes, np.int64).reshape(-1, 2).T
         self.prior, self.widths = np.repeat(self.shares, heights * widths), widths.repeat(heights)
         self.starts, self.size = np.cumsum(self.widths) - self.widths, self.ends[-1]
@@ -79,7 +79,7 @@ class Tables:
         self.ends.append(self.ends[-1] + size)
         return np.arange(*self.ends[-2:]).reshape(shape)
 
-    def batch(self, cells: Cells, targets: list[str], rows: Array) -> Batch:
+    def batch(self, cells: NetworkCells, targets: list[str], rows: Array) -> DistinctRows:
         ignored, changes = self.cpds.keys() - self.open, []
         for node in sorted(self.open.intersection(targets)):
             if (parents := cells.parents_when_set(node, self.cpds[node].parents, rows)) is None:
@@ -88,10 +88,10 @@ class Tables:
                 own, is_one_row = self.places(node), not parents and isinstance(self.cpds[node], Table)
                 changes.append((own, self.add(node, own[:1].shape if is_one_row else own.shape)))
         evidence = self.engine.rows(values_of(cells.columns, rows), len(rows))
-        # Sorted by their holes, rows share plans, and their order in the table decides nothing.
+        # Sorted by their missing values, rows share plans, and their order in the table decides nothing.
         keys = as_keys(np.hstack([np.packbits(evidence < 0, axis=1), evidence.astype(">u2").view(np.uint8)]))
         _, first, copies = np.unique(keys, return_index=True, return_counts=True)
-        return Batch(evidence[first], copies, ignored, changes)
+        return DistinctRows(evidence[first], copies, ignored, changes)
 
     def gathered(self, source: Array, counts: Array) -> Array:
         """The counts of the engine's cells, summed onto the free ones."""
@@ -147,7 +147,7 @@ class Tables:
         return self.learning.ascend(step, self.start(), self.random)
 
     def variational(self) -> Array:
-        """The Dirichlet parameters of the mean-field posterior (Beal 2003), which is exact without holes."""
+        """The Dirichlet parameters of the mean-field posterior (Beal 2003), exact on complete data."""
 
         def log_beta(parameters: Array) -> float:
             return float(
@@ -171,7 +171,7 @@ class Tables:
         return self.learning.ascend(step, update(self.start()), lambda: update(self.random()))
 
     def gibbs(self) -> Array:
-        """Draw all holes given the tables, then the tables given the counts. The chain starts at EM's end."""
+        """From EM's end, draw all missing values given the tables, then the tables given the counts."""
         rng, count = self.learning.rng, self.learning.draws
         require_memory(16 * count * self.size, f"Keeping {count:,} draws of the tables", "Draw fewer.")
         logs, draws = log(self.mode(self.prior)), np.empty((count, self.size))
@@ -189,8 +189,8 @@ class Tables:
         return draws
 
 
-def fit_tables(network: Network, cells: Cells, learning: Learning) -> None:
-    tables = Tables(network, cells, learning)
+def fit_tables(network: Network, cells: NetworkCells, learning: Learning) -> None:
+    tables = FreeCells(network, cells, learning)
     if not tables.groups:
         return
     method, kind = learning.method, Dirichlet if learning.method != "gibbs" else TableDraws

@@ -14,15 +14,15 @@ ESCAPE = re.compile(r'\\(["\\])')
 FIELD = re.compile(rf'([^\s="]+)\s*=((?:[^="]++|{QUOTED})*+)')
 
 
-class Block(NamedTuple):
+class HuginBlock(NamedTuple):
     line: int
     head: list[str]
     fields: dict[str, tuple[int, str]]  # each one's line and value
 
 
-def blocks(content: bytes) -> Iterator[Block]:
+def blocks(content: bytes) -> Iterator[HuginBlock]:
     for start, head, body in statements(content, QUOTED, r"%[^\n]*"):
-        block = Block(start, WORD.findall(head), {})
+        block = HuginBlock(start, WORD.findall(head), {})
         for line, text, inner in body:
             if not (field := FIELD.fullmatch(text)) or inner or field[1] in block.fields:
                 raise fault(line, f"expected one line of the form name = value; not {text[:40]!r}.")
@@ -34,7 +34,7 @@ def unquote(word: str) -> str:
     return ESCAPE.sub(lambda match: match[1], word[1:-1]) if word.startswith('"') else word
 
 
-def read_states(node: Block) -> list[str]:
+def read_states(node: HuginBlock) -> list[str]:
     """A numbered or an interval node may leave its labels empty."""
     labels, numbers = (
         [word for word in WORD.findall(node.fields.get(name, (0, ""))[1]) if word not in ("(", ")")]
@@ -50,7 +50,7 @@ def read_states(node: Block) -> list[str]:
 def read(content: bytes) -> Network:
     """As in Hugin, a table's rows may be counts: each is divided by its sum."""
     found = Declarations()
-    potentials: list[tuple[Block, str, list[str]]] = []
+    potentials: list[tuple[HuginBlock, str, list[str]]] = []
     for block in blocks(content):
         match block.head:
             case ["node", name] | ["discrete", "node", name]:

@@ -3,8 +3,6 @@
 import json
 from typing import Any
 
-import numpy as np
-
 from causal.base.checks import require_known
 from causal.base.errors import InputError
 from causal.graph.graphs import PDAG
@@ -66,9 +64,7 @@ def from_record(record: dict[str, Any], states: dict[str, tuple[Any, ...]]) -> A
         case "table":
             return Table(own, as_numbers("The probabilities", record["probabilities"]), parents)
         case "deterministic":
-            cpd = Deterministic(own, {}, parents)
-            cpd._fill(np.array(record["results"])[..., None] == np.arange(len(own)))
-            return cpd
+            return Deterministic.from_positions(own, record["results"], parents)
         case "noisy_or":
             return NoisyOr(by_parent("failures"), record["leak"], own, by_parent("active"))
         case "logistic":

@@ -2,7 +2,6 @@
 
 import warnings
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -13,25 +12,25 @@ from causal.base.errors import InputError
 from causal.base.memory import require_memory
 from causal.network.distributions.structured import NoisyOr
 from causal.network.inference.buckets import DRAW
-from causal.network.inference.engine import Engine, IntractableError, Workspace
-from causal.network.inference.exact import MOMENTS, impossible
+from causal.network.inference.engine import EliminationWorkspace, Engine, IntractableError
+from causal.network.inference.exact import MOMENTS, ExactInference, impossible
 from causal.network.inference.factors import Evidence
-
-if TYPE_CHECKING:
-    from causal.network.network import Network
 
 BATCH = 1 << 23  # cells that are drawn at once
 LEAST_EFFECTIVE_DRAWS = 50
 CHAINS = 20
+LEAST_WARM_UP = 50  # sweeps
 # A factor with a cell below the floor ties its variables into a block. The floor drops until the blocks are
 # cheap, counted in cells per variable. Zeros always tie.
 FLOORS = ((0.02, 100), (1e-3, 100), (1e-6, 300), (1e-300, 10_000))
 
-Draws = tuple[dict[str, Array], Array]  # each variable's values and their weights, with a row for each group
+WeightedDraws = tuple[
+    dict[str, Array], Array
+]  # each variable's values and their weights, with a row for each group
 
 
 def estimate(
-    network: "Network",
+    network: ExactInference,
     names: Sequence[str],
     evidence: Evidence,
     method: str,
@@ -47,7 +46,7 @@ def estimate(
     require_count("draws", draws, 2 * CHAINS)
     require_count("The number of variables", len(names), 1)
     require_memory(8 * draws * (len(names) + 8), f"Keeping {draws:,} draws", "Draw fewer.")
-    kept = network._exact.prune(names, evidence)[1]
+    kept = network.prune(names, evidence)[1]
     values, weights = METHODS[method](network, kept, names, evidence, draws, rng)
     weights, tables = weights / weights.sum(), {}
     for node in names:
@@ -61,13 +60,13 @@ def estimate(
             mean = (weights * feature).sum()
             shares = (weights * (feature - mean)).sum(axis=1)
             rows.append((mean, np.sqrt(shares @ shares * len(shares) / (len(shares) - 1) + grain**2)))
-        labels = network._exact.labels.get(node, MOMENTS).view()
+        labels = network.labels.get(node, MOMENTS).view()
         tables[node] = pd.DataFrame(rows, labels, ["estimate", "standard_error"])
     return tables
 
 
 def forward(
-    network: "Network", nodes: set[str], evidence: Evidence, rows: int, rng: np.random.Generator
+    network: ExactInference, nodes: set[str], evidence: Evidence, rows: int, rng: np.random.Generator
 ) -> dict[str, Array]:
     """Draws of an ancestral set, with the evidence held fixed."""
     values: dict[str, Array] = {}
@@ -80,14 +79,14 @@ def forward(
 
 
 def likelihood_weighting(
-    network: "Network",
+    network: ExactInference,
     kept: set[str],
     names: Sequence[str],
     evidence: Evidence,
     draws: int,
     rng: np.random.Generator,
-) -> Draws:
-    ancestral, batches, logs = network._exact.ancestral(kept), [], np.zeros(draws)
+) -> WeightedDraws:
+    ancestral, batches, logs = network.ancestral(kept), [], np.zeros(draws)
     for part in np.array_split(logs, min(-(-draws * len(ancestral) // BATCH), draws)):
         values = forward(network, ancestral, evidence, len(part), rng)
         for node in sorted(kept & evidence.keys()):
@@ -110,13 +109,13 @@ def likelihood_weighting(
 
 
 def gibbs(
-    network: "Network",
+    network: ExactInference,
     kept: set[str],
     names: Sequence[str],
     evidence: Evidence,
     draws: int,
     rng: np.random.Generator,
-) -> Draws:
+) -> WeightedDraws:
     """Chains from dispersed starts. A step draws blocks exactly given their Markov blankets.
 
     Every zero lies within one block, so the possible states are a product over the blocks and no chain is
@@ -127,10 +126,8 @@ def gibbs(
         raise InputError(
             f"Gibbs sampling needs the continuous {unseen[0]!r} to be given. Use likelihood weighting."
         )
-    engine = Engine(
-        {node: network.cpds[node] for node in network.order if node in members}, evidence, members - kept
-    )
-    start = engine.rows(forward(network, network._exact.ancestral(kept), evidence, CHAINS, rng), CHAINS)
+    engine = Engine(network.in_order(members), evidence, members - kept)
+    start = engine.rows(forward(network, network.ancestral(kept), evidence, CHAINS, rng), CHAINS)
     factors, count = engine.factors, len(engine.owner)
     state = np.where(factors.column >= 0, start[:, engine.owner], 0).astype(np.int32, order="C")
     observed = engine.row(evidence)[0, engine.owner]
@@ -139,7 +136,9 @@ def gibbs(
     factors = factors._replace(column=np.arange(count))
     job = engine.job(state, (), (), DRAW, 0)
     for floor, budget in FLOORS:
-        steps = [(colour, Workspace(factors)) for colour in colours(network, engine, hidden, floor)]
+        steps = [
+            (colour, EliminationWorkspace(factors)) for colour in colours(network, engine, hidden, floor)
+        ]
         jobs = [job._replace(rows=np.where(colour, -1, state), wanted=colour) for colour, _ in steps]
         cells = sum(space.cost(factors, own) for (_, space), own in zip(steps, jobs, strict=True))
         if cells <= budget * (count + 100):
@@ -151,7 +150,8 @@ def gibbs(
         )
     sweeps, asked = -(-draws // CHAINS), engine.variables[[engine.columns[node] for node in names]]
     history = np.empty((len(names), CHAINS, sweeps), np.int32)
-    for sweep in range(-max(sweeps // 4, 50), sweeps):
+    warm_up = max(sweeps // 4, LEAST_WARM_UP)
+    for sweep in range(-warm_up, sweeps):
         for colour, space in steps:
             state[:, colour] = -1
             space.run(factors, job._replace(wanted=colour, seed=int(rng.integers(2**62))), 0, CHAINS)
@@ -161,7 +161,7 @@ def gibbs(
     return dict(zip(names, history, strict=True)), np.ones((CHAINS, sweeps))
 
 
-def colours(network: "Network", engine: Engine, hidden: Array, floor: float) -> list[Array]:
+def colours(network: ExactInference, engine: Engine, hidden: Array, floor: float) -> list[Array]:
     """Masks of the hidden variables, each a union of blocks that share no factor."""
     import networkx as nx
 

@@ -18,6 +18,7 @@ from causal.network.inference.triangulation import NO_ROOM, MoralGraph, Order, t
 SUM, DRAW, MAXIMISE = range(3)
 RUN = 64  # the least number of cells in an innermost loop
 BREATH = 1 << 24  # the cells after which the kernel returns, so that Ctrl-C is seen
+MOST_PLACED = 2.0**40  # cells. No memory holds a larger plan, whose offsets might overflow.
 
 
 class Job(NamedTuple):
@@ -34,7 +35,7 @@ class Job(NamedTuple):
     counts: Array  # expected or drawn, laid out as the factors' cells
 
 
-class Buckets(NamedTuple):
+class BucketTables(NamedTuple):
     """A bucket's table has an axis for its variable, then those of its separator in their order of steps."""
 
     values: Array  # of all variables, in this row
@@ -55,7 +56,7 @@ class Buckets(NamedTuple):
 
 
 @inner
-def load(factors: Factors, job: Job, row: int, buckets: Buckets, order: Order) -> bool:
+def load(factors: Factors, job: Job, row: int, buckets: BucketTables, order: Order) -> bool:
     """Take in a row, and prune its barren variables. True if it needs a new plan."""
     values, needed, count, changed = buckets.values, buckets.needed, 0, False
     for v in range(len(values)):
@@ -67,8 +68,9 @@ def load(factors: Factors, job: Job, row: int, buckets: Buckets, order: Order) -
             values[v] = 0 if values[factors.follower[v]] == 0 else -1
         seen = values[v] >= 0 and factors.column[v] >= 0
         buckets.active[v] = (needed[v] or seen) and not job.ignored[v]
-        for i in range(factors.starts[v], factors.ends[v] if buckets.active[v] else 0):
-            needed[factors.scope[i]] = True
+        if buckets.active[v]:
+            for i in range(factors.starts[v], factors.ends[v]):
+                needed[factors.scope[i]] = True
         hidden = needed[v] and values[v] < 0
         order.late[v] = hidden and job.wanted[v] and job.task == MAXIMISE
         if hidden:
@@ -82,7 +84,7 @@ def load(factors: Factors, job: Job, row: int, buckets: Buckets, order: Order) -
 
 
 @inner
-def is_news(buckets: Buckets) -> bool:
+def is_news(buckets: BucketTables) -> bool:
     """Note the row's evidence, and say whether it differs from the last."""
     differs = False
     for v in range(len(buckets.values)):
@@ -92,7 +94,7 @@ def is_news(buckets: Buckets) -> bool:
 
 
 @inner
-def arrange(factors: Factors, buckets: Buckets, order: Order) -> None:
+def arrange(factors: Factors, buckets: BucketTables, order: Order) -> None:
     """Place the tables, and hand each factor and message to the bucket of its earliest variable.
 
     Those with no variable go to one more bucket. A list ends with the number of variables.
@@ -124,17 +126,17 @@ def arrange(factors: Factors, buckets: Buckets, order: Order) -> None:
 
 
 @inline
-def following(buckets: Buckets, item: int) -> int:
+def following(buckets: BucketTables, item: int) -> int:
     return buckets.next_factor[item] if item >= 0 else buckets.next_message[~item]
 
 
 @inline
-def message(buckets: Buckets, step: int) -> int:
+def message(buckets: BucketTables, step: int) -> int:
     return buckets.table[step + 1] - buckets.width[step]
 
 
 @inline
-def locate(factors: Factors, buckets: Buckets, order: Order, item: int) -> int:
+def locate(factors: Factors, buckets: BucketTables, order: Order, item: int) -> int:
     """Note the strides of an item's unobserved variables, and return its first cell under the evidence."""
     stride = 1
     if item < 0:
@@ -155,7 +157,7 @@ def locate(factors: Factors, buckets: Buckets, order: Order, item: int) -> int:
 
 @inline
 def exchange(
-    factors: Factors, buckets: Buckets, order: Order, step: int, item: int, other: Array, weight: float
+    factors: Factors, buckets: BucketTables, order: Order, step: int, item: int, other: Array, weight: float
 ) -> None:
     """With no weight, add an item's cells in `other` to the step's table. With one, sum the table onto them.
 
@@ -209,7 +211,7 @@ def condition(table: Array, out: Array, size: int, maximise: bool, stop: Array) 
 
 
 @inner
-def collect(factors: Factors, job: Job, row: int, buckets: Buckets, order: Order) -> None:
+def collect(factors: Factors, job: Job, row: int, buckets: BucketTables, order: Order) -> None:
     """The pass up."""
     cells, count, end = buckets.cells, buckets.steps[0], len(factors.sizes)
     for step in range(count):
@@ -237,12 +239,13 @@ def collect(factors: Factors, job: Job, row: int, buckets: Buckets, order: Order
 
 
 @inner
-def distribute(factors: Factors, job: Job, row: int, buckets: Buckets, order: Order) -> None:
+def distribute(factors: Factors, job: Job, row: int, buckets: BucketTables, order: Order) -> None:
     """The pass down, for marginals and expected counts."""
     cells = buckets.cells
-    for v in range(len(factors.sizes) if job.marginals.shape[1] else 0):
-        if job.places[v] >= 0 and buckets.values[v] >= 0:
-            job.marginals[row, job.places[v] + buckets.values[v]] = 1
+    if job.marginals.shape[1]:
+        for v in range(len(factors.sizes)):
+            if job.places[v] >= 0 and buckets.values[v] >= 0:
+                job.marginals[row, job.places[v] + buckets.values[v]] = 1
     for step in range(buckets.steps[0] - 1, -1, -1):
         v, width, separator = order.variable[step], buckets.width[step], cells[message(buckets, step) :]
         for state in range(factors.sizes[v]):
@@ -266,7 +269,7 @@ def distribute(factors: Factors, job: Job, row: int, buckets: Buckets, order: Or
 
 
 @inner
-def choose(factors: Factors, job: Job, row: int, buckets: Buckets, order: Order) -> None:
+def choose(factors: Factors, job: Job, row: int, buckets: BucketTables, order: Order) -> None:
     """The pass down, for a draw or the most probable states."""
     for step in range(buckets.steps[0] - 1, -1, -1):
         v, cell, width = order.variable[step], 0, buckets.width[step]
@@ -291,7 +294,7 @@ def choose(factors: Factors, job: Job, row: int, buckets: Buckets, order: Order)
 
 @kernel
 def infer(
-    factors: Factors, job: Job, start: int, end: int, buckets: Buckets, graph: MoralGraph, order: Order
+    factors: Factors, job: Job, start: int, end: int, buckets: BucketTables, graph: MoralGraph, order: Order
 ) -> int:
     """Do rows from `start`, and return the first that is not done. It stops if a plan needs more room."""
     work = 0.0
@@ -299,10 +302,14 @@ def infer(
         if load(factors, job, row, buckets, order) or buckets.cost[0] == NO_ROOM:
             cost = triangulate(factors, buckets.active, buckets.values, graph, order, buckets.steps[0])
             buckets.cost[0] = cost
-            if 0 <= cost < 2.0**40:
+            if 0 <= cost < MOST_PLACED:
                 arrange(factors, buckets, order)
         cost = buckets.cost[0]
-        if not 0 <= cost < 2.0**40 or buckets.table[buckets.steps[0]] >= len(buckets.cells) or work > BREATH:
+        if (
+            not 0 <= cost < MOST_PLACED
+            or buckets.table[buckets.steps[0]] >= len(buckets.cells)
+            or work > BREATH
+        ):
             return row
         if is_news(buckets) or row == start or job.task == SUM or len(job.weights):
             collect(factors, job, row, buckets, order)

@@ -10,15 +10,19 @@ from causal.base.arrays import Array
 from causal.base.errors import InputError
 from causal.base.memory import require_memory
 from causal.kernels.threads import Crew
-from causal.network.distributions.cpds import CPD
-from causal.network.inference.buckets import DRAW, RUN, SUM, Buckets, Job, infer
+from causal.network.distributions.cpds import CPD, is_discrete
+from causal.network.inference.buckets import DRAW, RUN, SUM, BucketTables, Job, infer
 from causal.network.inference.factors import APPROXIMATE, Evidence, Factors, lay_out
-from causal.network.inference.triangulation import HOPELESS, NO_ROOM, workspace
+from causal.network.inference.triangulation import HOPELESS, NO_ROOM, integers, workspace
 
 MOST_CELLS = 5e8
 KEPT_CELLS = 1 << 24  # a larger workspace is let go after use
 SPARSER = "Filling in missing cells needs a sparser graph, such as a search gives with max_parents."
-MOST_SHARES, LEAST_SHARE = 8, 250
+MOST_SHARES = 8  # of a table's rows, each of which has its own counts
+LEAST_SHARE = 250  # rows, which repay handing them to a thread
+FIRST_EDGES = 1024  # that a moral graph has room for, until it needs more
+MOST_SPARE_CELLS = 1 << 20  # that are added to a plan's, so that the next plan is likely to fit too
+BYTES_PER_CELL = 8.2  # with its share of the offsets
 NEVER = np.zeros(1, np.bool_)  # the stop flag of work on the calling thread
 
 
@@ -26,22 +30,35 @@ class IntractableError(InputError):
     """Exact inference would cost too much, or has no closed form."""
 
 
-class Answer(NamedTuple):
+class RowAnswers(NamedTuple):
     log_evidence: Array
     marginals: Array  # for each row, the wanted nodes' states side by side
     counts: Array
 
 
-class Workspace:
+class EliminationWorkspace:
     """The memory of one thread. It grows on demand, and keeps its plan for as long as the pattern stays."""
 
     def __init__(self, factors: Factors) -> None:
         size = len(factors.sizes)
-        self.graph, self.order = workspace(size, 1024)
-        values, evidence, pattern, count, *lists = (np.zeros(size + 1, np.int64) for _ in range(10))
-        flags: Any = np.zeros((2, size), np.bool_)
-        state = (values[:size], evidence, *flags, pattern, np.full(1, NO_ROOM), count, *lists)
-        self.buckets = Buckets(*state, np.empty(0, np.int64), np.empty(0))  # type: ignore[call-arg]
+        self.graph, self.order = workspace(size, FIRST_EDGES)
+        self.buckets = BucketTables(
+            values=integers(size),
+            evidence=integers(size + 1),
+            needed=np.zeros(size, np.bool_),
+            active=np.zeros(size, np.bool_),
+            pattern=integers(size + 1),
+            cost=np.full(1, NO_ROOM),
+            steps=integers(1),
+            table=integers(size + 1),
+            width=integers(size + 1),
+            first=integers(size + 1),
+            next_factor=integers(size + 1),
+            next_message=integers(size + 1),
+            stride=integers(size + 1),
+            offsets=integers(0),
+            cells=np.empty(0),
+        )
 
     def run(self, factors: Factors, job: Job, start: int, end: int, most: float = MOST_CELLS) -> None:
         while (start := self.advance(factors, job, start, end)) < end and not job.stop[0]:
@@ -54,8 +71,8 @@ class Workspace:
                     f"limit is {most:.0e} cells. {remedy}"
                 )
             if (size := int(self.buckets.table[self.buckets.steps[0]])) >= len(self.buckets.cells):
-                size += min(size, 1 << 20) + 1
-                require_memory(8.2 * size, "Exact inference", APPROXIMATE)
+                size += min(size, MOST_SPARE_CELLS) + 1
+                require_memory(BYTES_PER_CELL * size, "Exact inference", APPROXIMATE)
                 offsets = np.empty(size // RUN + RUN * factors.sizes.max() + 2, np.int64)
                 self.buckets = self.buckets._replace(offsets=offsets, cells=np.empty(size))
             if size > KEPT_CELLS and job.stop is NEVER:  # one row takes long, and Ctrl-C must end it
@@ -88,9 +105,9 @@ class Engine:
     ) -> None:
         self.factors, self.owner, self.blocks = lay_out(cpds, evidence or {}, flat)
         self.columns = {node: i for i, node in enumerate(cpds)}
-        self.continuous = {node for node, cpd in cpds.items() if cpd.states is None}
+        self.continuous = {node for node, cpd in cpds.items() if not is_discrete(cpd)}
         self.variables = np.flatnonzero(self.factors.column >= 0)
-        self.spare: list[Workspace] = []
+        self.spare: list[EliminationWorkspace] = []
 
     def with_logs(self, logs: Array) -> "Engine":
         """An engine for other numbers in the same factors."""
@@ -118,9 +135,19 @@ class Engine:
         places[chosen] = np.cumsum(sizes) - sizes
         left_out = np.zeros(len(self.columns), np.bool_)
         left_out[[self.columns[node] for node in ignored]] = True
-        marginals, none = np.zeros((len(rows), sizes.sum() if task == SUM else 0)), np.empty(0)
-        results = np.empty(len(rows)), places, marginals, none, none
-        return Job(task, seed, NEVER, rows, places >= 0, left_out[self.owner], *results)
+        return Job(
+            task=task,
+            seed=seed,
+            stop=NEVER,
+            rows=rows,
+            wanted=places >= 0,
+            ignored=left_out[self.owner],
+            log_evidence=np.empty(len(rows)),
+            places=places,
+            marginals=np.zeros((len(rows), sizes.sum() if task == SUM else 0)),
+            weights=np.empty(0),
+            counts=np.empty(0),
+        )
 
     def cost(self, rows: Array, wanted: Iterable[str]) -> float:
         space = self.borrow()
@@ -128,11 +155,11 @@ class Engine:
         self.spare.append(space)
         return cost
 
-    def borrow(self) -> Workspace:
+    def borrow(self) -> EliminationWorkspace:
         try:
             return self.spare.pop()
         except IndexError:
-            return Workspace(self.factors)
+            return EliminationWorkspace(self.factors)
 
     def infer(
         self,
@@ -145,7 +172,7 @@ class Engine:
         seed: int = 0,
         crew: Crew | None = None,
         most: float = MOST_CELLS,
-    ) -> Answer:
+    ) -> RowAnswers:
         """Do the task for each row.
 
         Args:
@@ -172,7 +199,7 @@ class Engine:
             counts = crew.map(work, shares)
         else:
             counts = list(map(work, shares))
-        return Answer(job.log_evidence, job.marginals, np.sum(counts, axis=0))
+        return RowAnswers(job.log_evidence, job.marginals, np.sum(counts, axis=0))
 
     @property
     def logs(self) -> Array:

@@ -2,9 +2,9 @@
 
 import itertools
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -12,50 +12,74 @@ import pandas as pd
 from causal.base.arrays import Array
 from causal.base.errors import InputError, listing
 from causal.base.memory import require_memory
-from causal.graph.paths import reachable
+from causal.graph.paths import reachable, topological_order
 from causal.graph.transformations import connected
 from causal.kernels.threads import Crew
-from causal.network.distributions.cpds import Gaussian, Table, grid
+from causal.network.distributions.cpds import Gaussian, Table, grid, is_discrete
+from causal.network.distributions.states import categorical_types
 from causal.network.distributions.structured import NoisyOr
 from causal.network.inference.buckets import MAXIMISE
 from causal.network.inference.engine import MOST_CELLS, Engine, IntractableError
 from causal.network.inference.factors import APPROXIMATE, Evidence
 from causal.network.inference.gaussian import condition
-from causal.network.inference.marginals import Marginals
-from causal.network.interventions import Recent
-
-if TYPE_CHECKING:
-    from causal.network.network import Network
+from causal.network.inference.recent import Recent
 
 MOMENTS = pd.Index(["mean", "variance"])
 MOST_COMPONENTS = 1 << 12  # of a mixture of Gaussians
 CHEAP = 2e7  # cells, below which no other split of the work is considered
+MOST_SPLIT_CELLS = 20 * MOST_CELLS  # in all the passes of a split
+MOST_ROWS_ON_ONE_THREAD = 1000
 
 
 class ImpossibleEvidenceError(InputError):
     """What was given has probability zero."""
 
 
-class Moments(NamedTuple):
+class MeanAndCovariance(NamedTuple):
     mean: pd.Series
     covariance: pd.DataFrame
 
 
-class Exact:
-    """It remembers its factors, its last plan, and the marginals that it found under recent evidence."""
+def parents_first(cpds: Mapping[str, Any]) -> tuple[str, ...]:
+    return topological_order({node: sorted(cpd.parents) for node, cpd in cpds.items()})
 
-    def __init__(self, network: "Network") -> None:
-        self.cpds = {node: network.cpds[node] for node in network.order}
-        self.names, self.parents, self.states = network.cpds, network.parents, network.states
-        self.labels = {node: dtype.categories for node, dtype in network._dtypes.items()}
-        self.is_tabular = all(isinstance(cpd, Table | NoisyOr) for cpd in self.cpds.values())
+
+class ExactInference:
+    """It remembers its factors, its last plan, and the marginals that it found under recent evidence.
+
+    Args:
+        cpds: Each variable's distribution, bound to its parents' states.
+        order: The variables, each after its parents.
+    """
+
+    def __init__(self, cpds: Mapping[str, Any], order: Sequence[str]) -> None:
+        self.cpds, self.order = dict(cpds), order
+        self.parents = {node: cpd.parents for node, cpd in cpds.items()}
+        self.states = {node: cpd.states for node, cpd in cpds.items() if is_discrete(cpd)}
+        self.is_tabular = all(isinstance(cpd, Table | NoisyOr) for cpd in cpds.values())
         self.found, self.engines = Recent(16), Recent(2)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A copy starts with nothing remembered."""
+        return ExactInference, (self.cpds, self.order)
+
+    @cached_property
+    def dtypes(self) -> dict[str, pd.CategoricalDtype]:
+        return categorical_types(self.states)
+
+    @cached_property
+    def labels(self) -> dict[str, pd.Index]:
+        return {node: dtype.categories for node, dtype in self.dtypes.items()}
+
+    def in_order(self, nodes: Container[str]) -> dict[str, Any]:
+        """The distributions of these nodes, each after its parents."""
+        return {node: self.cpds[node] for node in self.order if node in nodes}
 
     def engine_over(self, nodes: Iterable[str]) -> Engine:
         """For a tabular network, without the findings that are not among these nodes."""
         chosen = frozenset(self.findings.intersection(nodes))
-        members = ((n, cpd) for n, cpd in self.cpds.items() if n in chosen or n not in self.findings)
-        engine: Engine = self.engines.get(chosen, lambda: Engine(dict(members)))
+        left_out = self.findings - chosen
+        engine: Engine = self.engines.get(chosen, lambda: Engine(self.in_order(self.cpds.keys() - left_out)))
         return engine
 
     @cached_property
@@ -83,7 +107,7 @@ class Exact:
             return self.engine_over(ancestral), list(ancestral - kept), []
         members = kept.union(*(self.parents[node] for node in kept))
         unseen = members - self.states.keys() - evidence.keys()
-        cpds = {node: cpd for node, cpd in self.cpds.items() if node in members}
+        cpds = self.in_order(members)
         linear = [node for node in cpds if node in kept and unseen.intersection([node, *self.parents[node]])]
         if curved := [node for node in linear if not isinstance(cpds[node], Gaussian)]:
             raise IntractableError(
@@ -109,22 +133,23 @@ class Exact:
         require_memory(8 * count * (len(engine.columns) + 32), f"A table of {count:,} cells", "Ask for less.")
         values = dict(zip(fixed, grid(sizes), strict=True))
         rows = engine.rows({**evidence, **values}, count)
-        logs = engine.infer(rows, ignored=ignored, crew=Crew() if count > 1000 else None).log_evidence
+        crew = Crew() if count > MOST_ROWS_ON_ONE_THREAD else None
+        logs = engine.infer(rows, ignored=ignored, crew=crew).log_evidence
         for node in values.keys() & evidence.keys():
             logs[values[node] != evidence[node]] = -np.inf
-        parts = {}
-        for i in np.flatnonzero(logs > -np.inf) if linear or continuous else ():
-            known = {**evidence, **{node: cells[i] for node, cells in values.items()}}
-            density, *parts[i] = condition({node: self.cpds[node] for node in linear}, known, continuous)
-            logs[i] += density
+        components = {}
+        if linear or continuous:
+            gaussians = {node: self.cpds[node] for node in linear}
+            for i in np.flatnonzero(logs > -np.inf):
+                known = {**evidence, **{node: cells[i] for node, cells in values.items()}}
+                density, centre, root = condition(gaussians, known, continuous)
+                components[i] = centre, root
+                logs[i] += density
         mean, root = np.zeros(len(continuous)), np.zeros((len(continuous), 0))
         if continuous and logs.max() > -np.inf:
-            shares = np.exp(logs - np.logaddexp.reduce(logs))
-            mean = np.sum([shares[i] * centre for i, (centre, _) in parts.items()], axis=0)
-            root = np.hstack(
-                [shares[i] ** 0.5 * np.c_[own, centre - mean] for i, (centre, own) in parts.items()]
-            )
-        return np.logaddexp.reduce(logs.reshape(math.prod(sizes[: len(discrete)]), -1), axis=1), mean, root
+            mean, root = pooled_moments(np.exp(logs - np.logaddexp.reduce(logs)), components)
+        by_configuration = logs.reshape(math.prod(sizes[: len(discrete)]), -1)
+        return np.logaddexp.reduce(by_configuration, axis=1), mean, root
 
     def require_possible(self, logs: Array, evidence: Evidence) -> None:
         if logs.max() == -np.inf:
@@ -144,7 +169,7 @@ class Exact:
         if any(node in self.states for node in names):
             raise InputError("Ask for discrete and continuous variables in separate queries.")
         mean, root = self.moments(names, evidence)
-        return Moments(pd.Series(mean, names), pd.DataFrame(root @ root.T, names, names))
+        return MeanAndCovariance(pd.Series(mean, names), pd.DataFrame(root @ root.T, names, names))
 
     def joint(self, names: Sequence[str], evidence: Evidence) -> Array:
         logs = self.mixture(self.prune(names, evidence)[1], evidence, names, ())[0]
@@ -185,9 +210,10 @@ class Exact:
         ends = list(itertools.accumulate(len(self.states[node]) for node in wanted))
         return {node: cells[start:end] for node, start, end in zip(wanted, [0, *ends], ends, strict=False)}
 
-    def marginals(self, evidence: Evidence) -> Marginals:
+    def marginals(self, evidence: Evidence) -> dict[str, Array]:
+        """Of all nodes but the unobserved findings."""
         found = self.memory(evidence)
-        left = [n for n in self.cpds if n not in found and (n in evidence or n not in self.findings)]
+        left = [n for n in self.order if n not in found and (n in evidence or n not in self.findings)]
         if self.is_tabular and left:
             engine = self.engine_over(evidence)
             try:
@@ -201,12 +227,12 @@ class Exact:
         else:
             for node in left:
                 self.marginal(node, evidence)
-        return Marginals(self, evidence, found)
+        return found
 
     def split(self, engine: Engine, nodes: list[str], evidence: Evidence) -> list[list[str]]:
         """All in one pass or, if that is cheaper, one for each leaf, in which the others are barren."""
         row, parts, left = engine.row(evidence), [], set(nodes)
-        budget = min(engine.cost(row, nodes), 20 * MOST_CELLS)
+        budget = min(engine.cost(row, nodes), MOST_SPLIT_CELLS)
         for node in reversed(nodes):
             if node in left:
                 parts.append(sorted(left & self.ancestral([node, *evidence])))
@@ -221,10 +247,8 @@ class Exact:
             return dict(zip(names, self.moments(names, evidence)[0].tolist(), strict=True))
         kept, asked = self.ancestral([*names, *evidence]), set(names) - evidence.keys()
         for node in sorted(node for node in kept if isinstance(self.cpds[node], NoisyOr)):
-            if (
-                evidence.get(node) != 0
-                and 2 ** (count := len(asked.intersection(self.parents[node]))) > MOST_CELLS
-            ):
+            count, is_off = len(asked.intersection(self.parents[node])), evidence.get(node) == 0
+            if not is_off and 2**count > MOST_CELLS:
                 raise IntractableError(
                     f"The most probable values of {count} parents of the noisy-OR {node!r} need a table of "
                     f"2^{count} cells. Ask for fewer `variables`, or for marginals."
@@ -233,13 +257,19 @@ class Exact:
         if linear or any(node not in self.states for node in names):
             raise IntractableError("In a network with discrete variables, all continuous ones must be given.")
         rows = engine.row(evidence)
-        self.require_possible(
-            engine.infer(rows, names, ignored=ignored, task=MAXIMISE).log_evidence, evidence
-        )
+        answer = engine.infer(rows, names, ignored=ignored, task=MAXIMISE)
+        self.require_possible(answer.log_evidence, evidence)
         return {node: self.states[node][rows[0, engine.columns[node]]] for node in names}
 
     def series(self, node: str, cells: Array) -> pd.Series:
         return pd.Series(cells.copy(), self.labels.get(node, MOMENTS).view(), name=node, copy=False)
+
+
+def pooled_moments(shares: Array, components: Mapping[Any, tuple[Array, Array]]) -> tuple[Array, Array]:
+    """A mixture's mean and a root of its covariance: that within its components plus that between them."""
+    mean = np.sum([shares[i] * centre for i, (centre, _) in components.items()], axis=0)
+    roots = [shares[i] ** 0.5 * np.c_[root, centre - mean] for i, (centre, root) in components.items()]
+    return mean, np.hstack(roots)
 
 
 def impossible(states: Mapping[str, tuple[Any, ...]], evidence: Evidence) -> ImpossibleEvidenceError:

@@ -14,6 +14,8 @@ from causal.network.inference.factors import APPROXIMATE, Evidence
 
 LOG_2PI = math.log(2 * math.pi)
 BATCH = 1 << 21  # cells of the matrices that are inverted at once
+NEGLIGIBLE = 1e-12  # beside a constraint of length one
+RELATIVE_ROUNDING = 1e-9
 
 
 def condition(
@@ -54,42 +56,42 @@ def condition(
     norms[norms == 0] = 1
     unit, gap = np.array(constraints) / norms[:, None], gaps / norms
     basis, triangle, pivots = linalg.qr(unit.T, mode="economic", pivoting=True)
-    rank = int((np.abs(triangle.diagonal()) > 1e-12).sum())
+    rank = int((np.abs(triangle.diagonal()) > NEGLIGIBLE).sum())
     basis, leading, redundant = basis[:, :rank], pivots[:rank], pivots[rank:]
     scores = linalg.solve_triangular(triangle[:rank, :rank], gap[leading], trans="T")
     density = -(scores @ scores + rank * LOG_2PI) / 2
     density -= np.log(np.abs(triangle.diagonal()[:rank]) * norms[leading]).sum()
-    if (
-        np.abs(triangle[:rank, rank:].T @ scores - gap[redundant]) > 1e-9 * (sizes / norms)[redundant] + 1e-12
-    ).any():
+    # A constraint that the others imply must agree with them, up to rounding.
+    mismatch = np.abs(triangle[:rank, rank:].T @ scores - gap[redundant])
+    if (mismatch > RELATIVE_ROUNDING * (sizes / norms)[redundant] + NEGLIGIBLE).any():
         density = -np.inf
     explained = loadings[asked] @ basis
     return float(density), means[asked] + explained @ scores, loadings[asked] - explained @ basis.T
 
 
-class Completion(NamedTuple):
+class GaussianCompletion(NamedTuple):
     log_density: Array  # of each row's observed cells
     means: Array  # the table, with each missing cell's expectation
     variances: Array
     spread: Array  # the missing cells' covariances, summed over the rows
 
 
-def complete(table: Array, intercepts: Array, weights: Array, variances: Array) -> Completion:
+def complete(table: Array, intercepts: Array, weights: Array, variances: Array) -> GaussianCompletion:
     """Condition each row's missing cells on its others, given weights[child, parent] and positive variances.
 
-    Their precision is a block of the joint one, so a row costs the cube of its holes, not of its length.
+    Their precision is a block of the joint one, so a row costs the cube of their number, not of its length.
     """
-    size, holes = len(variances), np.isnan(table)
+    size, missing = len(variances), np.isnan(table)
     whitening = (np.eye(size) - weights) / np.sqrt(variances)[:, None]
     precision, centre = whitening.T @ whitening, np.linalg.solve(np.eye(size) - weights, intercepts)
-    offsets = np.where(holes, 0, table - centre)
-    pulls, counts = offsets @ precision, holes.sum(axis=1)
+    offsets = np.where(missing, 0, table - centre)
+    pulls, counts = offsets @ precision, missing.sum(axis=1)
     logs = -(np.log(variances).sum() + (size - counts) * LOG_2PI) / 2
     uncertainty, spread = np.zeros(table.shape), np.zeros(size * size)
     for count in np.unique(counts[counts > 0]):
         alike = np.flatnonzero(counts == count)
         for rows in np.array_split(alike, min(-(-len(alike) * count**2 // BATCH), len(alike))):
-            columns = np.nonzero(holes[rows])[1].reshape(-1, count)
+            columns = np.nonzero(missing[rows])[1].reshape(-1, count)
             cells, pairs = (rows[:, None], columns), columns[:, :, None] * size + columns[:, None, :]
             _, first, pattern = np.unique(as_keys(columns), return_index=True, return_inverse=True)
             blocks = precision.take(pairs[first])
@@ -99,7 +101,9 @@ def complete(table: Array, intercepts: Array, weights: Array, variances: Array) 
             spread += np.bincount(pairs.ravel(), covariances.ravel(), size * size)
             logs[rows] -= np.linalg.slogdet(blocks)[1][pattern] / 2
     logs -= ((offsets @ whitening.T) ** 2).sum(axis=1) / 2
-    return Completion(logs, np.where(holes, offsets + centre, table), uncertainty, spread.reshape(size, size))
+    return GaussianCompletion(
+        logs, np.where(missing, offsets + centre, table), uncertainty, spread.reshape(size, size)
+    )
 
 
 def as_keys(rows: Array) -> Array:

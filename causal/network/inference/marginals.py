@@ -1,26 +1,24 @@
 """The result of `Network.marginals`."""
 
+import itertools
 from collections.abc import Iterator, Mapping
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
-from causal.base.arrays import Array
 from causal.base.errors import listing
+from causal.network.inference.exact import ExactInference
 from causal.network.inference.factors import Evidence
 
-if TYPE_CHECKING:
-    from causal.network.inference.exact import Exact
-
-LEAST_BATCH = 16
+LEAST_BATCH = 16  # Series with the same labels, from which a frame of them pays
+MOST_SHOWN = 20  # variables in the repr
 
 
 class Marginals(Mapping[str, pd.Series]):
     """A Series for each variable. Making those costs more than the inference, so it waits for a reader."""
 
-    def __init__(self, exact: "Exact", evidence: Evidence, found: dict[str, Array]) -> None:
-        self._exact, self._evidence, self._found = exact, evidence, found
+    def __init__(self, exact: ExactInference, evidence: Evidence) -> None:
+        self._exact, self._evidence, self._found = exact, evidence, exact.marginals(evidence)
         self._ready: dict[str, pd.Series] = {}
 
     def __getitem__(self, name: str) -> pd.Series:
@@ -42,13 +40,22 @@ class Marginals(Mapping[str, pd.Series]):
             self._ready.update(
                 pd.DataFrame(table, labels.view(), pd.Index(names, object), copy=False).items()
             )
-        return iter(self._exact.names)
+        return iter(self._exact.cpds)
 
     def __contains__(self, name: object) -> bool:
-        return name in self._exact.names
+        return name in self._exact.cpds
 
     def __len__(self) -> int:
-        return len(self._exact.names)
+        return len(self._exact.cpds)
 
     def __repr__(self) -> str:
-        return f"<Marginals of {listing(self._exact.names)}>"
+        lines = [f"<Marginals of {len(self):,} variables>"]
+        for name in itertools.islice(self._exact.cpds, MOST_SHOWN):
+            if name in self._found or name in self._ready:
+                cells = listing(f"{label} {value:.4g}" for label, value in self[name].items())
+            else:
+                cells = "computed when it is looked up"
+            lines.append(f"{name}: {cells}")
+        if len(self) > MOST_SHOWN:
+            lines.append(f"and {len(self) - MOST_SHOWN:,} more")
+        return "\n".join(lines)

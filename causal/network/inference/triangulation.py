@@ -15,7 +15,11 @@ from causal.network.inference.factors import Factors
 
 NO_ROOM = -1.0
 HOPELESS = 1e18  # cells, past which counting stops
-SWEEP, MOST_ATTEMPTS = 1, 24
+SWEEP = 1  # the attempt that goes down the variables' numbers
+MOST_ATTEMPTS = 24
+MOST_SPENT = 1e8  # on attempts, counted in cells
+LATENESS = 1e12  # is added to the key of a variable that must wait, and is more than any fill
+TIE_BREAK = 1 / 1024  # the weight of a variable's bulk beside its fill, in the first attempt
 CELLS_PER_EDGE = 40  # as many are computed in the time that an attempt spends on an edge
 
 
@@ -43,13 +47,34 @@ class Order(NamedTuple):
     separators: Array
 
 
-def workspace(variables: int, edges: int) -> tuple[MoralGraph, Order]:
-    def whole(*sizes: int) -> list[Array]:
-        return [np.zeros(size, np.int64) for size in sizes]
+def integers(size: int) -> Array:
+    return np.zeros(size, np.int64)
 
-    lists = whole(variables, variables, 2 * edges, 2 * edges, 2 << edges.bit_length(), edges, 1)
-    graph = MoralGraph(*lists, *whole(variables, variables, variables, 2 * variables), np.zeros(variables))  # type: ignore[call-arg]
-    return graph, Order(*whole(variables, variables, variables, variables, variables + 1, edges))
+
+def workspace(variables: int, edges: int) -> tuple[MoralGraph, Order]:
+    graph = MoralGraph(
+        first=integers(variables),
+        length=integers(variables),
+        neighbour=integers(2 * edges),
+        following=integers(2 * edges),
+        keys=integers(2 << edges.bit_length()),  # a power of two, and under half full
+        slots=integers(edges),
+        edges=integers(1),
+        bulk=integers(variables),
+        fill=integers(variables),
+        leaf=integers(variables),
+        winner=integers(2 * variables),
+        key=np.zeros(variables),
+    )
+    order = Order(
+        hidden=integers(variables),
+        late=integers(variables),
+        variable=integers(variables),
+        step=integers(variables),
+        bounds=integers(variables + 1),
+        separators=integers(edges),
+    )
+    return graph, order
 
 
 @inline
@@ -78,10 +103,10 @@ def rank(graph: MoralGraph, late: Array, v: int, attempt: int) -> None:
     if attempt == SWEEP:
         key = -float(v)
     elif attempt == 0:
-        key = graph.fill[v] + graph.bulk[v] / 1024
+        key = graph.fill[v] + graph.bulk[v] * TIE_BREAK
     else:
         key = (graph.fill[v] + attempt % 2 * graph.bulk[v]) * (1 + uniform(attempt, v, 0))
-    enter(graph, v, key + 1e12 * late[v])
+    enter(graph, v, key + LATENESS * late[v])
 
 
 @inline
@@ -142,9 +167,13 @@ def moralise(
     for match in range(count - 1, 0, -1):
         graph.winner[match] = graph.winner[2 * match]
     for v in range(len(active)):
-        for i in range(factors.starts[v], factors.ends[v] if active[v] else 0):
+        if not active[v]:
+            continue
+        for i in range(factors.starts[v], factors.ends[v]):
             a = factors.scope[i]
-            for j in range(i + 1, factors.ends[v] if values[a] < 0 else 0):
+            if values[a] >= 0:
+                continue
+            for j in range(i + 1, factors.ends[v]):
                 b = factors.scope[j]
                 if values[b] < 0 and not join(graph, factors.sizes, order.late, a, b, unranked):
                     return False
@@ -171,10 +200,11 @@ def eliminate(sizes: Array, graph: MoralGraph, order: Order, count: int, attempt
         total += cells
         if total > bound:
             return total
-        for i in range(start, end if graph.fill[v] or attempt == SWEEP else start):
-            for j in range(start, i):
-                if not join(graph, sizes, order.late, order.separators[i], order.separators[j], attempt):
-                    return NO_ROOM
+        if graph.fill[v] or attempt == SWEEP:  # a sweep keeps no fills
+            for i in range(start, end):
+                for j in range(start, i):
+                    if not join(graph, sizes, order.late, order.separators[i], order.separators[j], attempt):
+                        return NO_ROOM
         enter(graph, v, math.inf)
         graph.leaf[v] = -1
         for i in range(start, end):  # v leaves the pairs that it made with those outside its clique
@@ -204,7 +234,7 @@ def triangulate(
         if cells < least:
             least, best = cells, attempt
         spent += CELLS_PER_EDGE * (graph.edges[0] + count)
-        searching = 2 * spent < least and attempt + 1 < MOST_ATTEMPTS and spent < 1e8
+        searching = 2 * spent < least and attempt + 1 < MOST_ATTEMPTS and spent < MOST_SPENT
         if not searching and (best == attempt or least == HOPELESS):
             return least
         attempt = attempt + 1 if searching else best

@@ -1,7 +1,7 @@
 """Pictures in plate notation."""
 
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
 
 import pygraphviz
@@ -9,16 +9,21 @@ import pygraphviz
 from causal.graph.io.drawing import render
 from causal.graph.io.formats.dot import as_label
 from causal.graph.paths import reachable
-from causal.network.plates.template import Template
+from causal.network.plates.notation import IndexedName, Plate
 
 MOST_IN_ROWS = 60  # variables; more stand in columns, where names take less room
 
 
-def draw_plates(template: Template, path: str | Path | None, observed: Collection[str]) -> bytes:
+def draw_plates(
+    plates: Mapping[str, Plate],
+    indices: Mapping[str, tuple[str, ...]],
+    edges: Iterable[tuple[str, IndexedName]],
+    observed: Collection[str],
+    path: str | Path | None,
+) -> bytes:
     """Plates nest, the fullest outside. Graphviz can't overlap boxes, so crossing plates are split."""
-    plates = template.plates
     outer = {name: [other for other in plate.columns if other in plates] for name, plate in plates.items()}
-    within = {stem: reachable(outer, own) for stem, own in template.indices.items()}
+    within = {stem: reachable(outer, own) for stem, own in indices.items()}
     fullness = Counter(plate for own in within.values() for plate in own)
     picture = pygraphviz.AGraph(directed=True, bgcolor="white", pad=0.1, fontname="Helvetica", fontsize=11)
     picture.edge_attr.update(arrowsize=0.8, fontname="Helvetica", fontsize=10)
@@ -37,10 +42,10 @@ def draw_plates(template: Template, path: str | Path | None, observed: Collectio
         shade = {"fillcolor": "#cccccc"} if stem in observed else {}
         boxes[tuple(nest)].add_node(number[stem], label=as_label(stem), **shade)
     routes: dict[tuple[int, int], list[str]] = {}
-    for stem, parent in template.edges():
+    for stem, parent in edges:
         routes.setdefault((number[parent.stem], number[stem]), []).extend(
             i for i in parent.indices if i not in plates
         )
-    for (a, b), indices in routes.items():
-        picture.add_edge(a, b, label=as_label(" " + ", ".join(indices)) if indices else "")
+    for (a, b), steps in routes.items():
+        picture.add_edge(a, b, label=as_label(" " + ", ".join(steps)) if steps else "")
     return render(picture, path)

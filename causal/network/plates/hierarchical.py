@@ -27,14 +27,18 @@ CHAINS = 4
 MOST_R_HAT = 1.05
 
 
-@dataclass(frozen=True, eq=False)
-class Draws:
-    """
+@dataclass(frozen=True, eq=False, repr=False)
+class HierarchyDraws:
+    """Draws from the posterior of a hierarchical model.
+
     Attributes:
         draws: A column for each unobserved node, and rows indexed by chain and draw.
     """
 
     draws: pd.DataFrame
+
+    def __repr__(self) -> str:
+        return f"<{len(self.draws):,} draws in {CHAINS} chains>\n{self.summary()}"
 
     @cached_property
     def r_hat(self) -> pd.Series:
@@ -133,7 +137,7 @@ def as_normal(node: str, cpd: Any, network: Network) -> Normal:
 
 def sample_hierarchy(
     network: Network, evidence: Mapping[str, float], draws: int, rng: np.random.Generator, crew: Crew
-) -> Draws:
+) -> HierarchyDraws:
     if wrong := [n for n, value in evidence.items() if isinstance(network.cpds[n], Gamma) and value <= 0]:
         raise InputError(f"The precision {wrong[0]!r} must be positive.")
     equations, length = Equations(network, evidence), -(-draws // CHAINS)
@@ -150,7 +154,7 @@ def sample_hierarchy(
                 chain[max(i, 0)], done = np.concatenate([unknowns, precisions]), done + 1
     index = pd.MultiIndex.from_product([range(CHAINS), range(length)], names=["chain", "draw"])
     frame = pd.DataFrame(table.reshape(-1, len(names)), index, names)
-    result = Draws(frame[[node for node in network.cpds if node not in evidence]])
+    result = HierarchyDraws(frame[[node for node in network.cpds if node not in evidence]])
     if unsettled := result.r_hat.index[result.r_hat > MOST_R_HAT].tolist():
         warnings.warn(f"The chains disagree on {listing(unsettled, 5)}. Draw more.", stacklevel=4)
     return result

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -19,44 +19,14 @@ from causal.kernels.threads import Crew
 from causal.network.distributions.conjugate import Normal
 from causal.network.distributions.cpds import CPD, as_numbers
 from causal.network.network import Network
+from causal.network.plates.notation import BYTES_PER_COPY, IndexedName, Plate
 
-if TYPE_CHECKING:
-    from causal.network.plates.hierarchical import Draws
+if TYPE_CHECKING:  # SciPy's sparse solvers wait until a model is sampled
+    from causal.network.plates.hierarchical import HierarchyDraws
 
-NAME = re.compile(r"([^\[\]]+?)\s*(?:\[([^\[\]]+)\])?")
 SHIFT = re.compile(r"(.+?)\s*([-+])\s*(\d+)")
 
 Place = Mapping[str, int]  # of a copy in each of its plates
-
-
-class Name(NamedTuple):
-    stem: str
-    indices: tuple[str, ...]
-
-    @classmethod
-    def parse(cls, text: str) -> "Name":
-        if not (parts := NAME.fullmatch(str(text).strip())):
-            raise InputError(f"Expected a name such as x or x[i, j], not {text!r}.")
-        return cls(parts[1], tuple(index.strip() for index in parts[2].split(",")) if parts[2] else ())
-
-    def __str__(self) -> str:
-        return f"{self.stem}[{','.join(self.indices)}]" if self.indices else self.stem
-
-
-class Plate:
-    def __init__(self, name: str, members: Any) -> None:
-        if not isinstance(members, Iterable) or isinstance(members, str):
-            require_count(f"The size of the plate {name!r}", members, 1)
-            require_memory(2000 * int(members), f"The plate {name!r}", "Make it smaller.")
-            members = range(int(members))
-        table = members if isinstance(members, pd.DataFrame) else pd.DataFrame(index=list(members))
-        self.labels = [as_label(label) for label in table.index]
-        self.places = {label: i for i, label in enumerate(self.labels)}
-        self.columns = {name: table.index.tolist()} | {
-            str(key): cells.tolist() for key, cells in table.items()
-        }
-        if not 0 < len(self.places) == len(self.labels):
-            raise InputError(f"The plate {name!r} needs members whose labels all differ.")
 
 
 class Template:
@@ -83,7 +53,7 @@ class Template:
         self.indices: dict[str, tuple[str, ...]] = {}
         self.choices: dict[str, list[CPD]] = {}
         for text, given in cpds.items():
-            stem, indices = Name.parse(text)
+            stem, indices = IndexedName.parse(text)
             require_known("plate", indices, self.plates, InputError)
             choices = list(given) if isinstance(given, Sequence) else [given]
             if stem in self.indices or len(set(indices)) < len(indices):
@@ -91,23 +61,28 @@ class Template:
             if not all(isinstance(cpd, CPD) for cpd in choices) or len({cpd.states for cpd in choices}) != 1:
                 raise InputError(f"{text!r} needs a distribution, or a list of some with the same states.")
             self.indices[stem], self.choices[stem] = indices, choices
-        self.untied = {Name.parse(text).stem for text in as_names(untied)}
+        self.untied = {IndexedName.parse(text).stem for text in as_names(untied)}
         require_known("variable", self.untied, self.indices)
         for stem, parent in self.edges():
             require_known("variable", [parent.stem], self.indices, InputError)
             if len(parent.indices) != len(own := self.indices[parent.stem]):
                 raise InputError(f"The parent {parent} of {stem!r} needs {len(own)} indices.")
 
-    def edges(self) -> Iterator[tuple[str, Name]]:
+    def __repr__(self) -> str:
+        variables = listing(IndexedName(stem, own) for stem, own in self.indices.items())
+        plates = listing(f"{name} ({len(plate.labels):,})" for name, plate in self.plates.items())
+        return f"<Template: {variables}; plates {plates}>"
+
+    def edges(self) -> Iterator[tuple[str, IndexedName]]:
         """Each variable with each of its parents."""
         for stem, choices in self.choices.items():
-            for parent in dict.fromkeys(Name.parse(text) for cpd in choices for text in cpd.parents):
+            for parent in dict.fromkeys(IndexedName.parse(text) for cpd in choices for text in cpd.parents):
                 yield stem, parent
 
     def copies(self, stem: str) -> Iterator[tuple[str, Place]]:
         plates = self.indices[stem]
         for members in itertools.product(*(self.plates[plate].places.items() for plate in plates)):
-            name = Name(stem, tuple(label for label, _ in members))
+            name = IndexedName(stem, tuple(label for label, _ in members))
             yield str(name), {plate: i for plate, (_, i) in zip(plates, members, strict=True)}
 
     def unroll(self) -> Network:
@@ -119,10 +94,12 @@ class Template:
         count = sum(
             np.prod([float(len(self.plates[p].labels)) for p in own]) for own in self.indices.values()
         )
-        require_memory(2000 * count, f"A network of {count:,.0f} variables", "Make the plates smaller.")
+        require_memory(
+            BYTES_PER_COPY * count, f"A network of {count:,.0f} variables", "Make the plates smaller."
+        )
         cpds, ties = {}, {}
         for stem, choices in self.choices.items():
-            references = [list(map(Name.parse, cpd.parents)) for cpd in choices]
+            references = [list(map(IndexedName.parse, cpd.parents)) for cpd in choices]
             for node, place in self.copies(stem):
                 found = [[self._resolve(parent, place) for parent in own] for own in references]
                 choice = next((i for i, parents in enumerate(found) if all(parents)), None)
@@ -142,15 +119,14 @@ class Template:
     def _cell(self, column: str, place: Place) -> list[Any]:
         """The copy's entry in that column of its plates' tables, if there is such a column."""
         plates = [column] if column in place else place
-        return [self.plates[p].columns[column][place[p]] for p in plates if column in self.plates[p].columns][
-            :1
-        ]
+        having = [plate for plate in plates if column in self.plates[plate].columns]
+        return [self.plates[plate].columns[column][place[plate]] for plate in having[:1]]
 
     def _weight(self, weight: Any, place: Place) -> Any:
         cell = self._cell(weight, place) if isinstance(weight, str) else []
         return float(as_numbers(f"The covariates in {weight!r}", cell[0])) if cell else weight
 
-    def _resolve(self, parent: Name, place: Place) -> str:
+    def _resolve(self, parent: IndexedName, place: Place) -> str:
         """The name of the copy that this one's parent is, or "" if there is none."""
         labels = []
         for index, name in zip(parent.indices, self.indices[parent.stem], strict=True):
@@ -166,10 +142,10 @@ class Template:
             if label and label not in self.plates[name].places:
                 raise InputError(f"{parent} refers to {label!r}, which is not in the plate {name!r}.")
             labels.append(label)
-        return str(Name(parent.stem, tuple(labels))) if all(labels) else ""
+        return str(IndexedName(parent.stem, tuple(labels))) if all(labels) else ""
 
     def evidence(self, values: Mapping[str, Any]) -> dict[str, Any]:
-        """Values by copy, from an array for each variable, with an axis for each plate. Holes are left out.
+        """Values by copy, from an array for each variable, with an axis for each plate. NaN is left out.
 
         A Series or a DataFrame whose labels are the plates' is placed by them, and otherwise by position.
         """
@@ -215,7 +191,7 @@ class Template:
     @suggests_options
     def gibbs(
         self, given: Mapping[str, Any], *, draws: int = 8000, seed: int | None = None, progress: bool = True
-    ) -> "Draws":
+    ) -> "HierarchyDraws":
         """Sample the posterior of a model of `Normal` and `Gamma` nodes, in four chains.
 
         Args:
@@ -233,4 +209,4 @@ class Template:
         from causal.network.plates.drawing import draw_plates
 
         require_known("variable", shaded := as_names(observed), self.indices)
-        return draw_plates(self, path, shaded)
+        return draw_plates(self.plates, self.indices, self.edges(), shaded, path)
