@@ -1,11 +1,45 @@
 """Errors for a user's mistakes, and the phrases of their messages."""
 
 import difflib
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from typing import Any, NamedTuple, Self
+
+
+class Setting(NamedTuple):
+    """An option and a value for it, as a message advises them."""
+
+    option: str
+    value: Any
+
+    def __str__(self) -> str:
+        return f"{self.option}={self.value!r}"
+
+
+class Message(str):
+    """The text of an error or note, which keeps its settings apart, so that a command can spell them its way.
+
+    Join with `Message(first, " ", second)`. An f-string or a `+` leaves plain text, in Python's spelling.
+    """
+
+    parts: tuple[str | Setting, ...]
+
+    def __new__(cls, *parts: str | Setting) -> Self:
+        message = super().__new__(cls, "".join(map(str, parts)))
+        message.parts = tuple(
+            inner for part in parts for inner in (part.parts if isinstance(part, Message) else [part])
+        )
+        return message
+
+    def spelled(self, spell: Callable[[Setting], str]) -> str:
+        return "".join(spell(part) if isinstance(part, Setting) else str(part) for part in self.parts)
 
 
 class InputError(ValueError):
-    """A mistake in what the user gave. The message names the cause."""
+    """A mistake in what the user gave. The message names the cause, and is made of these parts."""
+
+    def __init__(self, *parts: str | Setting) -> None:
+        self.message = Message(*parts)
+        super().__init__(str(self.message))
 
 
 class DataError(InputError):

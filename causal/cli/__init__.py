@@ -43,7 +43,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return app(arguments, exit_on_error=False, print_error=False) or 0
     except DataError as error:
         command = (sys.argv[1:] if arguments is None else arguments)[0]
-        message = str(error) if command == "run" else options.as_settings(str(error))
+        message = str(error) if command == "run" else options.as_settings(error.message)
     except (CycloptsError, InputError) as error:
         message = str(error)
     except MemoryError as error:

@@ -3,7 +3,7 @@
 import contextlib
 import inspect
 import json
-import re
+import math
 import shlex
 import signal
 import sys
@@ -15,7 +15,7 @@ from cyclopts import Parameter
 
 import causal
 from causal.base.checks import require_known
-from causal.base.errors import InputError, OptionError
+from causal.base.errors import InputError, Message, OptionError, Setting
 
 if TYPE_CHECKING:
     from causal.data.table import Data
@@ -28,7 +28,6 @@ Output = Annotated[Path | None, Parameter(name=["--output", "-o"])]
 Outputs = Annotated[tuple[Path, ...], PLAIN, Parameter(name=["--output", "-o"])]
 
 PICTURES = (".png", ".svg", ".pdf")
-SUGGESTION = re.compile(r"([Ss]et )?(?<![\w(])([a-z_]+)=('[^']*'|\['.*?'\]|False)")
 
 
 def gather(
@@ -54,14 +53,20 @@ def load(table: Path, options: dict[str, Any]) -> "Data":
 
 
 def print_json(record: Any) -> None:
-    """A table becomes a list of rows, with null in its blanks."""
+    """One line of strict JSON. A table becomes a list of rows, and NaN or an infinity becomes null."""
+    print(json.dumps(as_plain(record), default=str, allow_nan=False), flush=True)
 
-    def plain(value: Any) -> Any:
-        if hasattr(value, "columns"):
-            return value.astype(object).where(value.notna(), None).to_dict("records")
-        return value.tolist() if hasattr(value, "tolist") else str(value)
 
-    print(json.dumps(record, default=plain), flush=True)
+def as_plain(value: Any) -> Any:
+    if hasattr(value, "columns"):
+        value = value.astype(object).where(value.notna(), None).to_dict("records")
+    elif hasattr(value, "tolist"):
+        value = value.tolist()
+    if isinstance(value, dict):
+        return {key: as_plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [as_plain(item) for item in value]
+    return None if isinstance(value, float) and not math.isfinite(value) else value
 
 
 @contextlib.contextmanager
@@ -75,14 +80,22 @@ def ending_on_ctrl_c() -> Iterator[None]:
 
 
 def as_settings(message: str) -> str:
-    """The options that a message suggests, as they are typed on the command line."""
+    """A message with the settings that it advises as they are typed on the command line."""
+    return Message(message).spelled(as_argument)
 
-    def as_typed(match: re.Match[str]) -> str:
-        verb = {"set ": "add ", "Set ": "Add "}.get(match[1], "")
-        value = re.sub(r"'([^\W\d][\w ()./-]*|\?)'", r"\1", match[3])
-        return f"{verb}--set {shlex.quote(f'{match[2]}={value}')}"
 
-    return SUGGESTION.sub(as_typed, message)
+def as_argument(setting: Setting) -> str:
+    return "--set " + shlex.quote(f"{setting.option}={as_yaml(setting.value)}")
+
+
+def as_yaml(value: Any) -> str:
+    """What `parse_value` reads as this value, with quotes only where they are needed."""
+    is_list = isinstance(value, list)
+    bare = f"[{', '.join(map(str, value))}]" if is_list else str(value)
+    with contextlib.suppress(OptionError):
+        if parse_value(bare) == value:
+            return bare
+    return json.dumps(value, ensure_ascii=False)
 
 
 def option_names(function: Any) -> list[str]:

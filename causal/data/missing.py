@@ -6,11 +6,15 @@ from typing import NamedTuple
 import numpy as np
 
 from causal.base.arrays import Array
-from causal.base.errors import DataError, listing
+from causal.base.errors import DataError, Message, Setting, listing
 from causal.data.columns import CategoricalColumn, Column
 
 POLICIES = ("auto", "drop", "error", "em", "testwise")
-REMEDIES = "Fill the cells, leave those columns out, or set missing='drop' to drop the rows anyway."
+REMEDIES = Message(
+    "Fill the cells, leave those columns out, or use ",
+    Setting("missing", "drop"),
+    " to drop the rows anyway.",
+)
 LEAST_SHARE_KEPT = 0.8
 MOST_SUGGESTED = 3  # columns to leave out
 LEVEL = 0.01  # the chance of refusing a table whose cells are missing completely at random
@@ -47,9 +51,9 @@ def judge_holes(columns: Mapping[str, Column], policy: str, *, em_applies: bool 
         return Verdict("drop", complete, f"Dropped {share} for missing cells, in {where}.")
     if objection:
         objection = f"{share} have missing cells, in {where}, and {objection}."
-        objection += way_out(columns, holes) if policy == "auto" else ""
+        objection = Message(objection, way_out(columns, holes) if policy == "auto" else "")
     if policy == "error" or not em_applies:
-        raise DataError(f"{objection} {REMEDIES} The choices are: {listing(POLICIES)}.")
+        raise DataError(objection, " ", REMEDIES, f" The choices are: {listing(POLICIES)}.")
     note = f"Kept {share} with missing cells, in {where}. EM assumes that they are missing at random."
     return Verdict("em", complete, note, objection)
 
@@ -61,14 +65,22 @@ def way_out(columns: Mapping[str, Column], holes: Mapping[str, Array]) -> str:
         lost = np.logical_or.reduce([holes[name] for name in worst[len(sparse) :]])
         if len(sparse) <= MOST_SUGGESTED and 1 - lost.mean() >= LEAST_SHARE_KEPT:
             rest = {name: column for name, column in columns.items() if name not in sparse}
-            also = " and missing='drop'" if lost.any() and related_column(rest, ~lost) else ""
-            return f" Set exclude={sparse}{also} to do without the emptiest, which costs {lost.sum():,} rows."
+            must_drop = lost.any() and related_column(rest, ~lost)
+            also = Message(" and ", Setting("missing", "drop")) if must_drop else ""
+            return Message(
+                " Use ",
+                Setting("exclude", sparse),
+                also,
+                f" to do without the emptiest, which costs {lost.sum():,} rows.",
+            )
     numeric = {
         name: not isinstance(column, CategoricalColumn) for name, column in columns.items() if column.varies
     }
     rarer = min(([name for name in numeric if numeric[name] == kind] for kind in (True, False)), key=len)
     if 0 < len(rarer) <= min(MOST_SUGGESTED, len(numeric) / 4):
-        return f" Set exclude={rarer} to leave columns of one type, whose rows EM can keep."
+        return Message(
+            " Use ", Setting("exclude", rarer), " to leave columns of one type, whose rows EM can keep."
+        )
     return ""
 
 

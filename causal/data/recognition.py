@@ -8,8 +8,9 @@ import numpy as np
 import pandas as pd
 
 from causal.base.arrays import Array
-from causal.base.errors import DataError, listing
+from causal.base.errors import DataError, Message, Setting, listing
 from causal.data.columns import CategoricalColumn, Column, ContinuousColumn
+from causal.data.numerals import parse_numbers
 
 MOST_WHOLE_STATES = 10
 MOST_STATES = 1000
@@ -41,7 +42,8 @@ def read_columns(
     values = dict(zip(numeric, numbers, strict=True))
     others = dict(frame.items()) if len(numeric) < len(names) else {}
 
-    columns, notes = {}, []
+    columns = {}
+    notes: list[str] = []
     for name in names:
         column: Column | str
         if name in categorical:
@@ -51,11 +53,13 @@ def read_columns(
         else:
             column = infer_from_numbers(name, values[name]) if name in values else infer(name, others[name])
         if isinstance(column, str):
-            notes.append(f"Left out column {name!r}: it {column}.")
+            notes.append(Message(f"Left out column {name!r}: it ", column, "."))
         elif isinstance(column, CategoricalColumn) and len(column.states) > MOST_STATES:
             raise DataError(
                 f"Column {name!r} has {len(column.states):,} categories, and the limit is {MOST_STATES:,}. "
-                f"Merge them, or set exclude={[name]}."
+                "Merge them, or use ",
+                Setting("exclude", [name]),
+                ".",
             )
         else:
             columns[name] = column
@@ -69,12 +73,14 @@ def as_categorical(cells: pd.Series) -> CategoricalColumn:
 
 
 def as_numbers(name: str, cells: pd.Series) -> Array:
-    numbers = pd.to_numeric(cells.astype(object), errors="coerce").to_numpy(np.float64, na_value=np.nan)
+    numbers = parse_numbers(cells)
     if (stray := np.flatnonzero(~np.isfinite(numbers) & cells.notna().to_numpy())).size:
         raise DataError(
             f"Column {name!r} is read as numbers, but data row {stray[0] + 1} holds "
             f"{cells.iloc[stray[0]]!r}. Mend such cells or leave them empty. If the cells are "
-            f"categories, set categorical={[name]}."
+            "categories, use ",
+            Setting("categorical", [name]),
+            ".",
         )
     return numbers
 
@@ -89,9 +95,9 @@ def infer_from_numbers(name: str, values: Array) -> Column | str:
     if len(distinct) <= MOST_WHOLE_STATES:
         return CategoricalColumn(codes, pd.Index(distinct.astype(np.int64)))
     if distinct[-1] - distinct[0] + 1 == len(distinct) == len(values):
-        return f"counts the rows; continuous={[name]} keeps it"
+        return Message("counts the rows; ", Setting("continuous", [name]), " keeps it")
     if IDENTIFIER.fullmatch(name):
-        return f"is named like an identifier; continuous={[name]} keeps it"
+        return Message("is named like an identifier; ", Setting("continuous", [name]), " keeps it")
     return ContinuousColumn(values)
 
 
@@ -110,7 +116,7 @@ def infer(name: str, cells: pd.Series) -> Column | str:
     if not labels:
         return "is empty"
     if all(map(DATE.fullmatch, labels)):
-        return f"holds dates; categorical={[name]} keeps it"
+        return Message("holds dates; ", Setting("categorical", [name]), " keeps it")
     numeric = np.array([NUMBER.fullmatch(label) is not None for label in labels])
     is_identifier = len(labels) == len(present) > 2 or len(labels) > max(
         len(present) / 2, 2 * MOST_WHOLE_STATES
@@ -128,7 +134,8 @@ def infer(name: str, cells: pd.Series) -> Column | str:
         if len(alike) > 1:
             raise DataError(
                 f"Column {name!r} has categories that differ only in case, spacing or the like: "
-                f"{listing(map(repr, alike))}. Spell them alike, or set categorical={[name]} to keep them "
-                "apart."
+                f"{listing(map(repr, alike))}. Spell them alike, or use ",
+                Setting("categorical", [name]),
+                " to keep them apart.",
             )
     return column

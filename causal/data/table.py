@@ -10,7 +10,7 @@ import pandas as pd
 
 from causal.base.arrays import Array
 from causal.base.checks import as_names, require_count, require_known, suggests_options
-from causal.base.errors import DataError, listing
+from causal.base.errors import DataError, Setting, listing
 from causal.data.columns import Column
 from causal.data.conditions import (
     Conditions,
@@ -194,8 +194,12 @@ class Data:
         """For a method that can't use rows which were kept for EM."""
         if self.missing == "em":
             raise DataError(
-                f"{self._objection or 'The table has missing cells.'} Only score-based searches and fit "
-                f"can use such rows, by EM. {REMEDIES} Tests also take missing='testwise'."
+                self._objection or "The table has missing cells.",
+                " Only score-based searches and fit can use such rows, by EM. ",
+                REMEDIES,
+                " Tests also take ",
+                Setting("missing", "testwise"),
+                ".",
             )
 
     @property

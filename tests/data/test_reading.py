@@ -1,4 +1,7 @@
+import copy
 import gzip
+import re
+import shlex
 
 import numpy as np
 import pandas as pd
@@ -6,6 +9,9 @@ import pytest
 
 import causal
 from causal import Data, DataError, read_data
+from causal.base.errors import Message, Setting
+from causal.cli import main
+from causal.cli.options import as_settings, parse_settings
 from tests import brute
 
 FRAME = brute.chain(30).round(4).assign(kind=["None", "two words", "x"] * 10)
@@ -151,3 +157,72 @@ def test_tetrads_covariance_file(tmp_path):
     path.write_text("164\nx y z\n1.0\n.5 1.0\n")
     with pytest.raises(DataError, match="lower triangle"):
         read_data(path)
+
+
+COVARIANCE = "164\nx y z\n1.0\n.5 1.0\n.25 .5 1.0\n"
+COVARIANCES = {
+    "comments": "// A study\n\n/Covariance\n" + COVARIANCE.replace("1.0\n", "1.0\n// more\n", 1),
+    "quotes": re.sub(r"\S+", r'"\g<0>"', COVARIANCE),
+    "trailing semicolons": COVARIANCE.replace(" ", ";").replace("\n", ";\n"),
+    "a spreadsheet's padding": "164,,\nx,y,z\n1.0,,\n.5,1.0,\n.25,.5,1.0\n",
+    "knowledge": COVARIANCE + "\n/knowledge\naddtemporal\n1 x\n2 y z\n",
+}
+
+
+@pytest.mark.parametrize("text", COVARIANCES.values(), ids=COVARIANCES)
+def test_covariance_files_as_tetrad_reads_them(tmp_path, text):
+    (path := tmp_path / "cov.txt").write_text(text)
+    data = read_data(path)
+    assert (data.rows, data.columns, data.has_rows) == (164, ("x", "y", "z"), False)
+    assert data.moments.within[0] / data.moments.within[0, 0] == pytest.approx([1, 0.5, 0.25])
+    assert bool(data.notes) == ("/knowledge" in text)
+
+
+PRICES = [1347.41, 12.5, -2_000_000, 1200, 7.25]
+
+
+@pytest.mark.parametrize("marks", [",.", ".,", " ,", "'.", "\N{NO-BREAK SPACE},"])
+def test_thousands_separators(tmp_path, marks):
+    texts = [f"{price:,}".translate(str.maketrans(",.", marks)) for price in PRICES]
+    frame = pd.DataFrame({"price": texts, "day": ["1.2.2020", "1.3.2020"] * 2 + ["1.4.2020"]})
+    assert Data(frame).frame.to_dict("list") == {"price": PRICES}
+    for separator in ",;":
+        frame.to_csv(path := tmp_path / "table.csv", sep=separator, index=False)
+        assert read_data(path).frame.to_dict("list") == {"price": PRICES}
+
+
+@pytest.mark.parametrize(("mark", "other"), [",.", ".,"])
+def test_a_mark_before_three_digits_is_settled_by_other_cells_or_an_option(tmp_path, mark, other):
+    (path := tmp_path / "table.csv").write_text(f"a;b\n1{mark}200;3\n950;4\n7{mark}100;8\n")
+    with pytest.raises(DataError, match="decimals or thousands"):
+        read_data(path)
+    assert read_data(path, decimal=mark).frame.a.tolist() == [1.2, 950, 7.1]
+    assert read_data(path, decimal=other).frame.a.tolist() == [1200, 950, 7100]
+    path.write_text(f"{path.read_text()}2;0{other}5\n")
+    assert read_data(path).frame.a.tolist() == [1200, 950, 7100, 2]
+
+
+def test_a_row_of_units_is_skipped_but_a_faulty_observation_is_not(tmp_path):
+    (path := tmp_path / "table.csv").write_text(CLEAN.replace("\n", "\nkg,[m/s],%,\n", 1))
+    data = read_data(path)
+    assert data.frame.to_dict("list") == FRAME.to_dict("list") and "kg, [m/s], %" in data.notes[0]
+    for row in ("low,low,1.5,", "low,low,low,x"):
+        path.write_text(CLEAN.replace("\n", f"\n{row}\n", 1))
+        with pytest.raises(DataError, match="row 1 holds 'low'"):
+            read_data(path)
+
+
+@pytest.mark.parametrize("name", ["remark", "no", "a, b", "it's x='y'", "12"])
+def test_a_command_advises_what_can_be_typed(tmp_path, capsys, name):
+    FRAME.assign(**{name: ["Wet", "wet", "dry"] * 10}).to_csv(path := tmp_path / "table.csv", index=False)
+    assert main(["learn", str(path)]) == 2
+    message = capsys.readouterr().err
+    assert repr(name) in message
+    flag, setting = shlex.split(message.partition(" or use ")[2].partition(" to keep")[0])
+    assert (flag, parse_settings((setting,))) == ("--set", {"categorical": [name]})
+
+
+def test_advice_survives_copying():
+    message = Message("Use ", Setting("header", False), ".")
+    assert as_settings(copy.deepcopy(message)) == "Use --set header=False."
+    assert copy.copy(DataError(message)).message.parts == message.parts

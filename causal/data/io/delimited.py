@@ -5,23 +5,21 @@ import csv
 import re
 import unicodedata
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import IO, Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from causal.base.checks import require_known
-from causal.base.errors import DataError, listing
+from causal.base.errors import DataError, Message, Setting, listing
+from causal.data.numerals import decimal_marks, is_ambiguous, is_number, parse_numbers
 
 SEPARATORS = ("\t", ";", "|", ",", " ")  # on a tie, the earlier is less likely to be part of the cells
 MISSING = ("NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "?", "*")
 LINES_INSPECTED = 200
 
-POINT_FRACTION = re.compile(r"[-+]?\d*\.\d+(e[-+]?\d+)?", re.I)
-COMMA_FRACTION = re.compile(r"[-+]?\d*,\d+(e[-+]?\d+)?", re.I)
 TOTAL = re.compile(r"((grand )?totals?|sum|mean|average):?", re.I)
-MAYBE_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}[,.]\d{3}")
 
 
 Records = list[tuple[int, list[str]]]
@@ -39,8 +37,9 @@ class Dialect(NamedTuple):
 class Layout(NamedTuple):
     separator: str
     decimal: str
-    header_lines: int  # the lines up to and including the header
+    header_lines: int  # the lines above the first observation
     names: list[str]
+    units: Sequence[str] = ()  # the cells of a row of units under the header
 
 
 def read_delimited(file: IO[str], dialect: Dialect) -> tuple[pd.DataFrame, list[str]]:
@@ -71,15 +70,28 @@ def read_delimited(file: IO[str], dialect: Dialect) -> tuple[pd.DataFrame, list[
         raise DataError(f"the rows don't fit the header. {str(error).strip()}") from None
     columns, doubts = dict(frame.items()), []
     for position in texts:
-        codes, distinct = pd.factorize(np.asarray(written[position]))
-        labels = [unicodedata.normalize("NFC", str(label).strip()) for label in distinct]
-        marks = marks_among(set(labels), dialect.missing_marks)
-        kept = pd.array([None if not label or label in marks else label for label in labels], "string")
-        columns[position] = kept.take(codes, allow_fill=True)
+        columns[position], marks = read_texts(written[position], layout.decimal, dialect.missing_marks)
         doubts += [f"{mark!r} in {layout.names[position]}" for mark in marks if mark.isalpha()]
     frame = pd.DataFrame(columns, copy=False) if texts else frame
-    note = f"Read as missing: {listing(doubts, 6)}. If that is a category, set missing_marks='?'."
-    return tidy(frame, layout.names), [note] if doubts and dialect.missing_marks == MISSING else []
+    notes: list[str] = []
+    if layout.units:
+        notes.append(f"Skipped the row of units under the header: {listing(filter(None, layout.units), 6)}.")
+    if doubts and dialect.missing_marks == MISSING:
+        found = f"Read as missing: {listing(doubts, 6)}."
+        notes.append(Message(found, " If that is a category, use ", Setting("missing_marks", "?"), "."))
+    return tidy(frame, layout.names), notes
+
+
+def read_texts(cells: pd.Series, decimal: str, missing_marks: tuple[str, ...]) -> tuple[Any, list[str]]:
+    """A column that pandas took for text, and the marks for missing that it held among categories."""
+    codes, distinct = pd.factorize(np.asarray(cells))
+    labels = [unicodedata.normalize("NFC", str(label).strip()) for label in distinct]
+    marks = marks_among(set(labels), missing_marks)
+    kept = pd.array([None if not label or label in marks else label for label in labels], "string")
+    if all(is_number(label, decimal) for label in kept.dropna()):  # as with thousands separators
+        numbers = parse_numbers(pd.Series(kept), decimal)
+        return pd.api.extensions.take(numbers, codes, allow_fill=True), []
+    return kept.take(codes, allow_fill=True), marks
 
 
 def marks_among(labels: set[str], marks: tuple[str, ...]) -> list[str]:
@@ -164,16 +176,22 @@ def find_layout(lines: list[str], dialect: Dialect) -> Layout:
     number, names = records[start]
     if not header:
         body = [cells for _, cells in records[start:]]
-        return Layout(separator, decimal or find_decimal(body), number - 1, list(map(str, range(len(names)))))
+        decimal = decimal or find_decimal(body, separator)
+        return Layout(separator, decimal, number - 1, list(map(str, range(len(names)))))
     if is_data(names):
         raise DataError(
             f"the first row must name the columns, but it holds numbers: {listing(names, 4)}. If there is "
-            "no header, set header=False."
+            "no header, use ",
+            Setting("header", False),
+            ".",
         )
     body = [cells for _, cells in records[start + 1 :]]
     if body and all(len(cells) == len(names) + 1 and cells[-1] for cells in body):
         names = ["", *names]  # R's write.table gives its row names no header cell
-    return Layout(separator, decimal or find_decimal(body), number, names)
+    decimal = decimal or find_decimal(body, separator)
+    if len(body) > 2 and is_units(body[0], body[1:], dialect.missing_marks):
+        return Layout(separator, decimal, records[start + 1][0], names, body[0])
+    return Layout(separator, decimal, number, names)
 
 
 def is_data(cells: list[str]) -> bool:
@@ -181,7 +199,7 @@ def is_data(cells: list[str]) -> bool:
     if all(re.fullmatch(r"-?\d{1,18}", cell) for cell in cells):
         numbers = list(map(int, cells))
         return numbers != sorted(set(numbers))
-    fractions = [cell for cell in cells if POINT_FRACTION.fullmatch(cell) or COMMA_FRACTION.fullmatch(cell)]
+    fractions = [cell for cell in cells if is_number(cell) and not cell.lstrip("-+").isdigit()]
     return len(fractions) > len(cells) / 3
 
 
@@ -198,14 +216,33 @@ def header_position(records: Records) -> int:
     return start
 
 
-def find_decimal(body: list[list[str]]) -> str:
+def is_units(first: list[str], rest: list[list[str]], missing_marks: tuple[str, ...]) -> bool:
+    """Whether the first row has words above the columns of numbers, and nothing that an observation has."""
+    blanks = {"", *missing_marks}
+    over_numbers = []
+    for position, cell in enumerate(first):
+        below = {row[position] for row in rest if position < len(row)} - blanks
+        if is_number(cell) or cell in below:
+            return False
+        if below and all(map(is_number, below)) and cell not in blanks:
+            over_numbers.append(cell)
+    # One stray word beside other cells is a faulty observation.
+    return len(over_numbers) >= min(2, sum(cell not in blanks for cell in first)) > 0
+
+
+def find_decimal(body: list[list[str]], separator: str) -> str:
     cells = [cell for record in body for cell in record]
-    commas = [cell for cell in cells if "," in cell and COMMA_FRACTION.fullmatch(cell)]
-    if not commas or any(map(POINT_FRACTION.fullmatch, cells)):
-        return "."
-    if all(map(MAYBE_THOUSANDS.fullmatch, commas)):
-        raise DataError(
-            f"the comma in {commas[0]!r} may mark decimals or thousands. Set decimal=',' for decimals, or "
-            "save the numbers without thousands separators."
-        )
-    return ","
+    if marks := decimal_marks(cells):
+        return "." if "." in marks else ","
+    # Files with semicolons mostly come from where a point separates thousands.
+    for cell in filter(is_ambiguous, cells):
+        if "," in cell or separator == ";":
+            own, other = (",", ".") if "," in cell else (".", ",")
+            raise DataError(
+                f"the {own!r} in {cell!r} may mark decimals or thousands. Use ",
+                Setting("decimal", own),
+                " for decimals, or ",
+                Setting("decimal", other),
+                " for thousands.",
+            )
+    return "."

@@ -1,26 +1,30 @@
 """Reading a table from any of the files that people keep them in."""
 
+import bz2
+import contextlib
 import gzip
 import inspect
 import io
-import re
+import lzma
+import zipfile
 import zlib
-from collections.abc import Iterable
-from pathlib import Path
+from collections.abc import Callable, Collection, Iterable, Iterator
+from pathlib import Path, PurePosixPath
 from typing import IO, Any
 
-import numpy as np
 import pandas as pd
 
 from causal.base.checks import as_names, require_known
-from causal.base.errors import DataError, listing
+from causal.base.errors import DataError, Setting, listing
+from causal.data.io.binary import READERS, read_anndata, sheet_as_text
+from causal.data.io.covariance import read_covariance
 from causal.data.io.delimited import MISSING, Dialect, read_delimited
 from causal.data.table import Data
 
 SPREADSHEETS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
-COVARIANCE_START = re.compile(
-    r"\s*(/covariance\s+)?(\d+)[ \t]*\n\s*([^\n]*[^\W\d][^\n]*)\n\s*([-+.\d].*)", re.S | re.I
-)
+ANNDATA = ".h5ad"
+BINARY = (*SPREADSHEETS, *READERS, ANNDATA)
+UTF_8 = "utf-8-sig"
 
 
 def read_data(
@@ -29,7 +33,7 @@ def read_data(
     separator: str | None = None,
     decimal: str | None = None,
     header: bool = True,
-    encoding: str = "utf-8-sig",
+    encoding: str = UTF_8,
     missing_marks: str | Iterable[str] = MISSING,
     sheet: str | None = None,
     **options: Any,
@@ -37,10 +41,11 @@ def read_data(
     """Read a table. Other options are those of `Data`.
 
     Args:
-        path: Delimited text, perhaps gzipped; a spreadsheet; a .parquet or .npy file; or Tetrad's covariance
-            file. A title above the header and empty rows are skipped.
+        path: Delimited text, perhaps compressed; a spreadsheet; a Parquet file or folder; a Feather, Stata,
+            SPSS, SAS, .h5ad or .npy file; or Tetrad's covariance file. A title above the header, a row of
+            units under it and empty rows are skipped.
         separator: By default, whichever of comma, tab, semicolon, bar and space fits the file.
-        decimal: "." or ",". By default, the one that the numbers use.
+        decimal: "." or ",". By default, the one that the numbers use. The other may separate thousands.
         header: False if no row names the columns, which are then "0", "1" and so on.
         encoding: Of a text file.
         missing_marks: The texts that stand for a missing cell, as an empty one always does.
@@ -48,22 +53,35 @@ def read_data(
     """
     own = [name for name in inspect.signature(read_data).parameters if name not in ("path", "options")]
     require_known("option", options, [*own, *list(inspect.signature(Data).parameters)[1:]])
-    table, notes = read_file(Path(path), separator, decimal, header, encoding, missing_marks, sheet)
+    named = {name for value in options.values() for name in as_names(value)}
+    table, notes = read_file(
+        Path(path),
+        named,
+        separator=separator,
+        decimal=decimal,
+        header=header,
+        encoding=encoding,
+        missing_marks=missing_marks,
+        sheet=sheet,
+    )
     if isinstance(table, Data):
         if options:
             raise DataError(f"{path} holds a covariance matrix, to which {listing(options)} can't apply.")
         return table
     try:
         data = Data(table, **options)
-    except DataError as error:
-        raise DataError(" ".join([str(error), *(notes if "missing cells" in str(error) else ())])) from None
+    except DataError as error:  # how the file was read may be the cause
+        raise DataError(error.message, *(part for note in notes for part in (" ", note))) from None
     data.notes += notes
     return data
 
 
-def read_table(path: str | Path, **options: Any) -> pd.DataFrame:
-    """The cells of a file, before any check of their meaning. The options are `read_data`'s own."""
-    table, _ = read_file(Path(path), **(read_data.__kwdefaults__ or {}) | options)
+def read_table(path: str | Path, named: Collection[str] = (), **options: Any) -> pd.DataFrame:
+    """The cells of a file, before any check of their meaning. The options are `read_data`'s own.
+
+    An .h5ad file gives only the annotations that are `named`.
+    """
+    table, _ = read_file(Path(path), named, **(read_data.__kwdefaults__ or {}) | options)
     if isinstance(table, Data):
         raise DataError(f"{path} holds a covariance matrix, and this needs rows.")
     return table
@@ -71,6 +89,8 @@ def read_table(path: str | Path, **options: Any) -> pd.DataFrame:
 
 def read_file(
     path: Path,
+    named: Collection[str],
+    *,
     separator: str | None,
     decimal: str | None,
     header: bool,
@@ -78,80 +98,66 @@ def read_file(
     missing_marks: str | Iterable[str],
     sheet: str | None,
 ) -> tuple[pd.DataFrame | Data, list[str]]:
-    suffix, dialect = path.suffix.lower(), Dialect(separator, decimal, header, as_names(missing_marks))
+    path.stat()  # a missing file is the same error in every format
+    suffix = ".parquet" if path.is_dir() else path.suffix.lower()
+    dialect = Dialect(separator, decimal, header, as_names(missing_marks))
     if sheet is not None and suffix not in SPREADSHEETS:
         raise DataError(f"{path} is no spreadsheet, so it has no sheets.")
     try:
-        with path.open("rb") as file:
-            if suffix in SPREADSHEETS:
-                return read_delimited(
-                    io.StringIO(sheet_as_text(file, sheet)), dialect._replace(separator="\t")
-                )
-            if suffix in (".parquet", ".pq", ".npy"):
-                return read_binary(file, suffix), []
-            raw: Any = gzip.open(file) if suffix == ".gz" else file  # noqa: SIM115
-            return read_text(io.TextIOWrapper(raw, str(encoding)), dialect)
-    except UnicodeError:
-        raise DataError(
-            f"{path} is not {'UTF-8' if encoding == 'utf-8-sig' else encoding} text. Save it as 'CSV UTF-8', "
-            "or name its encoding, such as encoding='cp1252' or encoding='utf-16'."
-        ) from None
-    except (DataError, gzip.BadGzipFile, zlib.error, EOFError, LookupError) as error:
-        raise DataError(f"{path}: {error}") from None
+        if suffix in SPREADSHEETS:
+            return read_delimited(io.StringIO(sheet_as_text(path, sheet)), dialect._replace(separator="\t"))
+        if suffix == ANNDATA:
+            return read_anndata(path, named)
+        if suffix in READERS:
+            return READERS[suffix](path)
+        return read_text(path, dialect, str(encoding))
+    except DataError as error:
+        raise DataError(f"{path}: ", error.message) from None
 
 
-def read_text(file: IO[str], dialect: Dialect) -> tuple[pd.DataFrame | Data, list[str]]:
-    opening = file.readline(20).strip().lower()
-    if opening == "/knowledge":
-        raise DataError("this is Tetrad's knowledge file, not a table. Give it as the knowledge for a table.")
-    is_covariance = re.fullmatch(r"\d+|/covariance", opening)
-    file.seek(0)
-    if is_covariance and (covariance := COVARIANCE_START.fullmatch(file.read())):
-        return parse_covariance(int(covariance[2]), covariance[3], covariance[4]), []
-    file.seek(0)
-    return read_delimited(file, dialect)
+def read_text(path: Path, dialect: Dialect, encoding: str) -> tuple[pd.DataFrame | Data, list[str]]:
+    unpack = UNPACKERS.get(path.suffix.lower(), contextlib.nullcontext)
+    with path.open("rb") as packed:
+        try:
+            with unpack(packed) as raw, io.TextIOWrapper(raw, encoding) as file:
+                if covariance := read_covariance(file):
+                    return covariance, []
+                file.seek(0)
+                return read_delimited(file, dialect)
+        except UnicodeError:
+            expected = "UTF-8" if encoding == UTF_8 else encoding
+            raise DataError(
+                f"this is not {expected} text. Save it as 'CSV UTF-8', or name its encoding, such as ",
+                Setting("encoding", "cp1252"),
+                " or ",
+                Setting("encoding", "utf-16"),
+                f". Other formats are known by the endings {', '.join(BINARY)}.",
+            ) from None
+        except (OSError, EOFError, LookupError, zlib.error, lzma.LZMAError, zipfile.BadZipFile) as error:
+            raise DataError(f"can't read it: {error}") from None
 
 
-def parse_covariance(rows: int, header: str, body: str) -> Data:
-    """Tetrad's layout: the number of rows, the names, and the lower triangle or the whole matrix."""
-    names, *lines = (re.split(r"[\s,]+", line.strip(" \t,")) for line in [header, *body.strip().splitlines()])
-    size, lengths = len(names), [len(line) for line in lines]
-    if lengths not in ([size] * size, list(range(1, size + 1))):
-        raise DataError(
-            f"it starts like a covariance file of {size} variables, but its lines are neither a lower "
-            "triangle nor a square of that size."
-        )
-    try:
-        matrix = np.array([line + ["nan"] * (size - len(line)) for line in lines], float)
-    except ValueError as error:
-        raise DataError(f"the covariance matrix must hold only numbers: {error}.") from None
-    return Data.from_covariance(
-        pd.DataFrame(np.where(np.isnan(matrix), matrix.T, matrix), columns=names), rows
-    )
+@contextlib.contextmanager
+def unzipped(packed: IO[bytes]) -> Iterator[IO[bytes]]:
+    """The archive's one file, apart from the hidden ones that macOS adds."""
+    with zipfile.ZipFile(packed) as archive:
+        files = [member.filename for member in archive.infolist() if not member.is_dir()]
+        files = [name for name in files if not PurePosixPath(name).name.startswith(".")]
+        if len(files) != 1:
+            raise DataError(f"it must hold one file, but holds {listing(files) or 'none'}. Unpack it.")
+        if PurePosixPath(files[0]).suffix.lower() in BINARY:
+            raise DataError(f"only text is read from an archive. Unpack {files[0]}.")
+        try:
+            file = archive.open(files[0])
+        except RuntimeError as error:  # a password, or a rare kind of compression
+            raise DataError(f"can't unpack it: {error}") from None
+        with file:
+            yield file
 
 
-def sheet_as_text(file: IO[bytes], sheet: str | None) -> str:
-    """A sheet as tab-separated text, since titles and missing marks are the same there."""
-    try:
-        sheets = pd.read_excel(file, None, header=None, dtype=object, na_filter=False, engine="calamine")
-    except Exception as error:  # each format has errors of its own
-        raise DataError(f"can't read it as a spreadsheet: {error}") from None
-    filled = [name for name, cells in sheets.items() if cells.size]
-    if sheet is None and len(filled) > 1:
-        raise DataError(f"it has the sheets {listing(filled)}. Choose one, as with sheet={filled[0]!r}.")
-    chosen = (filled or list(sheets))[0] if sheet is None else str(sheet)
-    require_known("sheet", [chosen], sheets, DataError)
-    return sheets[chosen].to_csv(sep="\t", header=False, index=False)
-
-
-def read_binary(file: IO[bytes], suffix: str) -> pd.DataFrame:
-    try:
-        table = np.load(file, allow_pickle=False) if suffix == ".npy" else pd.read_parquet(file)
-    except Exception as error:  # each reader has errors of its own
-        is_pickle = "pickle" in str(error).lower()
-        cause = "it holds no plain array, and Python objects are never loaded." if is_pickle else error
-        raise DataError(f"can't read it as {suffix}: {cause}") from None
-    has_fields = isinstance(table, np.ndarray) and table.dtype.names
-    if getattr(table, "ndim", 0) != (1 if has_fields else 2):
-        raise DataError("it must hold one array, with a row per observation and a column per variable.")
-    return pd.DataFrame(table)
+UNPACKERS: dict[str, Callable[[IO[bytes]], Any]] = {
+    ".gz": gzip.open,
+    ".bz2": bz2.open,
+    ".xz": lzma.open,
+    ".zip": unzipped,
+}
