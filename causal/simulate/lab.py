@@ -47,6 +47,10 @@ class Lab:
         self._observed = simulate_data(self._network, rows, **self._options, seed=self._seed).frame
         self.truth = dag if isinstance(dag, DAG) else dag.dag
 
+    def __repr__(self) -> str:
+        size = f"{len(self.truth.nodes):,} nodes and {len(self.truth.edges):,} edges"
+        return f"<Lab: {size}; {len(self._observed):,} observations, {self._intervention} interventions>"
+
     def data(self, experiments: Iterable[Any] = ()) -> Data:
         """The observations and these experiments' rows. A further experiment changes no earlier row."""
         frames = [self._observed.assign(**{TARGETS: ""})]

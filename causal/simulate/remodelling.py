@@ -14,7 +14,7 @@ from causal.base.checks import require_number
 from causal.base.errors import OptionError
 from causal.network.distributions.cpds import Values
 from causal.network.network import Network
-from causal.simulate.mechanisms import CURVES, Additive, Effect, Linear, Product, Softmax
+from causal.simulate.mechanisms import CURVES, Additive, Effect, LinearModel, Product, Softmax
 
 Summing = TypeVar("Summing", bound=Additive | Softmax)
 
@@ -103,7 +103,9 @@ class Products(Remodelling):
             continuous = [position for position, parent in enumerate(cpd.parents) if parent in additive]
             if len(continuous) > 1:
                 first, second = rng.choice(continuous, 2, replace=False)
-                cpds[node] = dataclasses.replace(cpd, product=Product(first, second, Linear().weight(rng)))
+                cpds[node] = dataclasses.replace(
+                    cpd, product=Product(first, second, LinearModel().weight(rng))
+                )
         return cpds
 
 

@@ -75,7 +75,7 @@ def simulate_data(
     regimes = choose_targets(columns, targets, for_design)
     total = rows + len(regimes) * rows_per_target
     require_count("The number of rows", total, 1)
-    starts: dict[str, list[int]] = {}
+    starts: dict[str, list[int]] = {}  # the first row of each experiment on a node
     for i, regime in enumerate(regimes):
         for node in regime:
             starts.setdefault(node, []).append(rows + i * rows_per_target)

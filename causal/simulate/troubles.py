@@ -11,15 +11,15 @@ from causal.base.errors import OptionError
 from causal.graph.graphs import DAG
 from causal.network.network import Network
 from causal.simulate import recording, remodelling
-from causal.simulate.mechanisms import Mixed
+from causal.simulate.mechanisms import MixedModel
 from causal.simulate.recording import Coarsening, Recording, Sheet
 from causal.simulate.remodelling import Remodelling
 
 Choice = str | Mapping[str, Any]
 
 # They act in this order, in whatever order they were named.
-TROUBLES: dict[str, type[Mixed | Remodelling | Recording]] = {
-    "mixed": Mixed,
+TROUBLES: dict[str, type[MixedModel | Remodelling | Recording]] = {
+    "mixed": MixedModel,
     "rare_flags": remodelling.RareFlags,
     "curved": remodelling.CurvedEffects,
     "products": remodelling.Products,
@@ -56,7 +56,7 @@ class Troubles:
 
     def mechanism(self, given: Choice | None) -> Choice | None:
         """The model of the mechanisms, which "mixed" chooses."""
-        for mixed, _ in self._of(Mixed):
+        for mixed, _ in self._of(MixedModel):
             if given is not None:
                 raise OptionError("The trouble 'mixed' is a mechanism itself. Give it or `mechanism`.")
             return {"model": "mixed", **vars(mixed)}

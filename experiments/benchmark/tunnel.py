@@ -1,33 +1,25 @@
 """`learn` on a physical light tunnel with a known graph (Gamella, Peters and Bühlmann 2025; CC BY 4.0).
 
-The measurements are chambers/lt_interventions_standard_v1.zip in the folder that CAUSAL_DATA names.
+This is the data set `light_tunnel` on the 20 variables that the paper studies: no sensor's settings.
 """
-
-import os
-import zipfile
-from pathlib import Path
 
 import pandas as pd
 
 import causal
+from causal.datasets.catalogue import light_tunnel_graph
+from causal.graph.projection import project
 
-COLOURS, SENSORS = ("red", "green", "blue"), [(kind, i) for kind in ("ir", "vis") for i in "123"]
-TRUTH = causal.DAG(
-    [(colour, "current") for colour in COLOURS]
-    + [(cause, f"{kind}_{i}") for kind, i in SENSORS for cause in (*COLOURS, f"l_{i}1", f"l_{i}2")]
-    + [(f"pol_{i}", effect) for i in "12" for effect in ("ir_3", "vis_3", f"angle_{i}")]
-)
+SETTINGS = ("osr_", "v_", "diode_", "t_")  # their names start so
+WIRING = light_tunnel_graph()
+TRUTH = project(WIRING, [node for node in WIRING.nodes if not node.startswith(SETTINGS)])
 
 
 def measurements() -> pd.DataFrame:
     """The reference run and the experiments on the graph's variables, with a column of targets."""
-    path, runs = Path(os.environ["CAUSAL_DATA"], "chambers", "lt_interventions_standard_v1.zip"), []
-    with zipfile.ZipFile(path) as archive:
-        for name in sorted(archive.namelist()):
-            target = Path(name).stem.removeprefix("uniform_").rpartition("_")[0]
-            if target in TRUTH.nodes or name.endswith("uniform_reference.csv"):
-                runs.append(pd.read_csv(archive.open(name), usecols=TRUTH.nodes).assign(target=target))
-    return pd.concat(runs, ignore_index=True)
+    tunnel = causal.load_dataset("light_tunnel")
+    targets = tunnel.frame["experiment"].map(tunnel.options["targets"])
+    frame = tunnel.frame[[name for name in tunnel.variables if name in TRUTH.nodes]].assign(target=targets)
+    return frame[targets.isin(["", *TRUTH.nodes])].reset_index(drop=True)
 
 
 def report() -> None:

@@ -10,7 +10,7 @@ import pandas as pd
 import pytest
 
 import causal
-from causal.datasets import download
+from causal.datasets import catalogue, download
 from causal.datasets.catalogue import NETWORKS
 
 DATA = Path(os.environ.get("CAUSAL_DATA", ""))
@@ -30,6 +30,21 @@ def test_sachs_is_embedded():
     assert sachs.data.targets == (("Akt",), ("Mek",), ("PIP2",), ("PKA",), ("PKC",))
     with pytest.raises(causal.InputError, match="Did you mean 'alarm'"):
         causal.load_network("alarn")
+
+
+@pytest.mark.parametrize(
+    ("name", "size"), [("arth150", (107, 150)), ("magic-irri", (64, 102)), ("magic-niab", (44, 66))]
+)
+def test_gaussian_networks_need_no_download(monkeypatch, name, size):
+    monkeypatch.setattr(catalogue, "locate", pytest.fail)
+    dag = causal.load_network(name).dag
+    assert (len(dag.nodes), len(dag.edges)) == size
+
+
+def test_a_data_set_shows_its_size():
+    assert repr(causal.load_dataset("sachs")).startswith(
+        "<Dataset: 7,466 rows of 11 variables, and a graph of 17 edges. Sachs"
+    )
 
 
 @needs_data

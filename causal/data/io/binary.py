@@ -16,7 +16,7 @@ from causal.base.errors import DataError, InputError, Setting, listing
 from causal.base.memory import require_memory
 from causal.data.frames import from_arrow
 
-Reading = tuple[pd.DataFrame, list[str]]  # the cells, and notes on how they were read
+Loaded = tuple[pd.DataFrame, list[str]]  # the cells, and notes on how they were read
 
 
 @contextlib.contextmanager
@@ -50,7 +50,7 @@ def sheet_as_text(path: Path, sheet: str | None) -> str:
     return sheets[chosen].to_csv(sep="\t", header=False, index=False)
 
 
-def read_arrow(kind: str, path: Path) -> Reading:
+def read_arrow(kind: str, path: Path) -> Loaded:
     """A file, or a folder of them, in which a subfolder such as site=north gives a column."""
     import pyarrow.dataset
 
@@ -63,7 +63,7 @@ def read_arrow(kind: str, path: Path) -> Reading:
 
 
 @reading_as("a NumPy array")
-def read_npy(path: Path) -> Reading:
+def read_npy(path: Path) -> Loaded:
     with path.open("rb") as file:
         is_oldest = np.lib.format.read_magic(file) == (1, 0)
         read_header = (
@@ -78,7 +78,7 @@ def read_npy(path: Path) -> Reading:
 
 
 @reading_as("a Stata file")
-def read_stata(path: Path) -> Reading:
+def read_stata(path: Path) -> Loaded:
     codes = pd.read_stata(path, convert_categoricals=False)
     try:
         with warnings.catch_warnings(action="ignore"):
@@ -92,7 +92,7 @@ def read_stata(path: Path) -> Reading:
     return with_labels(codes, labels, ())
 
 
-def read_with_readstat(function: str, kind: str, path: Path) -> Reading:
+def read_with_readstat(function: str, kind: str, path: Path) -> Loaded:
     require_extra("pyreadstat", "spss")
     import pyreadstat
 
@@ -104,7 +104,7 @@ def read_with_readstat(function: str, kind: str, path: Path) -> Reading:
 
 def with_labels(
     frame: pd.DataFrame, labels: Mapping[str, Mapping[Any, str]], ordinal: Collection[str]
-) -> Reading:
+) -> Loaded:
     """A column whose codes all have labels becomes categories, in the order of the codes.
 
     Labels on only some codes, such as the ends of a scale, leave it numbers.
@@ -125,7 +125,7 @@ def with_labels(
     return pd.DataFrame(columns), [note] if partly else []
 
 
-def read_anndata(path: Path, named: Collection[str]) -> Reading:
+def read_anndata(path: Path, named: Collection[str]) -> Loaded:
     """The matrix X, with those annotations of its rows that an option names."""
     require_extra("anndata", "anndata")
     import anndata
@@ -143,7 +143,7 @@ def read_anndata(path: Path, named: Collection[str]) -> Reading:
     return frame, [note] if unused else []
 
 
-READERS: dict[str, Callable[[Path], Reading]] = {
+READERS: dict[str, Callable[[Path], Loaded]] = {
     **dict.fromkeys([".parquet", ".pq"], functools.partial(read_arrow, "Parquet")),
     **dict.fromkeys([".feather", ".arrow", ".ipc"], functools.partial(read_arrow, "Feather")),
     ".npy": read_npy,

@@ -34,7 +34,7 @@ class Dialect(NamedTuple):
     missing_marks: tuple[str, ...] = MISSING
 
 
-class Layout(NamedTuple):
+class FileLayout(NamedTuple):
     separator: str
     decimal: str
     header_lines: int  # the lines above the first observation
@@ -103,7 +103,7 @@ def marks_among(labels: set[str], marks: tuple[str, ...]) -> list[str]:
     return sorted(labels.intersection(marks) - ({"NA"} if are_codes else set()))
 
 
-def parse(file: IO[str], layout: Layout, marks: Iterable[str], **options: Any) -> pd.DataFrame:
+def parse(file: IO[str], layout: FileLayout, marks: Iterable[str], **options: Any) -> pd.DataFrame:
     file.seek(0)
     with warnings.catch_warnings():
         warnings.simplefilter("error", pd.errors.ParserWarning)
@@ -153,7 +153,7 @@ def usual_width(records: Records) -> tuple[int, int]:
     return collections.Counter(len(cells) for _, cells in reversed(records)).most_common(1)[0]
 
 
-def find_layout(lines: list[str], dialect: Dialect) -> Layout:
+def find_layout(lines: list[str], dialect: Dialect) -> FileLayout:
     separator, decimal, header, _ = dialect
     if any("\0" in line for line in lines):
         raise UnicodeError
@@ -177,7 +177,7 @@ def find_layout(lines: list[str], dialect: Dialect) -> Layout:
     if not header:
         body = [cells for _, cells in records[start:]]
         decimal = decimal or find_decimal(body, separator)
-        return Layout(separator, decimal, number - 1, list(map(str, range(len(names)))))
+        return FileLayout(separator, decimal, number - 1, list(map(str, range(len(names)))))
     if is_data(names):
         raise DataError(
             f"the first row must name the columns, but it holds numbers: {listing(names, 4)}. If there is "
@@ -190,8 +190,8 @@ def find_layout(lines: list[str], dialect: Dialect) -> Layout:
         names = ["", *names]  # R's write.table gives its row names no header cell
     decimal = decimal or find_decimal(body, separator)
     if len(body) > 2 and is_units(body[0], body[1:], dialect.missing_marks):
-        return Layout(separator, decimal, records[start + 1][0], names, body[0])
-    return Layout(separator, decimal, number, names)
+        return FileLayout(separator, decimal, records[start + 1][0], names, body[0])
+    return FileLayout(separator, decimal, number, names)
 
 
 def is_data(cells: list[str]) -> bool:
