@@ -44,6 +44,8 @@ def query(
         raise OptionError("--most-probable needs the method exact.")
     is_file = Path(network).suffix or Path(network).is_file()
     model = causal.read_network(network) if is_file else causal.load_network(network)
+    for note in model.notes:
+        print(note, file=sys.stderr)
     seen, settings = parse_pairs(model, given), parse_pairs(model, do)
     names = list(dict.fromkeys(variables)) or [n for n in model.cpds if n not in seen and n not in settings]
     rows: list[tuple[Any, ...]]

@@ -42,7 +42,7 @@ def read_network(path: str | Path) -> Network:
 
 
 def write_network(network: Network, path: str | Path) -> None:
-    """Write any network as .json, or a discrete one as .bif. A further .gz compresses it."""
+    """Write any network as .json, or a discrete one as BIF or XMLBIF. A further .gz compresses it."""
     write, is_zipped = function_for(path, "write")
     if not isinstance(network, Network):
         raise InputError(f"write_network takes a network and then a path, not a {type(network).__name__}.")

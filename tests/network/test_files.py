@@ -5,6 +5,7 @@ import re
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -84,7 +85,7 @@ def test_xmlbif_and_hugin(tmp_path, name, text):
         ("n.net", NET.replace("20 80", "0 0"), "line 5: each row"),
         ("n.net", NET.replace("discrete", "continuous"), "line 3: .*discrete.*'continuous node B'"),
         ("n.net", NET.replace("potential (A)", "% "), "line 2: .*no probabilities for A"),
-        ("n.json", '{"format": "causal-network", "version": 2}', "version 2"),
+        ("n.json", '{"format": "causal-network", "version": 3}', "version 3"),
         ("n.json", '{\n"format" 1}', "line 2"),
     ],
 )
@@ -120,9 +121,48 @@ def test_json_keeps_every_kind_and_the_class(tmp_path):
     assert causal.read_network(tmp_path / "n.bif").dag == fitted.dag  # the refusal left the file alone
 
 
+@pytest.mark.parametrize("name", ["n.bif", "n.xmlbif"])
 @pytest.mark.parametrize("seed", range(6))
-def test_bif_holds_any_discrete_network(tmp_path, seed):
-    assert np.allclose(joint(again(random_network(seed), tmp_path / "n.bif")), joint(random_network(seed)))
+def test_bif_and_xmlbif_hold_any_discrete_network(tmp_path, seed, name):
+    assert np.allclose(joint(again(random_network(seed), tmp_path / name)), joint(random_network(seed)))
+
+
+@pytest.mark.parametrize("state", [" padded", "a\rb", "bell\a", "next\x85"])
+def test_xmlbif_refuses_names_that_it_would_change(tmp_path, state):
+    with pytest.raises(causal.InputError, match="Write JSON"):
+        causal.write_network(causal.Network({"a": causal.Table([state, "b"])}), tmp_path / "n.xmlbif")
+
+
+def test_a_bif_comment_may_touch_a_word(tmp_path):
+    text = """variable a {
+      property source = http://example.org/a;
+      type discrete[3] {
+        Asy/Patch, // "first"
+        y/* second */,
+        n// "n"
+      };
+    }
+    probability (a) { table 0.25, 0.25, 0.5// the rest
+    ; }"""
+    network = read(tmp_path, "n.bif", text)
+    assert network.query("a").to_dict() == {"Asy/Patch": 0.25, "y": 0.25, "n": 0.5}
+
+
+def test_json_keeps_the_states_of_binned_columns(tmp_path):
+    x = np.random.default_rng(0).normal(size=200)
+    frame = pd.DataFrame(
+        {
+            "quartile": pd.qcut(x, 4),
+            "sign": pd.cut(x, [-np.inf, 0, np.inf], right=False),
+            "whole": pd.cut(x, [-9, 1, 9]),
+            "day": pd.Categorical(pd.to_datetime(np.where(x > 0, "2020-01-01", "2020-01-02"))),
+        }
+    )
+    network = causal.fit(causal.DAG(["quartile --> sign", "whole --> day"]), frame)
+    copy = again(network, tmp_path / "n.json")
+    json.loads((tmp_path / "n.json").read_text(), parse_constant=pytest.fail)
+    assert all(copy.states[name] == tuple(frame[name].cat.categories) for name in list(frame)[:3])
+    assert copy.log_likelihood(frame) == pytest.approx(network.log_likelihood(frame))
 
 
 @given(

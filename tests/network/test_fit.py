@@ -219,3 +219,14 @@ def test_a_constant_column_leaves_gaussian_em_alone():
     frame = with_holes(regression_table(60)[["x", "y"]], 0.3)
     with_it = causal.fit(causal.DAG(["x --> y"], ["x", "y", "one"]), frame.assign(one=1))
     assert np.allclose(with_it.trace, causal.fit(causal.DAG(["x --> y"]), frame).trace)
+
+
+def test_ordered_categories_serve_as_states_and_keep_their_order():
+    levels = pd.CategoricalDtype(["low", "middle", "high"], ordered=True)
+    a = pd.Series(["low"] * 10 + ["high"] * 20 + ["middle"] * 10, dtype=levels)
+    frame = pd.DataFrame({"a": a, "b": a == "high"})
+    for data in (frame, causal.Data(frame)):
+        network = causal.fit(PAIR, data)
+        assert network.states["a"] == ("low", "middle", "high")
+        assert np.allclose(network.query("a"), [0.25, 0.25, 0.5])
+    assert network.impute(frame.assign(a=a.mask(a == "high")))["a"].equals(a)

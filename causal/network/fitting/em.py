@@ -11,20 +11,23 @@ from causal.kernels.threads import Crew
 
 T = TypeVar("T")
 
+ITERATIONS = 1000
+TOLERANCE = 1e-7  # of the objective, per row
 
-@dataclass
+
+@dataclass(kw_only=True)
 class Learning:
     """One fit: its options, and the results that its parts add."""
 
     method: str
-    ess: float
-    concentration: float | None
-    restarts: int
-    iterations: int
     tolerance: float  # of the objective, summed over the rows
-    draws: int
     rng: np.random.Generator
     crew: Crew
+    ess: float = 1
+    concentration: float | None = None
+    restarts: int = 0
+    iterations: int = ITERATIONS
+    draws: int = 0
     cpds: dict[str, Any] = field(default_factory=dict)
     posterior: dict[str, Any] = field(default_factory=dict)
     trace: list[float] = field(default_factory=list)

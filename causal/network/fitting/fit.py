@@ -1,6 +1,6 @@
 """`fit`: from a graph and a table to a network."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -9,13 +9,16 @@ from causal.base.checks import as_names, require_count, require_known, require_n
 from causal.base.errors import DataError, InputError, OptionError, listing
 from causal.base.seeds import generator
 from causal.data.missing import judge_holes
+from causal.data.table import Data
+from causal.graph.findings import Finding, as_graph, notes_of
 from causal.graph.graphs import DAG, PDAG
 from causal.kernels.threads import Crew
 from causal.network.cells import NetworkCells, infer_states, read_cells
-from causal.network.distributions.cpds import CPD, Gaussian, LinearGaussian, Table, require_table
-from causal.network.distributions.states import States, as_states, on_position
-from causal.network.distributions.structured import ConditionalGaussian, Logistic, NoisyOr
-from causal.network.fitting.em import Learning
+from causal.network.distributions.cpds import Gaussian, Table
+from causal.network.distributions.states import as_states
+from causal.network.distributions.structured import Logistic, NoisyOr
+from causal.network.fitting.em import ITERATIONS, TOLERANCE, Learning
+from causal.network.fitting.families import KINDS, blank_cpd, member_parents
 from causal.network.fitting.gaussian import fit_gaussian_by_em
 from causal.network.fitting.regressions import fit_regressions
 from causal.network.fitting.tables import fit_tables
@@ -23,7 +26,6 @@ from causal.network.network import Network
 from causal.network.plates.template import Template
 
 METHODS = ("ml", "map", "bayes", "variational", "gibbs")
-KINDS = ("table", "noisy_or", "logistic", "gaussian")
 RESTARTS_WITH_HIDDEN = 5
 
 
@@ -34,18 +36,18 @@ class Fitted(Network):
         posterior: For a Bayesian fit, that of each node's parameters. The network holds their means.
         trace: The objective at each iteration of the best start, or the log-likelihood of each Gibbs draw.
             Empty if nothing was iterated.
-        notes: What was assumed or left out.
     """
 
     def __init__(self, model: Network, learning: Learning) -> None:
-        super().__init__({**model.cpds, **learning.cpds}, ties=model.ties, equivalence=model.equivalence)
-        self.posterior, self.notes = learning.posterior, tuple(learning.notes)
+        cpds = {**model.cpds, **learning.cpds}
+        super().__init__(cpds, ties=model.ties, equivalence=model.equivalence, notes=learning.notes)
+        self.posterior = learning.posterior
         self.trace = np.array(learning.trace)
 
 
 @suggests_options
 def fit(
-    graph: DAG | PDAG | Network | Template,
+    graph: DAG | PDAG | Finding | Network | Template,
     data: Any,
     *,
     method: str = "ml",
@@ -54,8 +56,8 @@ def fit(
     ess: float | None = None,
     concentration: float | None = None,
     restarts: int | None = None,
-    iterations: int = 1000,
-    tolerance: float = 1e-7,
+    iterations: int = ITERATIONS,
+    tolerance: float = TOLERANCE,
     draws: int = 2000,
     seed: int | None = 0,
     n_jobs: int | None = None,
@@ -66,8 +68,9 @@ def fit(
     Missing cells and hidden variables are summed out by EM, which assumes that they are missing at random.
 
     Args:
-        graph: A DAG or a PDAG. Or a network or template, whose states, kinds of distribution and ties are
-            kept, and whose variables without a column are hidden.
+        graph: A DAG, a PDAG or a search's result. A PDAG is fitted as the member that suits the data, and
+            its undirected edges stay so. Or a network or template, whose states, kinds of distribution and
+            ties are kept, and whose variables without a column are hidden.
         data: A `Data`, a DataFrame or an array.
         method: "ml" for maximum likelihood, "map" for the posterior's mode, or "bayes" for the posterior.
             With missing values in discrete data, that is found by "variational" Bayes, or sampled by "gibbs".
@@ -99,10 +102,9 @@ def fit(
         model = graph
     else:
         model = blank(graph, data, dict(cpds or {}), hidden or {})
-    if stray := [
-        node for node, cpd in model.cpds.items() if not isinstance(cpd, Table | NoisyOr | Logistic | Gaussian)
-    ]:
-        raise InputError(f"The distribution of {stray[0]!r} has no parameters for `fit`. See Template.gibbs.")
+    for node, cpd in model.cpds.items():
+        if not isinstance(cpd, Table | NoisyOr | Logistic | Gaussian):
+            raise InputError(f"The distribution of {node!r} has no parameters for `fit`. See Template.gibbs.")
     cells = read_cells(data, model.cpds, model.states, hidden or ())
     unseen = [node for node, column in cells.columns.items() if column.missing.all()]
     if method == "map" and ess is None and concentration is None:
@@ -118,19 +120,24 @@ def fit(
         draws=draws,
         rng=generator(seed),
         crew=Crew(n_jobs, None, progress),
+        notes=[*notes_of(graph), *(data.notes if isinstance(data, Data) else ())],
     )
-    if unseen:
-        learning.notes.append(
-            f"Never seen, so known only up to a relabelling or rescaling: {listing(unseen)}."
-        )
-    if always_set := sorted(set.intersection(*(set(targets) for targets, _ in cells.regimes()))):
-        learning.notes.append(
-            f"Set in every row, so their own mechanisms are unknown: {listing(always_set)}."
-        )
-    if getattr(data, "has_unknown_targets", False):
+    learning.notes += caveats(model, cells, unseen)
+    if isinstance(data, Data) and data.has_unknown_targets:
         learning.notes.append("The conditions were pooled, since their targets are unknown.")
     estimate(model, cells, learning, unseen, has_values=model is graph)
     return Fitted(model, learning)
+
+
+def caveats(model: Network, cells: NetworkCells, unseen: list[str]) -> Iterator[str]:
+    """What no number of such rows would settle."""
+    if undirected := model.undirected_edges:
+        arrows = listing(f"{parent} --> {child}" for parent, child in undirected)
+        yield f"The graph leaves these directions open, so they are no finding: {arrows}."
+    if unseen:
+        yield f"Never seen, so known only up to a relabelling or rescaling: {listing(unseen)}."
+    if always_set := sorted(set.intersection(*(set(targets) for targets, _ in cells.regimes()))):
+        yield f"Set in every row, so their own mechanisms are unknown: {listing(always_set)}."
 
 
 def estimate(
@@ -158,43 +165,31 @@ def estimate(
 
 def blank(graph: Any, data: Any, kinds: dict[str, str], hidden: Mapping[str, Any]) -> Network:
     """A network of the right shape, whose numbers mean nothing yet."""
-    if not isinstance(graph, DAG | PDAG):
-        hint = " Pass its `.graph`." if hasattr(graph, "graph") else ""
-        raise InputError(f"fit takes a DAG, a PDAG or a network, not a {type(graph).__name__}.{hint}")
+    graph = as_graph(graph, "fit", (DAG, PDAG))
+    if isinstance(graph, PDAG) and not graph.is_extendable:
+        raise InputError(
+            "This graph is no equivalence class: every way to direct its undirected edges makes a cycle or a "
+            "new v-structure. Fit a score-based search's result, or the DAG of its to_dag(repair=True), "
+            "whose new directions are arbitrary."
+        )
     if not isinstance(hidden, Mapping):
         raise OptionError(f"hidden maps each node to its states, as in {{{as_names(hidden)[0]!r}: 2}}.")
     require_known("node", [*kinds, *hidden], graph.nodes)
     require_known("kind of distribution", kinds.values(), KINDS)
     continuous = {node for node, kind in kinds.items() if kind == "gaussian"}
-    states = dict(
-        infer_states(data, [n for n in graph.nodes if n not in hidden], kinds.keys() - continuous, continuous)
-    )
+    observed = [node for node in graph.nodes if node not in hidden]
+    states = dict(infer_states(data, observed, kinds.keys() - continuous, continuous))
     for node, own in hidden.items():
         if isinstance(own, str):
             require_known("kind of hidden variable", [own], ["continuous"])
         else:
             states[node] = as_states(range(own) if isinstance(own, int | np.integer) else own)
-    dag = graph if isinstance(graph, DAG) else graph.to_dag()
-    equivalence = None if dag == graph else graph.apply_meek_rules()  # type: ignore[union-attr]
-    cpds = {node: blank_cpd(node, sorted(dag.parents(node)), states, kinds.get(node)) for node in graph.nodes}
-    return Network(cpds, equivalence=None if equivalence == dag else equivalence)
-
-
-def blank_cpd(node: str, parents: Iterable[str], states: States, kind: str | None) -> CPD:
-    switches, regressors = [p for p in parents if p in states], [p for p in parents if p not in states]
-    if node not in states:
-        shape = [len(states[parent]) for parent in switches]
-        require_table([*shape, *[len(regressors) + 2] * 2], f"The regressions of {node!r}")
-        family = ConditionalGaussian if switches else LinearGaussian
-        return family.from_arrays(
-            [*switches, *regressors], np.zeros((*shape, len(regressors) + 1)), np.ones(shape)
-        )
-    if kind == "logistic" or (kind is None and regressors):
-        return Logistic(states[node], {parent: {} if parent in states else 0 for parent in parents})
-    if kind == "noisy_or":
-        if (on := on_position(states[node])) is None:
-            raise InputError(
-                f"The labels of {node!r} don't tell off from on. Fit a network with a NoisyOr instead."
-            )
-        return NoisyOr(dict.fromkeys(parents, 0.5), 0.5, [states[node][1 - on], states[node][on]])
-    return Table(states[node], None, parents)
+    if isinstance(graph, PDAG):
+        graph = graph.apply_meek_rules()
+    is_open = isinstance(graph, PDAG) and any(map(graph.neighbours, graph.nodes))
+    if is_open:
+        parents = member_parents(graph, read_cells(data, graph.nodes, states, hidden), states, kinds)
+    else:
+        parents = {node: frozenset(graph.parents(node)) for node in graph.nodes}
+    cpds = {node: blank_cpd(node, sorted(parents[node]), states, kinds.get(node)) for node in graph.nodes}
+    return Network(cpds, equivalence=graph if is_open else None)

@@ -3,23 +3,24 @@
 import itertools
 import math
 import re
-import warnings
 
 import numpy as np
 
 from causal.base.arrays import Array
 from causal.base.errors import InputError, listing
-from causal.network.distributions.cpds import TOLERANCE, Table, grid, is_distribution, require_table
-from causal.network.formats.declarations import Declarations, fault, read_numbers
+from causal.network.distributions.cpds import TOLERANCE, is_distribution
+from causal.network.formats.declarations import UNDIRECTED, Declarations, fault, read_numbers
 from causal.network.formats.statements import Statement, statements
+from causal.network.formats.tabulation import tabulated, warn_of_directions
 from causal.network.network import Network
 
 QUOTED = r'"[^"\n]*"'
-COMMENT = r"/(?<![^\s;{}]/)(?:/[^\n]*|\*(?s:.*?)\*/)"  # only at the start of a word
+COMMENT = r"/(?:(?<!:/)/[^\n]*|\*(?s:.*?)(?:\*/|\Z))"  # the slashes of a web address in a property start none
 HEADER = re.compile(r"(network|variable|probability)\b\s*(.*)", re.S)
 PROPERTY = re.compile(r"property(?!\S)")
 DISCRETE = re.compile(r"type\s+discrete\s*\[\s*(\d{1,9})\s*\]")
-BARE = re.compile(r'(?!/[/*]|property$)[^\s,;{}()|"]+')
+BARE = re.compile(r'(?!.*/[/*]|property$)[^\s,;{}()|"]+')
+UNDIRECTED_PARENT = re.compile(rf'property\s+{UNDIRECTED}\s*=\s*"(.*)"')
 BETWEEN_COMMAS = re.compile(rf'{QUOTED}|[^,"\s](?:[^,"]*[^,"\s])?')
 BETWEEN_SPACES = re.compile(rf'{QUOTED}|[^"\s]+')
 CHILD = re.compile(rf'((?:{QUOTED}|[^"|]++)*+)\|')
@@ -32,7 +33,10 @@ def read(content: bytes) -> Network:
         if not (header := HEADER.fullmatch(text)):
             raise fault(line, f"expected network, variable or probability, not {text[:40]!r}.")
         if header[1] == "variable":
-            found.declare(line, header[2].strip('"'), read_states(line, without_properties(block)))
+            name = header[2].strip('"')
+            found.declare(line, name, read_states(line, without_properties(block)))
+            marks = (UNDIRECTED_PARENT.fullmatch(text) for _, text, _ in block)
+            found.undirected += [(line, mark[1], name) for mark in marks if mark]
         elif header[1] == "probability":
             families.append((line, header[2].removeprefix("(").removesuffix(")"), block))
     for line, family, block in families:
@@ -43,42 +47,29 @@ def read(content: bytes) -> Network:
 
 
 def write(network: Network) -> str:
-    if continuous := [node for node in network.cpds if node not in network.states]:
-        raise InputError(f"BIF can't hold the continuous {continuous[0]!r}. Write JSON.")
-    labels = {node: [quoted(state) for state in states] for node, states in network.states.items()}
+    nodes = tabulated(network, "BIF")
+    labels = {name: list(map(quoted, node.states)) for name, node in nodes.items()}
     lines = ["network unknown {", "}"]
-    for node, own in labels.items():
-        if len(set(own)) < len(own):
-            raise InputError(f"Two states of {node!r} are the same as text. Write JSON.")
-        lines += [
-            f"variable {quoted(node)} {{",
-            f"  type discrete [ {len(own)} ] {{ {', '.join(own)} }};",
-            "}",
-        ]
-    for node, cpd in network.cpds.items():
-        shape = [len(labels[name]) for name in (*cpd.parents, node)]
-        if isinstance(cpd, Table):
-            table = cpd.probabilities
-        else:
-            require_table([*shape, len(shape)], f"The table of {node!r}", "Write JSON.")
-            *parents, values = grid(shape)
-            table = np.exp(cpd.log_density(values, parents))
-        given = f" | {', '.join(map(quoted, cpd.parents))}" if cpd.parents else ""
-        lines.append(f"probability ( {quoted(node)}{given} ) {{")
-        keys = itertools.product(*(labels[parent] for parent in cpd.parents))
-        for key, row in zip(keys, table.reshape(-1, shape[-1]).tolist(), strict=True):
-            lines.append(f"  {'(' + ', '.join(key) + ')' if key else 'table'} {', '.join(map(repr, row))};")
+    for name, node in nodes.items():
+        lines.append(f"variable {quoted(name)} {{")
+        lines.append(f"  type discrete [ {len(node.states)} ] {{ {', '.join(labels[name])} }};")
+        lines += [f'  property {UNDIRECTED} = "{parent}";' for parent in node.undirected]
         lines.append("}")
-    if network.equivalence is not None:
-        warnings.warn(
-            "BIF has no undirected edges, so they got arbitrary directions. JSON keeps them.", stacklevel=3
-        )
+    for name, node in nodes.items():
+        given = f" | {', '.join(map(quoted, node.parents))}" if node.parents else ""
+        lines.append(f"probability ( {quoted(name)}{given} ) {{")
+        keys = itertools.product(*(labels[parent] for parent in node.parents))
+        for key, row in zip(keys, node.rows.tolist(), strict=True):
+            start = f"({', '.join(key)})" if key else "table"
+            lines.append(f"  {start} {', '.join(map(repr, row))};")
+        lines.append("}")
+    warn_of_directions(network, "BIF")
     return "\n".join([*lines, ""])
 
 
-def quoted(label: object) -> str:
+def quoted(text: str) -> str:
     """Few programs read quotes, so they are used only where they must be."""
-    if re.search(r'["\r\n]', text := str(label)):
+    if re.search(r'["\r\n]', text):
         raise InputError(f"BIF can't hold the name {text!r}. Write JSON.")
     return text if BARE.fullmatch(text) else f'"{text}"'
 
@@ -118,9 +109,9 @@ def read_table(
     own, size = [states[parent] for parent in parents], len(states[child])
     count = math.prod(map(len, own))
     # Most files spell the labels in just this way, which spares parsing them.
-    usual = dict(
-        zip(map(", ".join, itertools.product(*own)), range(count if count <= len(block) else 0), strict=False)
-    )
+    usual: dict[str, int] = {}
+    if count <= len(block):  # or else a default row stands for most
+        usual = {", ".join(labels): place for place, labels in enumerate(itertools.product(*own))}
     rows: dict[int, list[float]] = {}  # the default row is at -1
     for line, text, _ in block:
         if text[:1] == "(" and (end := text.rfind(")")) > 0:

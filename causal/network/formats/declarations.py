@@ -7,8 +7,12 @@ import numpy as np
 
 from causal.base.arrays import Array
 from causal.base.errors import InputError, listing, unknown
+from causal.graph.edges import LINE
+from causal.graph.graphs import PDAG
 from causal.network.distributions.cpds import Table, require_table
 from causal.network.network import Network
+
+UNDIRECTED = "undirected_parent"  # our property of a variable, for an edge whose direction is not known
 
 
 def fault(line: int, message: object) -> InputError:
@@ -22,6 +26,7 @@ class Declarations:
         self.states: dict[str, list[str]] = {}
         self.tables: dict[str, Table] = {}
         self.lines: dict[str, int] = {}  # of each variable's table, or else of its declaration
+        self.undirected: list[tuple[int, str, str]] = []  # the line, parent and child of each such edge
 
     def declare(self, line: int, name: str, states: list[str]) -> None:
         if name in self.states:
@@ -58,11 +63,22 @@ class Declarations:
             raise fault(1, "the file declares no variable.")
         if lacking := [name for name in self.states if name not in self.tables]:
             raise fault(self.lines[lacking[0]], f"there are no probabilities for {listing(lacking)}.")
+        for line, parent, child in self.undirected:
+            if parent not in self.tables[child].parents:
+                raise fault(
+                    line, f"{parent!r} is marked as an undirected parent of {child!r}, but is no parent."
+                )
+        tables = {name: self.tables[name] for name in self.states}
         try:
-            return Network({name: self.tables[name] for name in self.states})
+            network = Network(tables)
         except InputError as error:  # all that is left to go wrong is a cycle, which graphlib lists
             cycle = error.__context__.args[1]  # type: ignore[union-attr]
             raise fault(max(map(self.lines.__getitem__, cycle)), error) from None
+        if not self.undirected:
+            return network
+        marked = {(parent, child) for _, parent, child in self.undirected}
+        edges = [(a, LINE if (a, b) in marked else mark, b) for a, mark, b in network.dag.edges]
+        return Network(tables, equivalence=PDAG(edges, tables))
 
 
 def read_numbers(line: int, text: str, count: int) -> list[float]:

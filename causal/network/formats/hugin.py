@@ -1,4 +1,4 @@
-"""Hugin's NET language, for discrete chance nodes."""
+"""Hugin's NET language, for discrete random variables."""
 
 import re
 from collections.abc import Iterator

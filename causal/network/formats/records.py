@@ -1,26 +1,50 @@
 """Networks as JSON: our own format, which holds every kind of distribution, and pgmpy's Gaussian one."""
 
 import json
+import math
+from numbers import Real
 from typing import Any
+
+import numpy as np
+import pandas as pd
 
 from causal.base.checks import require_known
 from causal.base.errors import InputError
 from causal.graph.graphs import PDAG
 from causal.network.distributions.conjugate import Gamma, Normal
-from causal.network.distributions.cpds import Gaussian, LinearGaussian, Table, as_numbers
+from causal.network.distributions.cpds import Gaussian, LinearGaussian, Table, as_numbers, is_discrete
 from causal.network.distributions.structured import ConditionalGaussian, Deterministic, Logistic, NoisyOr
 from causal.network.network import Network
 
-FORMAT, VERSION = "causal-network", 1
+FORMAT = "causal-network"
+VERSIONS = (1, 2)  # the second added notes and intervals, so it reads the first as it is
+
+
+def to_label(state: Any) -> Any:
+    """A state in JSON's terms. One such as a date becomes its text, by which it still matches."""
+    if isinstance(state, pd.Interval) and isinstance(state.left, Real):
+        left, right = (
+            None if math.isinf(end) else np.asarray(end).item() for end in (state.left, state.right)
+        )
+        return {"left": left, "right": right, "closed": state.closed}
+    return state if isinstance(state, str | int | float) else str(state)
+
+
+def from_label(label: Any) -> Any:
+    if not isinstance(label, dict):
+        return label
+    left = -math.inf if label["left"] is None else label["left"]
+    right = math.inf if label["right"] is None else label["right"]
+    return pd.Interval(left, right, label["closed"])
 
 
 def to_record(node: str, network: Network) -> dict[str, Any]:
     cpd = network.cpds[node]
     record: dict[str, Any] = {"name": node, "parents": cpd.parents}
-    if cpd.states is not None:
-        if not all(isinstance(state, str | int | float) for state in cpd.states):
-            raise InputError(f"The states of {node!r} must be text, numbers or booleans to be written.")
-        record["states"] = cpd.states
+    if is_discrete(cpd):
+        record["states"] = labels = list(map(to_label, cpd.states))
+        if len(set(map(from_label, labels))) < len(labels):
+            raise InputError(f"Two states of {node!r} are the same as text.")
     if node in network.ties:
         record["tie"] = network.ties[node]
     match cpd:
@@ -34,7 +58,7 @@ def to_record(node: str, network: Network) -> dict[str, Any]:
                 "type": "noisy_or",
                 "failures": cpd.q.tolist(),
                 "leak": cpd.leak,
-                "active": active,
+                "active": list(map(to_label, active)),
             }
         case Logistic():
             return record | {"type": "logistic", "coefficients": cpd.coefficients.tolist()}
@@ -54,7 +78,7 @@ def to_record(node: str, network: Network) -> dict[str, Any]:
 
 
 def from_record(record: dict[str, Any], states: dict[str, tuple[Any, ...]]) -> Any:
-    own, parents = record.get("states", ()), record["parents"]
+    own, parents = states[record["name"]], record["parents"]
     require_known("parent", [parent for parent in parents if parent not in states], states, InputError)
 
     def by_parent(field: str) -> dict[str, Any]:
@@ -66,7 +90,8 @@ def from_record(record: dict[str, Any], states: dict[str, tuple[Any, ...]]) -> A
         case "deterministic":
             return Deterministic.from_positions(own, record["results"], parents)
         case "noisy_or":
-            return NoisyOr(by_parent("failures"), record["leak"], own, by_parent("active"))
+            active = {parent: from_label(label) for parent, label in by_parent("active").items()}
+            return NoisyOr(by_parent("failures"), record["leak"], own, active)
         case "logistic":
             blank = Logistic(own, {parent: {} if states[parent] else 0 for parent in parents})
             blank = blank.bind({parent: states[parent] for parent in parents if states[parent]})
@@ -96,7 +121,7 @@ def from_record(record: dict[str, Any], states: dict[str, tuple[Any, ...]]) -> A
 
 def write(network: Network) -> str:
     """With a line for each node."""
-    head: dict[str, Any] = {"format": FORMAT, "version": VERSION}
+    head: dict[str, Any] = {"format": FORMAT, "version": VERSIONS[-1], "notes": network.notes}
     if network.equivalence is not None:
         head["equivalence"] = network.equivalence.edges
     nodes = ",\n".join(json.dumps(to_record(node, network), ensure_ascii=False) for node in network.cpds)
@@ -113,13 +138,13 @@ def read(content: bytes) -> Network:
         raise InputError(f"{error}.") from None
     if not isinstance(document, dict) or "format" not in document:
         return parse_gaussian(document)
-    if (document["format"], document.get("version")) != (FORMAT, VERSION):
+    if document["format"] != FORMAT or document.get("version") not in VERSIONS:
         found = f"{document['format']!r}, version {document.get('version')!r}"
-        raise InputError(f"the format is {found}, and this release reads {FORMAT!r}, version {VERSION}.")
+        raise InputError(f"the format is {found}, and this release reads {FORMAT!r} up to {VERSIONS[-1]}.")
     place, cpds = "the list of nodes", {}
     try:
         records = document["nodes"]
-        states = {record["name"]: tuple(record.get("states", ())) for record in records}
+        states = {record["name"]: tuple(map(from_label, record.get("states", ()))) for record in records}
         for record in records:
             place = f"the node {record['name']!r}"
             if record["name"] in cpds:
@@ -128,7 +153,8 @@ def read(content: bytes) -> Network:
         place = "the network"
         ties = {record["name"]: str(record["tie"]) for record in records if "tie" in record}
         edges = document.get("equivalence")
-        return Network(cpds, ties=ties, equivalence=None if edges is None else PDAG(edges, cpds))
+        equivalence = None if edges is None else PDAG(edges, cpds)
+        return Network(cpds, ties=ties, equivalence=equivalence, notes=map(str, document.get("notes", ())))
     except (AttributeError, LookupError, TypeError, ValueError) as error:
         cause = f"The field {error} is missing." if isinstance(error, KeyError) else error
         raise InputError(f"in {place}: {cause}") from None

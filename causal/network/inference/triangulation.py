@@ -11,6 +11,7 @@ import numpy as np
 
 from causal.base.arrays import Array
 from causal.kernels.jit import inline, inner
+from causal.kernels.random import scramble, uniform_at
 from causal.network.inference.factors import Factors
 
 NO_ROOM = -1.0
@@ -79,13 +80,9 @@ def workspace(variables: int, edges: int) -> tuple[MoralGraph, Order]:
 
 @inline
 def uniform(seed: int, first: int, second: int) -> float:
-    """A random number that depends on its arguments alone, by the mixing function of SplitMix64."""
-    bits = np.uint64(seed) + np.uint64(first) * np.uint64(0x9E3779B97F4A7C15)
-    for _ in range(2):
-        bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
-        bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-        bits = (bits ^ (bits >> np.uint64(31))) + np.uint64(second)
-    return float(bits >> np.uint64(11)) / 2.0**53
+    """A random number that depends on its arguments alone, and not on the thread or the order of work."""
+    stream = scramble(np.int64(scramble(seed) >> np.uint64(2)) + first) >> np.uint64(2)
+    return uniform_at(np.int64(stream) + second)
 
 
 @inline
