@@ -63,11 +63,22 @@ def suggests_options(function: Callable[P, T]) -> Callable[P, T]:
     return checked
 
 
-def build_named(kind: str, choice: str | Mapping[str, Any], classes: Mapping[str, Callable[..., T]]) -> T:
-    """Build an object from its name, or from a mapping such as {"name": "bic", "penalty": 2}."""
+def bind_named(
+    kind: str, choice: str | Mapping[str, Any], functions: Mapping[str, Callable[..., T]], arguments: int = 0
+) -> Callable[..., T]:
+    """A function with its options set, from its name or a mapping such as {"name": "bic", "penalty": 2}.
+
+    Its first `arguments` parameters are no options, and are left to the caller.
+    """
     options = dict(choice) if isinstance(choice, Mapping) else {"name": choice}
     name: Any = options.pop("name", None)
-    require_known(kind, [name], classes)
+    require_known(kind, [name], functions)
     if options:
-        require_known(f"option of {name}", options, inspect.signature(classes[name]).parameters)
-    return classes[name](**options)
+        parameters = list(inspect.signature(functions[name]).parameters)
+        require_known(f"option of {name}", options, parameters[arguments:])
+    return functools.partial(functions[name], **options)
+
+
+def build_named(kind: str, choice: str | Mapping[str, Any], classes: Mapping[str, Callable[..., T]]) -> T:
+    """An object, from a choice as for `bind_named`."""
+    return bind_named(kind, choice, classes)()

@@ -45,6 +45,10 @@ def design(
         raise OptionError("--by and --top are for a ranking, so leave out --whole.")
     require_count("--top", top := 20 if top is None else top, 1)
     known = read_belief(graph)
+    if whole and isinstance(known, causal.Posterior):
+        raise OptionError(
+            f"--whole needs one graph, and {graph} holds a posterior. Leave it out for a ranking."
+        )
     if essential and not isinstance(known, causal.DAG):
         raise OptionError(f"--essential needs a DAG, and {graph} holds a {type(known).__name__}.")
     known = known.essential_graph() if essential else known
@@ -60,9 +64,9 @@ def design(
         ranking = causal.rank_targets(known, by=by or "entropy", **options)
         useful = ranking[ranking["entropy"] > 0]
         rows = [["+".join(targets), *map(figure, rest)] for targets, *rest in useful[:top].to_numpy()]
-        notes = (
-            [f"DAGs in the class: {figure(known.count_dags())}."] if isinstance(known, causal.PDAG) else []
-        )
+        notes = list(ranking.attrs["notes"])
+        if isinstance(known, causal.PDAG):
+            notes.append(f"DAGs in the class: {figure(known.count_dags())}.")
         if json:
             print_json(useful[:top].to_dict("records"))
         elif rows:
@@ -71,8 +75,6 @@ def design(
             notes.append("No experiment on the variables that can be set would direct an edge.")
         if len(useful) > top:
             notes.append(f"These are the best {top:,} of {len(useful):,} candidates; --top shows more.")
-        if not ranking.attrs["exhaustive"]:
-            notes.append("Not all sets of several targets could be tried, so a better one may exist.")
     if isinstance(known, causal.DAG):
         notes.append("The graph is a DAG already. To plan for its equivalence class, add --essential.")
     print(*notes, sep="\n", file=sys.stderr)

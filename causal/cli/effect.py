@@ -1,6 +1,7 @@
 """`causal effect`: from a table and a graph to the size of an effect."""
 
 import dataclasses
+import math
 import sys
 from pathlib import Path
 from typing import Any
@@ -82,19 +83,25 @@ def effect(
     ranking = causal.rank_effects(data, known, cause=cause, outcome=outcome, **options)
     if output is not None:
         write_file(output, to_csv(ranking))
+    shown = ranking[:top]
+    notes = [as_settings(note) for note in ranking.attrs["notes"]]
     if json:
-        return print_json(ranking[:top])
-    labels = list(ranking.columns).index("estimate")
-    rows = [[*map(cell, row)] for row in ranking[:top].astype(object).to_numpy()]
-    print(to_text(Display(list(ranking.columns), rows, labels, [])), flush=True)
-    summary = f"These are the strongest {len(rows):,} of {len(ranking):,} effects."
-    print(*map(as_settings, data.notes), summary, sep="\n", file=sys.stderr)
+        print_json(shown)
+    else:
+        figures = shown.drop(columns="note")
+        labels = list(figures.columns).index("estimate")
+        rows = [[*map(cell, row)] for row in figures.astype(object).to_numpy()]
+        print(to_text(Display(list(figures.columns), rows, labels, [])), flush=True)
+        noted = shown[shown["note"] != ""].itertuples()
+        notes += dict.fromkeys(f"{row.cause} on {row.outcome}: {row.note}" for row in noted)
+    notes.append(f"These are the strongest {len(shown):,} of {len(ranking):,} effects.")
+    print(*notes, sep="\n", file=sys.stderr)
 
 
 def cell(value: Any) -> str:
-    return (
-        "" if value is None or value != value else f"{value:.4g}" if isinstance(value, float) else str(value)
-    )
+    if isinstance(value, float):
+        return "" if math.isnan(value) else f"{value:.4g}"
+    return "" if value is None else str(value)
 
 
 def as_numbers(texts: tuple[str, ...]) -> list[float]:

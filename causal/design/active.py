@@ -1,40 +1,48 @@
 """Active learning: learn, choose an experiment, make it, and repeat."""
 
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from causal.base.checks import as_names, require_count, require_known, suggests_options
-from causal.base.errors import InputError, OptionError
+from causal.base.errors import InputError, listing
 from causal.base.seeds import generator
 from causal.design.constraints import Constraints
 from causal.design.ranking import rank_targets
+from causal.design.splits import CLASS_KINDS
 from causal.evaluate.compare import compare
-from causal.evaluate.learners import Choice, as_function, graph_of, wanted
+from causal.evaluate.learners import Choice, as_function, wanted
 from causal.graph.consensus import consensus
 from causal.graph.edges import LINE
+from causal.graph.findings import as_graph, notes_of
 from causal.graph.graphs import DAG, PDAG
 from causal.posterior import SAMPLERS
+from causal.posterior.posterior import Posterior
 from causal.search import METHODS
 from causal.simulate.lab import Lab
 
 STRATEGIES = ("entropy", "worst_case", "direction", "random")
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class History:
     """
     Attributes:
         graph: The class after the last experiment.
-        steps: A row for observation and one for each experiment: its `targets`, the lines that stay
+        steps: A row for observation and one for each experiment: its `targets`, the edges that stay
             `unoriented` after it, and the `shd` to the true DAG.
+        notes: Those of the last result, and the steps at which the learned graph had to be repaired.
     """
 
     graph: PDAG
-    steps: pd.DataFrame = field(repr=False)
+    steps: pd.DataFrame
+    notes: tuple[str, ...] = ()
+
+    def __repr__(self) -> str:
+        return "\n".join([self.steps.to_string(), *(f"# {note}" for note in self.notes)])
 
     @property
     def reported(self) -> dict[str, Any]:
@@ -60,11 +68,11 @@ def active_learning(
     costs: Mapping[str, float] | None = None,
     seed: int | None = 0,
 ) -> History:
-    """Make experiments until every edge is directed, or no variable with a line can be set.
+    """Make experiments until every edge is directed, or no end of an undirected edge can be set.
 
     Args:
         lab: The system to experiment on.
-        strategy: A criterion of `rank_targets`; "random", among the variables that still have a line; or a
+        strategy: A criterion of `rank_targets`; "random", among the ends of undirected edges; or a
             function of the current class that gives the next targets, or None to stop. It also gets any of
             `candidates`, `data`, `posterior`, `done` and `rng` that its signature names.
         learner: A search or a posterior by name, a mapping such as {"name": "pc", "alpha": 0.001}, a
@@ -81,15 +89,17 @@ def active_learning(
     require_count("experiments", experiments)
     strategy, learn = as_strategy(strategy), as_learner(learner)
     done: list[tuple[str, ...]] = []
-    steps = []
+    steps, repaired_after = [], []
     while True:
         data = lab.data(done) if learn else None
         learned = learn(data) if learn else lab.truth
         posterior = learned if hasattr(learned, "edge_probabilities") else None
-        graph = class_of(learned, data.targets if data else done)
-        lines = [edge for edge in graph.edges if edge.mark == LINE]
-        steps.append((done[-1] if done else (), len(lines), compare(graph, lab.truth, "dag")["shd"]))
-        candidates = sorted(limits.costs.keys() & {end for a, _, b in lines for end in (a, b)})
+        graph, is_repaired = class_of(learned, data.targets if data else done)
+        if is_repaired:
+            repaired_after.append(len(done))
+        undirected = [edge for edge in graph.edges if edge.mark == LINE]
+        steps.append((done[-1] if done else (), len(undirected), compare(graph, lab.truth, "dag")["shd"]))
+        candidates = sorted(limits.costs.keys() & {end for a, _, b in undirected for end in (a, b)})
         if not candidates or len(done) == experiments:
             break
         if callable(strategy):
@@ -101,16 +111,23 @@ def active_learning(
         else:
             others = set(graph.nodes).difference(candidates)
             prices = costs and {node: limits.costs[node] for node in candidates}
-            belief = graph if posterior is None else posterior
+            belief = posterior if isinstance(posterior, Posterior) else graph
             ranking = rank_targets(belief, by=strategy, max_targets=max_targets, exclude=others, costs=prices)
             chosen = ranking["targets"][0]
-        if chosen is None or not (targets := tuple(sorted(set(as_names(chosen))))):
+        targets = () if chosen is None else tuple(sorted(set(as_names(chosen))))
+        if not targets:
             break
         require_known("target from the strategy", targets, limits.costs, InputError)
         if len(targets) > limits.cap:
             raise InputError(f"The strategy chose {len(targets)} targets, and max_targets is {limits.cap}.")
         done.append(targets)
-    return History(graph, pd.DataFrame(steps, columns=["targets", "unoriented", "shd"]))
+    notes = list(notes_of(learned))
+    if repaired_after:
+        notes.append(
+            f"No DAG fitted the learned graph after {listing(repaired_after)} experiments, so its repair "
+            "stood for it there."
+        )
+    return History(graph, pd.DataFrame(steps, columns=["targets", "unoriented", "shd"]), tuple(notes))
 
 
 def as_strategy(choice: str | Callable[..., Any]) -> str | Callable[..., Any]:
@@ -124,16 +141,15 @@ def as_learner(choice: Choice) -> Callable[..., Any] | None:
     return None if choice == "oracle" else as_function(choice, {**METHODS, **SAMPLERS})
 
 
-def class_of(learned: Any, targets: Iterable[Any]) -> PDAG:
-    """A posterior stands as the class of its consensus, and a graph that fits no DAG is repaired."""
+def class_of(learned: Any, targets: Iterable[Any]) -> tuple[PDAG, bool]:
+    """The class, and whether it is the repair of a graph that no DAG fits. A posterior's is its consensus."""
     if hasattr(learned, "consensus"):
         learned = learned.consensus()
     elif hasattr(learned, "edge_probabilities"):
         learned = consensus(learned.edge_probabilities(), targets=targets)
-    graph = graph_of(learned)
-    if not isinstance(graph, DAG | PDAG):
-        raise OptionError(f"A learner must give a DAG, a PDAG or a posterior, not a {type(graph).__name__}.")
-    if isinstance(graph, PDAG) and graph.is_extendable:
-        return graph.apply_meek_rules()
-    dag = graph if isinstance(graph, DAG) else graph.to_dag(repair=True)
-    return dag.essential_graph(targets, graph.knowledge)
+    graph = as_graph(learned, "active_learning, from its learner,", CLASS_KINDS)
+    if isinstance(graph, DAG):
+        return graph.essential_graph(targets, graph.knowledge), False
+    if graph.is_extendable:
+        return graph.apply_meek_rules(), False
+    return graph.to_dag(repair=True).essential_graph(targets, graph.knowledge), True

@@ -1,8 +1,8 @@
 """Whole designs: experiments, fixed in advance, that identify every member of a class.
 
-They do so exactly if they cut every line (see `splits`). With one target each, the targets are a vertex
-cover of the lines. With several, each node gets a code, the set of experiments that target it, and the ends
-of a line must differ: a colouring with 2^m colours (Hauser and Bühlmann 2014; Kocaoglu et al. 2017).
+They do so exactly if they cut every undirected edge (see `splits`). With one target each, the targets are a
+vertex cover of those edges. With several, each node gets a code, the set of experiments that target it, and
+an edge's ends must differ: a colouring with 2^m colours (Hauser and Bühlmann 2014; Kocaoglu et al. 2017).
 """
 
 import itertools
@@ -21,9 +21,9 @@ from scipy.optimize import Bounds, LinearConstraint, milp
 from causal.base.checks import require_number, suggests_options
 from causal.base.errors import InputError, listing
 from causal.design.constraints import Constraints
-from causal.design.splits import Buckets
+from causal.design.splits import CLASS_KINDS, ClassBuckets
 from causal.graph.edges import LINE, Edge
-from causal.graph.graphs import DAG, PDAG
+from causal.graph.findings import as_graph, notes_of
 from causal.graph.targets import Targets, as_targets
 
 Codes = list[tuple[int, ...]]  # the experiments that target each node
@@ -38,7 +38,7 @@ class Design:
         experiments: The targets of each.
         cost: The sum over all their targets.
         optimal: Whether it is proven that no design does better. If not, a note says so.
-        unresolved: The lines that may stay undirected, since neither end can be set.
+        unresolved: The edges that may stay undirected, since neither end can be set.
     """
 
     experiments: Targets
@@ -59,7 +59,7 @@ class Design:
 
 @suggests_options
 def design_experiments(
-    graph: DAG | PDAG,
+    graph: Any,
     *,
     max_targets: int | None = 1,
     exclude: str | Iterable[str] = (),
@@ -70,30 +70,42 @@ def design_experiments(
     """A smallest set of experiments that identifies the DAG, whichever member of the class it is.
 
     Args:
-        graph: The class that is known so far, such as `result.graph`.
+        graph: The class that is known so far: a PDAG, a `Result` or a `Bootstrap`.
         max_targets: The most variables that one experiment may set, or None for any number.
         exclude: Variables that can't be set.
         costs: Of setting each variable once, by default 1. With one target each, the design is then the
             cheapest. With several, it is the cheapest of those with the fewest experiments.
-        partial: If no design exists, give one for the other lines instead of an error.
+        partial: If no design exists, give one for the other edges instead of an error.
         seconds: A time limit for proving the design optimal.
     """
-    lines = [edge for edge in Buckets(graph).graph.edges if edge.mark == LINE]
-    limits = Constraints(graph.nodes, exclude, costs, max_targets)
+    notes = list(notes_of(graph))
+    known = ClassBuckets(as_graph(graph, "design_experiments", CLASS_KINDS)).graph
+    limits = Constraints(known.nodes, exclude, costs, max_targets)
     require_number("seconds", seconds, strict=True)
-    stuck = dict.fromkeys(line for line in lines if not limits.costs.keys() & {line.source, line.target})
-    notes = [f"No design identifies every member: neither end can be set of {listing(stuck)}."] * bool(stuck)
-    if stuck and not partial:
-        raise InputError(f"{notes[0]} With partial=True, the design is for the other lines.")
-    experiments: Targets = ()
-    optimal = True
-    if pairs := [(line.source, line.target) for line in lines if line not in stuck]:
-        coding = Coding(nx.Graph(pairs), limits, seconds)
-        codes = coding.one_each() if limits.cap == 1 else coding.several_each(bool(costs))
-        experiments, optimal = coding.experiments(codes), not coding.doubts
-        notes += dict.fromkeys(coding.doubts)
+    to_cut, stuck = nx.Graph(), []
+    for edge in known.edges:
+        if edge.mark != LINE:
+            continue
+        if edge.source in limits.costs or edge.target in limits.costs:
+            to_cut.add_edge(edge.source, edge.target)
+        else:
+            stuck.append(edge)
+    if stuck:
+        obstacle = f"No design identifies every member: neither end can be set of {listing(stuck)}."
+        if not partial:
+            raise InputError(f"{obstacle} With partial=True, the design is for the other edges.")
+        notes.append(obstacle)
+    if not to_cut:
+        return Design(experiments=(), cost=0.0, optimal=True, unresolved=tuple(stuck), notes=tuple(notes))
+    coding = Coding(to_cut, limits, seconds)
+    codes = coding.one_each() if limits.cap == 1 else coding.several_each(priced=bool(costs))
+    experiments = coding.experiments(codes)
     return Design(
-        experiments, limits.cost(itertools.chain(*experiments)), optimal, tuple(stuck), tuple(notes)
+        experiments=experiments,
+        cost=limits.cost(itertools.chain(*experiments)),
+        optimal=not coding.doubts,
+        unresolved=tuple(stuck),
+        notes=(*notes, *coding.doubts),
     )
 
 
@@ -104,7 +116,7 @@ def all_codes(experiments: Iterable[int]) -> Iterator[tuple[int, ...]]:
 
 
 class Coding:
-    """Codes for the ends of the lines, which are numbered alphabetically.
+    """Codes for the ends of the undirected edges, which are numbered alphabetically.
 
     Attributes:
         doubts: What could not be proven of the result.
@@ -116,7 +128,7 @@ class Coding:
         self.settable = np.array([name in limits.costs for name in self.names])
         self.costs = np.array([limits.costs.get(name, 0) for name in self.names])
         self.costs /= self.costs.max()  # the solver's tolerances are absolute
-        # A constraint for each clique, and not each line, makes the relaxation exact on a chordal graph.
+        # A constraint for each clique, and not each edge, makes the relaxation exact on a chordal graph.
         cliques = sorted(map(sorted, nx.find_cliques(self.lines)))
         rows = np.repeat(np.arange(len(cliques)), list(map(len, cliques)))
         self.cliques = sparse.csr_array((np.ones(len(rows)), (rows, np.concatenate(cliques))))
@@ -141,14 +153,22 @@ class Coding:
         """From a lower bound on the number of experiments upwards, try greedy codes and then exact ones."""
         cover, proven = self._cover(np.ones(len(self.names)))
         count = self._lower_bound(cover if proven else np.zeros_like(cover))
-        starts = [cover, self.settable, *([self._cover(self.costs)[0]] if priced else [])]
+        starts = [cover, self.settable]  # the nodes that a greedy coding may target
+        if priced:
+            starts.append(self._cover(self.costs)[0])
         order, needed = self._search_order(), math.inf
         while True:
             found = [codes for allowed in starts if (codes := self._greedy(count, allowed, order))]
-            exact, proven = self._exact(count) if priced or not found else (None, True)
-            if found := [*found, exact] if exact else found:
+            proven = True
+            if priced or not found:
+                exact, proven = self._exact(count)
+                if exact:
+                    found.append(exact)
+            if found:
                 break
-            needed, count = needed if proven else min(needed, count), count + 1
+            if not proven:  # so many experiments might have been enough
+                needed = min(needed, count)
+            count += 1
         if needed < count:
             self.doubts.append(f"The design is only approximately smallest: at least {needed} are needed.")
         elif priced and not proven:
@@ -191,6 +211,7 @@ class Coding:
 
     def _search_order(self) -> list[int]:
         """Maximum cardinality search. In this order, greedy colouring of a chordal graph is optimal."""
+        # Half a visited neighbour puts the nodes that can't be set first among equals: their code is fixed.
         visited, order = np.where(self.settable, 0.0, 0.5), []
         for _ in self.names:
             order.append(node := int(visited.argmax()))

@@ -14,14 +14,17 @@ import pandas as pd
 
 from causal.base.arrays import Array
 from causal.base.checks import require_known, suggests_options
-from causal.base.errors import InputError
+from causal.base.noted import with_notes
 from causal.design.constraints import Constraints
 from causal.design.parent_sets import ParentSets
-from causal.design.splits import Buckets, Sizes, TooManyCases, entropy, members
-from causal.graph.graphs import Graph
+from causal.design.splits import CLASS_KINDS, ClassBuckets, Sizes, TooManyCases, entropy, members
+from causal.graph.findings import as_graph, notes_of
+from causal.graph.graphs import DAG, PDAG
+from causal.posterior.posterior import Posterior
 
 Group = tuple[str, ...]
 MOST_SETS = 1000  # past this, sets of several targets are grown greedily
+DIGITS = 10  # figures that agree so far differ only by rounding, and tie
 
 
 class ClassJudge:
@@ -30,8 +33,8 @@ class ClassJudge:
     criteria: Group = ("entropy", "worst_case")
     columns: Group = ("entropy", "worst_case", "largest", "classes")
 
-    def __init__(self, graph: Any) -> None:
-        self.buckets = buckets = Buckets(graph)
+    def __init__(self, graph: DAG | PDAG) -> None:
+        self.buckets = buckets = ClassBuckets(graph)
         self.useful = {buckets.names[node] for node in buckets.of_node}
         alone = [ParentSets(*edges).sizes() for edges in buckets.edges]
         self.total = math.prod(members(next(iter(sizes.values()))) for sizes in alone)
@@ -61,7 +64,7 @@ class PosteriorJudge:
     criteria: Group = ("entropy", "worst_case", "direction")
     columns: Group = criteria
 
-    def __init__(self, posterior: Any) -> None:
+    def __init__(self, posterior: Posterior) -> None:
         self.index = {node: i for i, node in enumerate(posterior.nodes)}
         drawn = [posterior.arrows(i) for i in range(len(posterior))]
         draw = np.repeat(np.arange(len(drawn)), list(map(len, drawn)))
@@ -96,7 +99,7 @@ def rank_targets(
     """Candidates for the next experiment, the best first.
 
     Args:
-        graph: A class, such as `result.graph`, or a `Posterior`.
+        graph: A class, a `Result`, a `Bootstrap` or a `Posterior`.
         by: "entropy" is the expected information, in nats. "worst_case" is the share of the members, or of
             the posterior, that the least informative outcome leaves. A posterior also has "direction": the
             part of the entropy that is about the direction of edges, and not their presence.
@@ -107,12 +110,13 @@ def rank_targets(
     Returns:
         A row for each set of `targets`, with the figures above and its `cost`. A class also has the members
         left in the `largest` of its `classes`. `.attrs["exhaustive"]` is false if not all sets could be
-        tried.
+        tried. `.attrs["notes"]` are printed below the table.
     """
-    if not isinstance(graph, Graph) and not hasattr(graph, "arrows"):
-        raise InputError(f"This needs a PDAG, such as result.graph, or a Posterior, not {graph!r:.60}.")
+    notes = list(notes_of(graph))
+    if not isinstance(graph, Posterior):
+        graph = as_graph(graph, "rank_targets", CLASS_KINDS)
     limits = Constraints(graph.nodes, exclude, costs, max_targets)
-    kind = ClassJudge if isinstance(graph, Graph) else PosteriorJudge
+    kind = PosteriorJudge if isinstance(graph, Posterior) else ClassJudge
     require_known("criterion", [by], kind.criteria)
     judge = kind(graph)
     figures = functools.cache(judge.figures)
@@ -123,7 +127,8 @@ def rank_targets(
 
     def rank(targets: Group) -> tuple[Any, ...]:
         merit = information(targets) / (limits.cost(targets) if costs else 1)
-        return -float(f"{merit:.10g}"), -round(figures(targets)[0], 10), len(targets), targets
+        entropy = figures(targets)[judge.columns.index("entropy")]
+        return -float(f"{merit:.{DIGITS}g}"), -round(entropy, DIGITS), len(targets), targets
 
     useful = [node for node in limits.costs if node in judge.useful]
     counts = range(2, min(limits.cap, len(useful)) + 1)
@@ -145,20 +150,23 @@ def rank_targets(
         if not len(column) or column.max() < 2**63:  # larger counts stay Python's exact integers
             table[name] = pd.to_numeric(column)
     table.attrs["exhaustive"] = exhaustive
-    return table
+    if not exhaustive:
+        notes.append("Not all sets of several targets could be tried, so a better one may exist.")
+    return with_notes(table, notes)
 
 
 def grow(nodes: list[str], cap: int, information: Callable[[Group], float]) -> Iterator[Group]:
     """The sets that lazy greedy selection tries (Minoux 1978): gains mostly shrink as the set grows."""
     chosen: Group = ()
-    stale = [(-round(information((node,)), 10), node, 0) for node in nodes]
+    stale = [(-round(information((node,)), DIGITS), node, 0) for node in nodes]
     heapq.heapify(stale)
     while stale and len(chosen) < cap:
-        loss, node, size = heapq.heappop(stale)
+        loss, node, size = heapq.heappop(stale)  # minus the node's gain, when the set had that size
         larger = tuple(sorted((*chosen, node)))
         if size < len(chosen):
             yield larger
-            heapq.heappush(stale, (round(information(chosen) - information(larger), 10), node, len(chosen)))
+            loss = round(information(chosen) - information(larger), DIGITS)
+            heapq.heappush(stale, (loss, node, len(chosen)))
         elif loss < 0:
             chosen = larger
         else:

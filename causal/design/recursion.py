@@ -1,17 +1,17 @@
-"""Memoised recursion that may go thousands of calls deep, as it does along a path of lines."""
+"""Memoised recursion that may go thousands of calls deep, as it does along an undirected path."""
 
 from collections.abc import Callable, Generator
 from typing import TypeVar
 
-Problem = TypeVar("Problem")
-Answer = TypeVar("Answer")
+Subproblem = TypeVar("Subproblem")
+Solution = TypeVar("Solution")
 
 
 def solve(
-    steps: Callable[[Problem], Generator[Problem, Answer, Answer]],
-    root: Problem,
-    known: dict[Problem, Answer],
-) -> Answer:
+    steps: Callable[[Subproblem], Generator[Subproblem, Solution, Solution]],
+    root: Subproblem,
+    known: dict[Subproblem, Solution],
+) -> Solution:
     """`steps` yields a subproblem to get its answer. `known` lists each problem after its subproblems."""
     stack = [] if root in known else [(root, steps(root))]
     answer = None

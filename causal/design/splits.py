@@ -1,11 +1,11 @@
 """How experiments split an equivalence class.
 
-Two members stay equivalent if they agree on each cut line: one with just one end among some experiment's
-targets (Hauser and Bühlmann 2012). So the classes come from directing a cut line both ways and running
-Meek's rules, bucket by bucket, until none is left.
+Two members stay equivalent if they agree on each cut edge: one with just one end among some experiment's
+targets (Hauser and Bühlmann 2012). So the classes come from directing a cut edge both ways and running
+Meek's rules, bucket by bucket, until none is left undirected.
 
-Only cut lines are sure to be directed. Any other line is covered in some member (Chickering 1995), and
-reversing it there gives a member that the experiments can't tell from the first.
+Only cut edges are sure to be directed. Any other undirected edge is covered in some member (Chickering 1995),
+and reversing it there gives a member that the experiments can't tell from the first.
 """
 
 import functools
@@ -15,16 +15,19 @@ from collections.abc import Generator, Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
 from causal.base.checks import require_known, suggests_options
-from causal.base.errors import InputError
+from causal.base.errors import InputError, listing
 from causal.design.recursion import solve
 from causal.graph.compiled.members import Members, Pair, Pairs, into_buckets
 from causal.graph.edges import ARROW, LINE, Edge
+from causal.graph.findings import as_graph, notes_of
 from causal.graph.graphs import DAG, PDAG
 from causal.graph.targets import Targets, as_targets
 
 Sizes = Counter[int]  # how many classes have each size
-MOST_WORK, MOST_SIZES = 1_500_000, 1_000_000  # edges in all cases of one bucket; pairs of distinct sizes
-WORK_OF_A_CASE = 100
+CLASS_KINDS: tuple[type[DAG | PDAG], ...] = (DAG, PDAG)
+MOST_WORK = 1_500_000  # edges in all cases of one bucket
+WORK_OF_A_CASE = 100  # its fixed cost, in edges
+MOST_SIZES = 1_000_000  # pairs of distinct sizes in a product
 
 
 class TooManyCases(InputError):
@@ -39,9 +42,9 @@ class Shape(NamedTuple):
     lines: Pairs
 
 
-class Outcome(NamedTuple):
+class BucketSplit(NamedTuple):
     sizes: Sizes
-    undirected: frozenset[Pair]  # the lines that no class directs
+    undirected: frozenset[Pair]  # the edges that no class directs
 
 
 def shape_of(kinds: Mapping[int, int], arrows: Pairs, lines: Pairs) -> tuple[Shape, list[int]]:
@@ -78,18 +81,16 @@ def entropy(sizes: Sizes) -> float:
     return sum(size * n / total * (math.log(total) - math.log(size)) for size, n in sizes.items())
 
 
-class Buckets:
+class ClassBuckets:
     """A class as its buckets, which experiments split independently of each other.
 
     Attributes:
         graph: With Meek's rules applied.
-        edges: The arrows and the lines inside each bucket, as positions in `names`.
-        of_node: The bucket of each node that has a line.
+        edges: The directed and the undirected edges inside each bucket, as positions in `names`.
+        of_node: The bucket of each node that has an undirected edge.
     """
 
     def __init__(self, graph: DAG | PDAG) -> None:
-        if not isinstance(graph, DAG | PDAG):
-            raise InputError(f"This needs a PDAG, such as result.graph, not a {type(graph).__name__}.")
         given = PDAG(graph.edges, graph.nodes, targets=graph.targets, knowledge=graph.knowledge)
         self.graph, self.names = given.apply_meek_rules(), sorted(graph.nodes)
         self.index = {name: i for i, name in enumerate(self.names)}
@@ -99,21 +100,22 @@ class Buckets:
         )
         _, self.edges = into_buckets(arrows, lines)
         self.of_node = {end: i for i, (_, own) in enumerate(self.edges) for line in own for end in line}
-        self._known: dict[Shape, Outcome] = {}
+        self._known: dict[Shape, BucketSplit] = {}
         self._work = 0
 
-    def outcome(self, bucket: int, kinds: Counter[int]) -> Outcome:
+    def outcome(self, bucket: int, kinds: Counter[int]) -> BucketSplit:
         shape, nodes = shape_of(kinds, *self.edges[bucket])
         self._work = 0
         sizes, undirected = solve(self._branch, shape, self._known)
-        return Outcome(sizes, frozenset(renamed(undirected, nodes)))
+        return BucketSplit(sizes, frozenset(renamed(undirected, nodes)))
 
-    def _branch(self, shape: Shape) -> Generator[Shape, Outcome, Outcome]:
+    def _branch(self, shape: Shape) -> Generator[Shape, BucketSplit, BucketSplit]:
         kinds, arrows, lines = shape
         cut = [(a, b) for a, b in lines if kinds[a] != kinds[b]]
-        if len(cut) in (0, len(lines)):
-            count = Members(arrows, lines).whole.count
-            return Outcome(Counter({1: count} if cut else {count: 1}), frozenset(() if cut else lines))
+        if not cut:  # all members stay in one class
+            return BucketSplit(Counter({Members(arrows, lines).whole.count: 1}), frozenset(lines))
+        if len(cut) == len(lines):  # each member is a class of its own
+            return BucketSplit(Counter({1: Members(arrows, lines).whole.count}), frozenset())
         self._work += WORK_OF_A_CASE + len(arrows) + len(lines)
         if self._work > MOST_WORK:
             raise TooManyCases(
@@ -127,9 +129,11 @@ class Buckets:
             for edges in into_buckets([*arrows, arrow], others)[1]:
                 smaller, nodes = shape_of(dict(enumerate(kinds)), *edges)
                 outcome = yield smaller
-                own, left = product(own, outcome.sizes), left | renamed(outcome.undirected, nodes)
-            sizes, undirected = sizes + own, undirected & left
-        return Outcome(sizes, frozenset(undirected))
+                own = product(own, outcome.sizes)
+                left |= renamed(outcome.undirected, nodes)
+            sizes += own
+            undirected &= left
+        return BucketSplit(sizes, frozenset(undirected))
 
 
 class Split:
@@ -137,22 +141,25 @@ class Split:
 
     Attributes:
         targets: A set for each experiment.
-        sure: The lines that get a direction, whichever member is true.
+        sure: The undirected edges that get a direction, whichever member is true.
+        notes: Those of the result whose class this is.
     """
 
-    def __init__(self, buckets: Buckets, targets: Targets) -> None:
-        self._buckets, self.targets = buckets, targets
+    def __init__(self, buckets: ClassBuckets, targets: Targets, notes: tuple[str, ...] = ()) -> None:
+        self._buckets, self.targets, self.notes = buckets, targets, notes
         self._kinds: Counter[int] = Counter()
         for experiment, group in enumerate(targets):
             self._kinds.update({buckets.index[node]: 1 << experiment for node in group})
         self.sure = tuple(filter(self._is_cut, buckets.graph.edges))
 
     def __repr__(self) -> str:
-        return f"<Split by {[list(group) for group in self.targets]}: {len(self.sure):,} lines cut>"
+        experiments = listing("+".join(group) for group in self.targets) or "no experiment"
+        summary = f"<Split by {experiments}: sure to direct {listing(self.sure) or 'no edge'}>"
+        return "\n".join([summary, *(f"# {note}" for note in self.notes)])
 
     @functools.cached_property
     def possible(self) -> tuple[Edge, ...]:
-        """The other lines that get a direction if certain members are true."""
+        """The other undirected edges that get a direction if certain members are true."""
         names, edges = self._buckets.names, self._buckets.graph.edges
         never = {(names[a], LINE, names[b]) for outcome in self._outcomes for a, b in outcome.undirected}
         return tuple(e for e in edges if e.mark == LINE and e not in never and not self._is_cut(e))
@@ -192,7 +199,7 @@ class Split:
                 stack += [(*others, Edge(b, ARROW, a)), (*others, Edge(a, ARROW, b))]
 
     @functools.cached_property
-    def _outcomes(self) -> list[Outcome]:
+    def _outcomes(self) -> list[BucketSplit]:
         return [self._buckets.outcome(i, self._kinds) for i in range(len(self._buckets.edges))]
 
     def _is_cut(self, edge: Edge) -> bool:
@@ -201,13 +208,13 @@ class Split:
 
 
 @suggests_options
-def split_class(graph: DAG | PDAG, targets: Iterable[Any]) -> Split:
-    """What experiments would reveal: the lines that they direct, and the classes that they leave.
+def split_class(graph: Any, targets: Iterable[Any]) -> Split:
+    """What experiments would reveal: the edges that they direct, and the classes that they leave.
 
     Args:
-        graph: The class that is known so far, such as `result.graph`.
+        graph: The class that is known so far: a PDAG, a `Result` or a `Bootstrap`.
         targets: A set of targets for each experiment, as in [["a"], ["b", "c"]].
     """
-    buckets, family = Buckets(graph), as_targets(targets)
-    require_known("target", (node for group in family for node in group), graph.nodes, InputError)
-    return Split(buckets, family)
+    buckets, family = ClassBuckets(as_graph(graph, "split_class", CLASS_KINDS)), as_targets(targets)
+    require_known("target", (node for group in family for node in group), buckets.graph.nodes, InputError)
+    return Split(buckets, family, notes_of(graph))

@@ -6,23 +6,27 @@ non-causal path. Given the first two, the third holds in all members or in none,
 
 import functools
 from collections.abc import Collection, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from causal.base.checks import require_known, suggests_options
 from causal.base.errors import InputError, OptionError, listing
-from causal.effects.structure import Path, Structure
-from causal.graph.graphs import DAG, Names
+from causal.effects.structure import KINDS, Path, Structure
+from causal.graph.edges import ARROW
+from causal.graph.findings import as_graph, notes_of
+from causal.graph.graphs import DAG, PDAG, Names
 from causal.graph.paths import Links, bayes_ball, reachable
 
 
 @dataclass(frozen=True)
-class Verdict:
-    """True if the set is valid. If not, `reason` says why, and `path` has the nodes of the path at fault."""
+class AdjustmentCheck:
+    """True if the set is valid. If not, `reason` says why, and `path` has the nodes of the path at fault.
+    `notes` are those of the result whose graph was asked."""
 
     valid: bool
     reason: str = ""
     path: Path = ()
+    notes: tuple[str, ...] = ()
 
     def __bool__(self) -> bool:
         return self.valid
@@ -67,18 +71,32 @@ class Adjustment:
         self.forbidden = structure.possible_descendants({path[1] for path in self.paths})
         self.parents, self.children = without_arrows(structure.dag, {path[:2] for path in self.paths})
 
-    def check(self, given: Collection[str]) -> Verdict:
+    def check(self, given: Collection[str]) -> AdjustmentCheck:
         spelt = self.structure.spelt
         if self.unsure:
             reason = f"The first edge of {spelt(self.unsure)} may point back, or have a hidden common cause."
-            return Verdict(False, reason, self.unsure)
-        for node in sorted(self.forbidden.intersection(given)):
+            return AdjustmentCheck(False, reason, self.unsure)
+        if forbidden := self.forbidden.intersection(given):
+            node = min(forbidden)
             path = next(path for path in self.paths if node in self.structure.routes(path[1]))
-            return Verdict(False, f"{node} may lie on, or descend from, the causal path {spelt(path)}.", path)
+            return AdjustmentCheck(
+                False, f"{node} may lie on, or descend from, the causal path {spelt(path)}.", path
+            )
         if route := bayes_ball(self.parents, self.children, self.causes, self.outcomes, given):
             path = tuple(node for node in route if node in self.structure.marks)
-            return Verdict(False, f"The non-causal path {spelt(path)} is open.", path)
-        return Verdict(True)
+            return AdjustmentCheck(False, f"The non-causal path {spelt(path)} is open.", path)
+        return AdjustmentCheck(True)
+
+    def check_back_door(self, given: Collection[str]) -> AdjustmentCheck:
+        """Pearl's criterion, which also rules out the harmless descendants of the cause."""
+        if len(self.causes) > 1:
+            raise OptionError("The back-door criterion takes one cause. The generalised one takes several.")
+        routes = self.structure.routes(self.causes[0])
+        if descendants := routes.keys() & given:
+            path = routes[min(descendants)]
+            reason = f"{path[-1]} may be a descendant: {self.structure.spelt(path)}."
+            return AdjustmentCheck(False, reason, path)
+        return self.check(given)
 
     @functools.cached_property
     def causal_parents(self) -> set[str]:
@@ -158,27 +176,22 @@ class Moral:
 @suggests_options
 def check_adjustment(
     graph: Any, cause: Names, outcome: Names, given: Names = (), *, criterion: str = "generalised"
-) -> Verdict:
+) -> AdjustmentCheck:
     """Whether adjusting for these variables gives the total effect, in every DAG that the graph stands for.
 
     Args:
-        graph: A DAG, a PDAG or a PAG.
+        graph: A DAG, a PDAG, a PAG, a `Result` or a `Bootstrap`.
         criterion: "generalised" accepts exactly the valid sets. Pearl's "backdoor", for one cause, also
             rules out all its descendants.
     """
     require_known("criterion", [criterion], ("generalised", "backdoor"))
-    question = Adjustment(structure := Structure(graph), cause, outcome)
-    if shared := sorted(question.ends & (chosen := set(graph._known(given)))):
+    structure = Structure(as_graph(graph, "check_adjustment", KINDS))
+    question = Adjustment(structure, cause, outcome)
+    chosen = set(structure.graph._known(given))
+    if shared := sorted(question.ends & chosen):
         raise InputError(f"An adjustment set can't hold a cause or an outcome, such as {listing(shared)}.")
-    if criterion == "backdoor":
-        if len(question.causes) > 1:
-            raise OptionError("The back-door criterion takes one cause. The generalised one takes several.")
-        routes = structure.routes(question.causes[0])
-        for node in sorted(chosen & routes.keys()):
-            return Verdict(
-                False, f"{node} may be a descendant: {structure.spelt(routes[node])}.", routes[node]
-            )
-    return question.check(chosen)
+    check = question.check_back_door(chosen) if criterion == "backdoor" else question.check(chosen)
+    return replace(check, notes=notes_of(graph))
 
 
 @suggests_options
@@ -188,13 +201,13 @@ def adjustment_set(
     """A valid set to adjust for. If there is none, it raises `NotIdentified` with a path that stays open.
 
     Args:
-        graph: A DAG, a PDAG or a PAG.
+        graph: A DAG, a PDAG, a PAG, a `Result` or a `Bootstrap`.
         kind: "optimal" gives the most precise estimate; in a PAG or with hidden nodes, where no set need be
             best, it is a good one. From a "minimal" one no node can go. "canonical" has all usable ancestors.
         hidden: Nodes that can't be adjusted for.
     """
     require_known("kind of adjustment set", [kind], ("optimal", "minimal", "canonical"))
-    question = Adjustment(Structure(graph), cause, outcome, hidden)
+    question = Adjustment(Structure(as_graph(graph, "adjustment_set", KINDS)), cause, outcome, hidden)
     if kind == "canonical":
         return set(question.canonical)
     return set(question.optimal() if kind == "optimal" else next(question.minimal()))
@@ -205,22 +218,27 @@ def minimal_adjustment_sets(
     graph: Any, cause: Names, outcome: Names, *, hidden: Names = ()
 ) -> Iterator[set[str]]:
     """All valid sets from which no node can go, one at a time. There may be none, or exponentially many."""
-    question = Adjustment(Structure(graph), cause, outcome, hidden)
+    structure = Structure(as_graph(graph, "minimal_adjustment_sets", KINDS))
+    question = Adjustment(structure, cause, outcome, hidden)
     return map(set, question.minimal() if question.check(question.usable) else ())
 
 
 @suggests_options
-def front_door_set(dag: DAG, cause: str, outcome: str, *, hidden: Names = ()) -> set[str]:
+def front_door_set(dag: Any, cause: str, outcome: str, *, hidden: Names = ()) -> set[str]:
     """A set of mediators that meets Pearl's front-door criterion. If none does, it raises `NotIdentified`.
 
     Dropping the nodes that break a back-door condition, until none does, leaves the largest set that meets
     both (Jeong, Tian and Bareinboim 2022).
+
+    Args:
+        dag: A DAG with its hidden nodes, or a class, `Result` or `Bootstrap` with every edge directed.
     """
-    if not isinstance(dag, DAG):
-        raise InputError(
-            f"The front-door criterion needs a DAG with its hidden nodes, not a {type(dag).__name__}."
-        )
-    question = Adjustment(structure := Structure(dag), str(cause), str(outcome), hidden)
+    graph = as_graph(dag, "front_door_set", (DAG, PDAG))
+    if undirected := [edge for edge in graph.edges if edge.mark != ARROW]:
+        raise InputError(f"The front-door criterion needs a DAG. Direct these edges: {listing(undirected)}.")
+    dag = graph.to_dag() if isinstance(graph, PDAG) else graph
+    structure = Structure(dag)
+    question = Adjustment(structure, str(cause), str(outcome), hidden)
 
     def back_doors(nodes: Collection[str]) -> tuple[Links, Links]:
         return without_arrows(dag, [(node, child) for node in nodes for child in dag.children(node)])

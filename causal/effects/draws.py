@@ -1,7 +1,9 @@
 """Draws from the posterior of effects: for each DAG, one draw of its parameters."""
 
 import functools
+import math
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -11,14 +13,53 @@ from causal.base.checks import require_known
 from causal.base.errors import InputError
 from causal.base.memory import require_memory
 from causal.data.table import Data
-from causal.effects.estimators import NoEvidence, Query, adjusted
+from causal.effects.estimators import NOTICEABLE, NoEvidence, adjusted, caveats
+from causal.effects.query import Query, complete_rows
 from causal.posterior.posterior import Posterior
 
 MOST_CELLS = 10**7  # of draws by nodes by causes, at a time
+JITTER = 1e-12  # on the diagonal of a correlation matrix, so that it can be factored
+
+
+class DrawSummary(NamedTuple):
+    """Of one effect's draws. The figures are NaN if a noticeable share of the draws have no value."""
+
+    mean: float
+    low: float
+    high: float
+    lacking: int  # the draws without a value
+    draws: int
+
+    @property
+    def notes(self) -> list[str]:
+        if math.isnan(self.mean):
+            return [f"In {self.lacking / self.draws:.0%} of the DAGs, too few rows bear on the effect."]
+        if self.lacking:
+            return [f"Left out {self.lacking:,} DAGs in which too few rows bear on the effect."]
+        return []
+
+
+def summarise(values: Array, level: float) -> list[DrawSummary]:
+    """From [effect, draw], with NaN for a draw without a value."""
+    tails, draws = [(1 - level) / 2, (1 + level) / 2], values.shape[1]
+    lacking = np.isnan(values).sum(axis=1)
+    figures = np.column_stack([values.mean(axis=1), *np.quantile(values, tails, axis=1)])
+    for effect in np.flatnonzero((lacking > 0) & (lacking <= NOTICEABLE * draws)):
+        figures[effect] = np.nanmean(values[effect]), *np.nanquantile(values[effect], tails)
+    return [
+        DrawSummary(mean, low, high, count, draws)
+        for (mean, low, high), count in zip(figures.tolist(), lacking.tolist(), strict=True)
+    ]
 
 
 class EffectDraws:
-    """All DAGs at once, as one block-diagonal matrix. Nodes are numbered as in `data.variables`."""
+    """All DAGs at once, as one block-diagonal matrix. Nodes are numbered as in `data.variables`.
+
+    Attributes:
+        arrows: A row for each node in each draw, which lists its parents.
+        is_linear: Whether all columns are continuous, so that coefficients multiply along paths.
+        notes: On all the effects.
+    """
 
     def __init__(self, data: Data, posterior: Posterior, draws: int | None, rng: np.random.Generator) -> None:
         if set(data.columns) != set(posterior.nodes):
@@ -26,101 +67,164 @@ class EffectDraws:
         self.data, self.rng, self.size = data, rng, len(data.variables)
         self.index = {name: i for i, name in enumerate(data.variables)}
         self.count = min(len(posterior), draws or len(posterior))
-        drawn = [posterior.arrows(i) for i in np.sort(rng.choice(len(posterior), self.count, replace=False))]
-        require_memory(
-            100 * (sum(map(len, drawn)) + self.count * self.size), "So many DAGs", "Ask for fewer draws."
-        )
+        self.arrows = self._stacked(posterior, np.sort(rng.choice(len(posterior), self.count, replace=False)))
+        self.columns = data.cells(data.variables)
+        self.is_incomplete = np.array([not column.is_complete for column in self.columns])
+        self.is_linear = data.kind == "continuous"
+        self.notes = []
+        if self.is_linear and self.is_incomplete.any():
+            self.notes.append("Each variable is regressed on its parents in the rows that have them all.")
+
+    def _stacked(self, posterior: Posterior, chosen: Array) -> sparse.csr_array:
+        drawn = [posterior.arrows(draw) for draw in chosen]
+        edges, nodes = [len(arrows) for arrows in drawn], self.count * self.size
+        require_memory(100 * (sum(edges) + nodes), "So many DAGs", "Ask for fewer draws.")
         joined = np.concatenate(drawn)
-        require_known(
-            "varying column", [posterior.nodes[i] for i in np.unique(joined)], data.variables, InputError
-        )
-        ends = np.array([self.index.get(node, -1) for node in posterior.nodes])[joined]
-        ends += self.size * np.repeat(np.arange(self.count), list(map(len, drawn)))[:, None]
-        # A row for each family, which lists its parents.
-        self.arrows = sparse.csr_array((np.ones(len(ends)), ends.T[::-1]), (self.count * self.size,) * 2)
-        self.arrows.sort_indices()
+        linked = [posterior.nodes[node] for node in np.unique(joined)]
+        require_known("varying column", linked, self.index, InputError)
+        renumbered = np.array([self.index.get(node, -1) for node in posterior.nodes])
+        offsets = self.size * np.repeat(np.arange(self.count), edges)
+        parents, children = renumbered[joined].T + offsets
+        arrows = sparse.csr_array((np.ones(len(joined)), (children, parents)), (nodes, nodes))
+        arrows.sort_indices()
+        return arrows
 
     @property
     def causes_at_a_time(self) -> int:
         return max(MOST_CELLS // (self.count * self.size), 1)
 
-    def path_sums(self, weights: sparse.csr_array, causes: Sequence[int]) -> Array:
+    def totals(self, causes: Sequence[str]) -> Array:
+        """[draw, outcome, cause]: the linear effect per unit, or else the number of directed paths."""
+        weights = self.weights if self.is_linear else self.arrows
+        return self._path_sums(weights, [self.index[cause] for cause in causes])
+
+    def values(self, query: Query, totals: Array) -> tuple[Array, list[str]]:
+        """An effect in each draw, from that pair's `totals`, and the notes on it."""
+        if self.is_linear:
+            return totals * query.change, []
+        return self._by_adjustment(query, totals > 0)
+
+    def _path_sums(self, weights: sparse.csr_array, causes: Sequence[int]) -> Array:
         """[draw, outcome, cause]: over all directed paths, the sum of the products of their weights."""
-        front = sparse.csr_array(
-            sparse.kron(np.ones((self.count, 1)), sparse.eye_array(self.size, format="csc")[:, causes])
-        )
+        starts = sparse.eye_array(self.size, format="csc")[:, causes]
+        front = sparse.csr_array(sparse.kron(np.ones((self.count, 1)), starts))
         total = front.toarray()
         while (front := weights @ front).nnz:
-            total[np.repeat(np.arange(len(total)), np.diff(front.indptr)), front.indices] += front.data
+            rows = np.repeat(np.arange(len(total)), np.diff(front.indptr))
+            total[rows, front.indices] += front.data
         return total.reshape(self.count, self.size, -1)
 
-    def parents(self, child: int) -> list[tuple[Array, Array]]:
+    def _families(self, child: int) -> list[tuple[Array, Array]]:
         """For each number of parents: the draws in which a node has so many, and those arrows' places."""
         starts = self.arrows.indptr[child : -1 : self.size]
         counts = self.arrows.indptr[child + 1 :: self.size] - starts
         groups = ((np.flatnonzero(counts == count), count) for count in np.unique(counts))
         return [(draws, starts[draws, None] + np.arange(count)) for draws, count in groups]
 
+    def _parents_at(self, places: Array) -> Array:
+        return self.arrows.indices[places] % self.size
+
     @functools.cached_property
     def weights(self) -> sparse.csr_array:
-        """Each family's coefficients from their posterior under the reference prior, on the rows in which the
-        child has its own mechanism. They are NaN where those rows are too few."""
-        data, weights = self.data, self.arrows.copy()
-        values, scales = np.stack(data.values(data.variables)), data.moments.scales
-        whole = data.moments.total()
-        for child, targeted in enumerate(data.targeted):
-            kept = ~targeted[data.conditions.of_row]
-            rows, groups = int(kept.sum()), self.parents(child)
-            # Only the columns that are ever in this family are needed.
-            used = np.unique(
-                np.concatenate([[child], *(weights.indices[g].ravel() % self.size for _, g in groups)])
-            )
-            scatter = whole[np.ix_(used, used)]
-            if 1 < rows < data.rows:
-                scatter = np.atleast_2d(np.cov(values[np.ix_(used, kept)] / scales[used, None])) * (rows - 1)
-            for _, places in groups:
-                parents, count = weights.indices[places] % self.size, places.shape[1]
-                if rows <= count + 1:
-                    weights.data[places] = np.nan
-                elif count:
+        """Each family's coefficients from their posterior under the reference prior, on the rows that have
+        the family and in which the child has its own mechanism. They are NaN where those rows are too few."""
+        weights = self.arrows.copy()
+        scales = np.array([column.observed.std(ddof=1) for column in self.columns])
+        for child in range(self.size):
+            for incomplete, groups in self._by_incomplete_parents(child).items():
+                needed = [self.columns[node] for node in (child, *incomplete)]
+                kept = complete_rows(needed) & ~self.data.targeted[child][self.data.conditions.of_row]
+                rows = int(kept.sum())
+                used = np.unique(np.concatenate([[child], *(self._parents_at(g).ravel() for g in groups)]))
+                scatter = self._scatter(used, kept, scales)
+                for places in groups:
+                    parents = self._parents_at(places)
+                    if rows <= parents.shape[1] + 1:
+                        weights.data[places] = np.nan
+                        continue
                     family = np.searchsorted(used, np.column_stack([parents, np.full(len(parents), child)]))
                     drawn = self._coefficients(scatter[family[:, :, None], family[:, None]], rows)
                     weights.data[places] = drawn * scales[child] / scales[parents]
         return weights
 
+    def _by_incomplete_parents(self, child: int) -> dict[tuple[int, ...], list[Array]]:
+        """The places of a node's arrows, by those of its parents that have missing values. Families that
+        agree in these have the same rows. Each array is [draw, parent], for one number of parents."""
+        groups: dict[tuple[int, ...], list[Array]] = {}
+        for _, places in self._families(child):
+            parents = self._parents_at(places)
+            if not parents.size:
+                continue
+            if not self.is_incomplete[parents].any():
+                groups.setdefault((), []).append(places)
+                continue
+            patterns = np.where(self.is_incomplete[parents], parents, -1)
+            for pattern in np.unique(patterns, axis=0):
+                alike = (patterns == pattern).all(axis=1)
+                groups.setdefault(tuple(pattern[pattern >= 0].tolist()), []).append(places[alike])
+        return groups
+
+    def _scatter(self, used: Array, kept: Array, scales: Array) -> Array:
+        """Of these columns in these rows, each in units of its scale."""
+        if kept.all() and not self.is_incomplete.any():
+            return self._whole_scatter[np.ix_(used, used)]
+        values = np.array([self.columns[node].values[kept] / scales[node] for node in used])
+        values -= values.sum(axis=1, keepdims=True) / max(kept.sum(), 1)
+        return values @ values.T
+
+    @functools.cached_property
+    def _whole_scatter(self) -> Array:
+        return self.data.moments.total()
+
     def _coefficients(self, scatters: Array, rows: int) -> Array:
-        """The last variable is the child. Its row of the Cholesky factor holds the whitened regression."""
+        """The last variable is the child. Its row of the Cholesky factor holds the whitened regression.
+
+        This is no call of `solve_normal_equations`, since a draw needs the factor and not just the fit.
+        """
         count = scatters.shape[1] - 1
-        factors = np.linalg.cholesky(scatters + 1e-12 * rows * np.eye(count + 1))
+        factors = np.linalg.cholesky(scatters + JITTER * rows * np.eye(count + 1))
         spread = factors[:, -1, -1] / np.sqrt(self.rng.chisquare(rows - 1 - count, len(factors)))
         noisy = factors[:, -1, :-1] + spread[:, None] * self.rng.standard_normal((len(factors), count))
         return np.linalg.solve(factors[:, :-1, :-1].swapaxes(1, 2), noisy[..., None])[..., 0]
 
     @functools.cached_property
-    def disturbed(self) -> Array:
-        """[draw, outcome, target]: whether each targeted variable is the outcome or an ancestor of it."""
-        return self.path_sums(self.arrows, np.flatnonzero(self.data.targeted.any(axis=1)).tolist()) > 0
+    def _targets(self) -> Array:
+        return np.flatnonzero(self.data.targeted.any(axis=1))
 
-    def by_adjustment(self, query: Query, has_path: Array) -> Array:
+    @functools.cached_property
+    def _disturbed(self) -> Array:
+        """[draw, outcome, target]: whether each targeted variable is the outcome or an ancestor of it."""
+        return self._path_sums(self.arrows, self._targets.tolist()) > 0
+
+    def _spoilt_conditions(self, query: Query) -> Array:
+        """[draw, condition]: whether a target other than the cause reaches the outcome."""
+        if not len(self._targets):
+            return np.zeros((self.count, len(self.data.sizes)), np.bool_)
+        reaching = self._disturbed[:, self.index[query.outcome]] & (self._targets != self.index[query.cause])
+        return reaching @ self.data.targeted[self._targets]
+
+    def _by_adjustment(self, query: Query, has_path: Array) -> tuple[Array, list[str]]:
         """For tables with categories: adjust for the cause's parents in each DAG with a path to the outcome,
         and draw from the estimate's large-sample posterior."""
-        data, cause, values = self.data, self.index[query.cause], np.zeros(self.count)
-        spoilt = np.zeros((self.count, len(data.sizes)), np.bool_)
-        if len(targets := np.flatnonzero(data.targeted.any(axis=1))):
-            spoilt = (self.disturbed[:, self.index[query.outcome]] & (targets != cause)) @ data.targeted[
-                targets
-            ]
-        for draws, places in self.parents(cause):
-            cases: dict[tuple[int, ...], list[int]] = {}
-            described = np.hstack([self.arrows.indices[places] % self.size, spoilt[draws]])[has_path[draws]]
-            for draw, case in zip(draws[has_path[draws]].tolist(), described.tolist(), strict=True):
-                cases.setdefault(tuple(case), []).append(draw)
-            for case, own in cases.items():
-                given = [data.variables[parent] for parent in case[: places.shape[1]]]
-                rows = ~spoilt[own[0]][data.conditions.of_row]
-                try:
-                    estimate = adjusted(query, given, rows, rows)
-                    values[own] = self.rng.normal(estimate.value, estimate.error, len(own))
-                except NoEvidence:
-                    values[own] = np.nan
-        return values.clip(-1, 1) if query.is_chance and query.contrast is not None else values
+        spoilt = self._spoilt_conditions(query)
+        cases: dict[tuple[tuple[int, ...], bytes], list[int]] = {}  # the draws that share an estimate
+        for draws, places in self._families(self.index[query.cause]):
+            linked = has_path[draws]
+            for draw, own in zip(
+                draws[linked].tolist(), self._parents_at(places[linked]).tolist(), strict=True
+            ):
+                cases.setdefault((tuple(own), spoilt[draw].tobytes()), []).append(draw)
+        values, guessed, incomplete = np.zeros(self.count), 0.0, 0
+        for (parents, _), alike in cases.items():
+            rows = ~spoilt[alike[0]][self.data.conditions.of_row]
+            try:
+                estimate = adjusted(query, [self.data.variables[node] for node in parents], rows, rows)
+            except NoEvidence:
+                values[alike] = np.nan
+                continue
+            values[alike] = self.rng.normal(estimate.value, estimate.error, len(alike))
+            guessed += estimate.guessed * len(alike) / has_path.sum()
+            incomplete = max(incomplete, estimate.incomplete)
+        if query.is_probability and query.contrast is not None:
+            values = values.clip(-1, 1)
+        return values, caveats(guessed, incomplete)

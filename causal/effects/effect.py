@@ -1,6 +1,6 @@
 """`effect`: how much a cause changes an outcome, with the uncertainty about the graph carried through."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -11,18 +11,19 @@ from causal.base.errors import InputError, listing
 from causal.base.seeds import generator
 from causal.data.table import Data, as_data
 from causal.effects.adjustment import NotIdentified
-from causal.effects.draws import EffectDraws
-from causal.effects.estimators import NoEvidence, Query
-from causal.effects.identification import Answer, answers
-from causal.effects.structure import Structure
+from causal.effects.draws import EffectDraws, summarise
+from causal.effects.estimators import NoEvidence, caveats
+from causal.effects.identification import Identified, answers
+from causal.effects.query import Query
+from causal.effects.structure import KINDS, AnyGraph, Structure
+from causal.graph.findings import as_graph, notes_of
 from causal.graph.graphs import Graph, Names
 from causal.posterior.posterior import Posterior
 
 Interval = tuple[float, float]
-NOTICEABLE = 0.01  # a share of the population or of the draws
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Effect:
     """
     Attributes:
@@ -33,16 +34,17 @@ class Effect:
         interval: Its confidence interval, or the central credible one.
         intervals: For a graph, the interval of each value.
         given: For a graph, the variables behind each value: those adjusted for, or front-door mediators.
-        means: Where a contrast has one value: the outcome's mean, or the state's chance, in each arm.
+        means: Where a contrast has one value: the outcome's mean, or the state's probability, in each arm.
         probability_zero: For a posterior, the share of its DAGs with no path from the cause to the outcome.
         path: If the effect is not identified, the nodes of a path that stays open.
+        notes: Those of the table, of what found the graph, and of the estimate.
     """
 
     subject: str
-    values: Array = field(repr=False)
+    values: Array
     estimate: float | None = None
     interval: Interval | None = None
-    intervals: tuple[Interval, ...] = field(default=(), repr=False)
+    intervals: tuple[Interval, ...] = ()
     given: tuple[tuple[str, ...], ...] = ()
     means: Interval | None = None
     probability_zero: float | None = None
@@ -55,7 +57,7 @@ class Effect:
         """Whether there is one estimate."""
         return self.estimate is not None
 
-    def __str__(self) -> str:
+    def __repr__(self) -> str:
         def shown(value: float, interval: Interval) -> str:
             return f"{value:.4g} ({100 * self.level:g}% interval {interval[0]:.4g} to {interval[1]:.4g})"
 
@@ -97,7 +99,9 @@ def effect(
 
     Args:
         data: A `Data` or a DataFrame. An experiment's rows count wherever it left the effect alone.
-        graph: A DAG, a PDAG, a PAG or a `Posterior`. Nodes that are not columns are hidden.
+            A row counts if it has the columns that the estimate uses, whatever else it lacks.
+        graph: A DAG, a PDAG, a PAG, a `Result`, a `Bootstrap` or a `Posterior`. Nodes that are not columns
+            are hidden. A graph that no DAG fits is refused.
         contrast: The cause's (treated, control) values. With two states, by default the second and the first.
         state: Of a categorical outcome, whose probability is what changes. With two, by default the second.
         adjust: A set of your own to adjust for, which must be valid. By default, the optimal one.
@@ -105,45 +109,35 @@ def effect(
         draws: The most DAGs of a posterior to use. By default, all.
         seed: For a posterior's parameters, and for the interval of a front-door estimate.
     """
-    data, graph = prepare(data, graph, level, draws)
+    data, graph, notes = prepare(data, graph, "effect", level, draws)
     cause, outcome, rng = str(cause), str(outcome), generator(seed)
-    require_varying(data, graph, [cause, outcome, *as_names(() if adjust is None else adjust)])
+    given = None if adjust is None else as_names(adjust)
+    require_varying(data, graph, [cause, outcome, *(given or ())])
     query = Query(data, cause, outcome, contrast, state)
-    if isinstance(graph, Graph):
-        return of_graph(
-            query, structure_of(data, graph), None if adjust is None else as_names(adjust), level, rng
-        )
-    if adjust is not None:
+    if not isinstance(graph, Posterior):
+        found = of_graph(query, structure_of(data, graph), given, level, rng)
+    elif given is None:
+        found = of_posterior(query, EffectDraws(data, graph, draws, rng), level)
+    else:
         raise InputError("Each DAG of a posterior has its own adjustment set, so it takes no `adjust`.")
-    drawn = EffectDraws(data, graph, draws, rng)
-    linear = data.kind == "continuous"
-    sums = drawn.path_sums(drawn.weights if linear else drawn.arrows, [drawn.index[cause]])
-    values = sums[:, drawn.index[outcome], 0]
-    zero = float(np.mean(values == 0))
-    if not linear:
-        values = drawn.by_adjustment(query, values > 0)
-    elif query.contrast is not None:
-        values = values * (query.contrast[0] - query.contrast[1])
-    notes = [*data.notes, *([] if graph.converged else ["The posterior's chains have not converged."])]
-    if (lacking := np.isnan(values)).mean() > NOTICEABLE:
-        raise NoEvidence(f"In {lacking.mean():.0%} of the DAGs, too few rows bear on the effect of {query}.")
-    if lacking.any():
-        notes.append(f"Left out {lacking.sum():,} DAGs in which too few rows bear on the effect.")
-    values = values[~lacking]
-    low, high = np.quantile(values, [(1 - level) / 2, (1 + level) / 2]).tolist()
-    summary = float(values.mean()), (low, high)
-    return Effect(str(query), values, *summary, probability_zero=zero, level=level, notes=tuple(notes))
+    return replace(found, notes=(*notes, *found.notes))
 
 
-def prepare(data: Any, graph: Any, level: float, draws: int | None) -> tuple[Data, Graph | Posterior]:
+def prepare(
+    data: Any, found: Any, caller: str, level: float, draws: int | None
+) -> tuple[Data, AnyGraph | Posterior, list[str]]:
+    """The table, the graph or posterior, and the notes that hold for every effect from them."""
     require_number("level", level, 0, 1, strict=True)
     if draws is not None:
         require_count("draws", draws, 1)
-    data, graph = as_data(data), getattr(graph, "graph", graph)
-    if not isinstance(graph, Graph | Posterior):
-        raise InputError(f"This needs a graph or a Posterior after the data, not a {type(graph).__name__}.")
-    _ = data.values(()), data.targeted  # each raises for a table that can't serve
-    return data, graph
+    graph = found if isinstance(found, Posterior) else as_graph(found, caller, KINDS)
+    data = as_data(data)
+    data.require_rows_at_hand()
+    _ = data.targeted  # which raises if the targets are unknown
+    notes = list(dict.fromkeys([*data.notes, *notes_of(found)]))
+    if hidden := [node for node in graph.nodes if node not in data.columns]:
+        notes.append(f"These nodes are not columns, so they count as hidden: {listing(hidden)}.")
+    return data, graph, notes
 
 
 def require_varying(data: Data, graph: Graph | Posterior, names: list[str]) -> None:
@@ -155,43 +149,63 @@ def require_varying(data: Data, graph: Graph | Posterior, names: list[str]) -> N
         raise InputError("The cause, the outcome and the variables to adjust for must all differ.")
 
 
-def structure_of(data: Data, graph: Graph) -> Structure:
+def structure_of(data: Data, graph: AnyGraph) -> Structure:
     """A target must be a node, or nothing would say what its experiment changed."""
-    require_known(
-        "node for the data's target",
-        {name for names in data.conditions.targets for name in names},
-        graph.nodes,
-        InputError,
-    )
+    targets = sorted({name for names in data.conditions.targets for name in names})
+    require_known("node for the data's target", targets, graph.nodes, InputError)
     return Structure(graph)
 
 
 def of_graph(
-    query: Query, structure: Structure, adjust: Any, level: float, rng: np.random.Generator
+    query: Query, structure: Structure, given: tuple[str, ...] | None, level: float, rng: np.random.Generator
 ) -> Effect:
-    notes = list(query.data.notes)
-    if hidden := [node for node in structure.graph.nodes if node not in query.data.columns]:
-        notes.append(f"These nodes are not columns, so they count as hidden: {listing(hidden)}.")
     try:
-        found = answers(query, structure, adjust, rng)
+        found = answers(query, structure, given, rng)
     except NotIdentified as failure:
-        return Effect(str(query), np.empty(0), path=failure.path, level=level, notes=(*notes, str(failure)))
-    values = np.array([answer.estimate.value for answer in found])
-    intervals = tuple(answer.estimate.interval(level) for answer in found)
-    if (guessed := max(answer.estimate.guessed for answer in found)) > NOTICEABLE:
-        notes.append(
-            f"{guessed:.0%} of the rows are in strata without both treated and control rows. The estimate "
-            "and its interval assume that the effect there is the same as elsewhere."
-        )
-    given = tuple(answer.given for answer in found)
+        return Effect(str(query), np.empty(0), path=failure.path, level=level, notes=(str(failure),))
+    possible = Effect(
+        str(query),
+        values=np.array([answer.estimate.value for answer in found]),
+        intervals=tuple(answer.estimate.interval(level) for answer in found),
+        given=tuple(answer.given for answer in found),
+        level=level,
+        notes=tuple(worst_caveats(found)),
+    )
     if len(found) > 1:
-        return Effect(str(query), values, intervals=intervals, given=given, level=level, notes=tuple(notes))
+        return possible
     (only,) = found
-    single = (only.estimate.value, intervals[0], intervals, given, only.estimate.means)
-    return Effect(str(query), values, *single, level=level, notes=(*notes, explained(only)))
+    return replace(
+        possible,
+        estimate=only.estimate.value,
+        interval=possible.intervals[0],
+        means=only.estimate.means,
+        notes=(*possible.notes, explained(only)),
+    )
 
 
-def explained(answer: Answer) -> str:
+def of_posterior(query: Query, drawn: EffectDraws, level: float) -> Effect:
+    totals = drawn.totals([query.cause])[:, drawn.index[query.outcome], 0]
+    values, notes = drawn.values(query, totals)
+    (summary,) = summarise(values[None], level)
+    if np.isnan(summary.mean):
+        raise NoEvidence(f"The effect of {query} can't be estimated. {' '.join(summary.notes)}")
+    return Effect(
+        str(query),
+        values=values[~np.isnan(values)],
+        estimate=summary.mean,
+        interval=(summary.low, summary.high),
+        probability_zero=float(np.mean(totals == 0)),
+        level=level,
+        notes=(*drawn.notes, *notes, *summary.notes),
+    )
+
+
+def worst_caveats(found: list[Identified]) -> list[str]:
+    estimates = [answer.estimate for answer in found]
+    return caveats(max(own.guessed for own in estimates), max(own.incomplete for own in estimates))
+
+
+def explained(answer: Identified) -> str:
     names, rows = listing(answer.given), f"{answer.estimate.rows:,} rows"
     return {
         "no path": "No causal path leads from the cause to the outcome.",

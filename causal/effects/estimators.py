@@ -7,88 +7,71 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy.special import stdtrit
+from scipy.special import expit, logit, stdtrit
 
 from causal.base.arrays import Array
-from causal.base.checks import require_number
-from causal.base.errors import DataError, OptionError, listing
+from causal.base.errors import DataError
 from causal.base.memory import require_memory
 from causal.data.columns import CategoricalColumn, Column
-from causal.data.regression import number_strata
-from causal.data.table import Data
-from causal.network.distributions.states import position
+from causal.data.regression import (
+    NEGLIGIBLE_EIGENVALUE,
+    fit_logistic,
+    least_squares,
+    number_strata,
+    solve_normal_equations,
+)
+from causal.effects.query import Query
 
 RESAMPLES = 400  # for the standard error of a front-door estimate
+NOTICEABLE = 0.01  # a share of the population or of the draws
+FLAT_PRIOR = 1e-8  # a precision that only keeps a logistic fit finite where it predicts perfectly
+SLOPE_STEP = 1e-4  # in standard deviations of the cause, to either side
+OUTSIDE_SPAN = 1e-6  # a row's component along an axis that no fitted row has
+FULL_LEVERAGE = 0.999
 
 
 class NoEvidence(DataError):
     """The rows that bear on an effect are too few, or the cause doesn't vary in them."""
 
 
-class Estimate(NamedTuple):
+class EffectEstimate(NamedTuple):
     value: float
     error: float = 0
     dof: float = math.inf
     rows: int = 0
     means: tuple[float, float] | None = None  # of the outcome under treatment and control
     guessed: float = 0  # the share of the population whose stratum lacks treated or control rows
+    incomplete: int = 0  # the rows that would bear on it, but for a missing value
 
     def interval(self, level: float) -> tuple[float, float]:
         margin = float(stdtrit(self.dof, (1 + level) / 2)) * self.error
         return self.value - margin, self.value + margin
 
 
-class Query:
-    """A cause with its contrast, and an outcome with its state.
-
-    Attributes:
-        x: The cause's column.
-        y: The outcome's numbers, or the indicator of its state.
-        contrast: The treated and control values, or positions among the states. None means per unit.
-    """
-
-    def __init__(self, data: Data, cause: str, outcome: str, contrast: Any = None, state: Any = None) -> None:
-        self.data, self.cause, self.outcome = data, cause, outcome
-        self.x, own = data.cells([cause, outcome])
-        if contrast is not None and (isinstance(contrast, str) or np.shape(contrast) != (2,)):
-            raise OptionError(f"contrast must be a pair (treated, control), not {contrast!r}.")
-        self.contrast: Sequence[Any] | None = contrast
-        if isinstance(self.x, CategoricalColumn):
-            self.contrast = positions(self.x, cause, contrast, "contrast, the treated one first")
-        else:
-            for value in () if contrast is None else contrast:
-                require_number(f"A value of {cause}", value, -math.inf)
-        if self.contrast is not None and self.contrast[0] == self.contrast[1]:
-            raise OptionError(f"contrast needs two different values, not {contrast!r}.")
-        if not isinstance(own, CategoricalColumn) and state is not None:
-            raise OptionError(f"{outcome!r} is continuous, so it takes no state.")
-        self.y, self.is_chance, self.state = own.values, isinstance(own, CategoricalColumn), None
-        if isinstance(own, CategoricalColumn):
-            chosen = positions(own, outcome, None if state is None else [state], "state")[0]
-            self.y, self.state = (own.values == chosen).astype(np.float64), own.states[chosen]
-
-    @property
-    def levels(self) -> tuple[Any, ...]:
-        """The contrast in the user's terms."""
-        if self.contrast is None:
-            return None, None
-        return tuple(
-            value if not isinstance(self.x, CategoricalColumn) else self.x.states[value]
-            for value in self.contrast
+def caveats(guessed: float, incomplete: int) -> list[str]:
+    """The notes for these fields of an estimate, or for the worst of several."""
+    notes = []
+    if guessed > NOTICEABLE:
+        notes.append(
+            f"{guessed:.0%} of the rows are in strata without both treated and control rows. The estimate "
+            "and its interval assume that the effect there is the same as elsewhere."
         )
+    if incomplete:
+        notes.append(
+            f"Left out up to {incomplete:,} rows with a missing value in a column that the estimate uses. "
+            "That can bias it, unless the values are missing completely at random."
+        )
+    return notes
 
-    def __str__(self) -> str:
-        outcome = f"P({self.outcome} = {self.state})" if self.is_chance else self.outcome
-        how = "per unit" if self.contrast is None else "{} against {}".format(*self.levels)
-        return f"{self.cause} ({how}) on {outcome}"
 
+class Rows(NamedTuple):
+    """The rows that have every column of one estimate."""
 
-def positions(column: CategoricalColumn, name: str, states: Any, option: str) -> list[int]:
-    """Of two states, the second is the default and the first the control."""
-    labels = tuple(column.states.tolist())
-    if states is None and len(labels) > 2:
-        raise OptionError(f"{name!r} has the states {listing(labels)}. Choose with the option {option}.")
-    return [1, 0] if states is None else [position(name, state, labels) for state in states]
+    x: Array
+    y: Array
+    given: list[Column]
+    fitted: Array  # flags those that the outcome is fitted on
+    population: Array  # flags those that the effect is averaged over
 
 
 def strata_of(columns: Sequence[Column], rows: int) -> Array:
@@ -102,91 +85,171 @@ def features(columns: Sequence[Column], rows: int) -> Array:
     return np.vstack([np.empty((0, rows)), *(column.regressors() for column in columns)]).T
 
 
-def adjusted(query: Query, given: Sequence[str], fitted: Array, population: Array) -> Estimate:
-    """Fit the outcome to the cause and these variables on some rows, and average over a population."""
-    columns, x = query.data.cells(given), query.x.values[fitted]
-    if isinstance(query.x, CategoricalColumn) and query.contrast is not None:
-        if not all((x == state).any() for state in query.contrast):
-            raise NoEvidence(f"The rows that bear on the effect of {query} lack one of the two states.")
-        fitted = fitted & np.isin(query.x.values, query.contrast)
-    elif len(x) < 3 or x.min() == x.max():
+def require_variation(query: Query, x: Array) -> None:
+    if not all((x == arm).any() for arm in query.arms):
+        raise NoEvidence(f"The rows that bear on the effect of {query} lack one of the two states.")
+    if not query.arms and (len(x) < 3 or x.min() == x.max()):
         raise NoEvidence(f"{query.cause!r} doesn't vary in the rows that bear on the effect of {query}.")
-    if all(isinstance(column, CategoricalColumn) for column in (query.x, *columns)):
-        return stratified(query, strata_of(columns, len(fitted)), fitted, population)
-    return regressed(query, features(columns, len(fitted)), fitted, population)
 
 
-def stratified(query: Query, strata: Array, fitted: Array, population: Array) -> Estimate:
+def adjusted(query: Query, given: Sequence[str], fitted: Array, population: Array) -> EffectEstimate:
+    """Fit the outcome to the cause and these variables on some rows, and average over a population."""
+    complete = query.rows_with(given)
+    if query.arms:
+        treated, control = (query.x.values == arm for arm in query.arms)
+        fitted = fitted & (treated | control | query.x.missing)
+    incomplete = int(np.count_nonzero((fitted | population) & ~complete))
+    kept = slice(None) if complete.all() else complete  # a slice copies nothing
+    rows = Rows(
+        x=query.x.values[kept],
+        y=query.y[kept],
+        given=[column.at(kept) for column in query.data.cells(given)],
+        fitted=fitted[kept],
+        population=population[kept],
+    )
+    require_variation(query, rows.x[rows.fitted])
+    if not rows.population.any():
+        raise NoEvidence(f"No row that the effect of {query} must be averaged over has all its columns.")
+    is_tabular = query.arms and all(isinstance(column, CategoricalColumn) for column in rows.given)
+    estimate = stratified(query, rows) if is_tabular else regressed(query, rows)
+    return estimate._replace(incomplete=incomplete)
+
+
+def stratified(query: Query, rows: Rows) -> EffectEstimate:
     """The adjustment formula itself. A stratum that lacks one arm gets the others' mean difference."""
-    assert query.contrast is not None
-    size, y = strata.max() + 1, query.y[fitted]
-    cells = strata[fitted] + size * (query.x.values[fitted] != query.contrast[0])
-    counts, sums = (np.bincount(cells, weights, 2 * size).reshape(2, -1) for weights in (None, y))
-    shares, whole = np.bincount(strata[population], minlength=size) / population.sum(), counts.all(axis=0)
-    if not shares[whole].any():
+    strata = strata_of(rows.given, len(rows.x))
+    size, y = strata.max() + 1, rows.y[rows.fitted]
+    is_control = rows.x[rows.fitted] != query.arms[0]
+    cells = strata[rows.fitted] + size * is_control
+
+    def totals(weights: Array | None) -> Array:
+        """As [arm, stratum]."""
+        return np.bincount(cells, weights, 2 * size).reshape(2, size)
+
+    counts, sums = totals(None), totals(y)
+    shares = np.bincount(strata[rows.population], minlength=size) / rows.population.sum()
+    overlaps = counts.all(axis=0)
+    if not shares[overlaps].any():
         raise NoEvidence(f"No stratum has both treated and control rows for the effect of {query}.")
     means = sums / np.maximum(counts, 1)
-    weights = shares * whole / shares[whole].sum()
-    value = weights @ (gaps := means[0] - means[1])
-    dof = float(max(len(y) - int(np.count_nonzero(counts)), 1))
-    if query.is_chance:  # with half a row of each kind, so that a pure cell still has a variance
-        variances, dof = (sums + 0.5) * (counts - sums + 0.5) / (counts + 1) ** 2, math.inf
+    gaps = means[0] - means[1]
+    weights = shares * overlaps / shares[overlaps].sum()
+    value = float(weights @ gaps)
+    if query.is_probability:  # with half a row of each kind, so that a pure cell still has a variance
+        dof = math.inf
+        variances = (sums + 0.5) * (counts - sums + 0.5) / (counts + 1) ** 2
     else:  # likewise, with one row at the pooled variance
-        squares = np.bincount(cells, (y - means.ravel()[cells]) ** 2, 2 * size).reshape(2, -1)
+        dof = float(max(len(y) - int(np.count_nonzero(counts)), 1))
+        squares = totals((y - means.ravel()[cells]) ** 2)
         variances = (squares + squares.sum() / dof) / np.maximum(counts, 1)
     within = weights**2 @ (variances / np.maximum(counts, 1)).sum(axis=0)
-    between = weights @ (gaps - value) ** 2 / population.sum()
-    both = arm_means(means, counts > 0, float(value), shares)
-    return Estimate(float(value), math.sqrt(within + between), dof, len(y), both, float(shares[~whole].sum()))
+    between = weights @ (gaps - value) ** 2 / rows.population.sum()
+    return EffectEstimate(
+        value,
+        error=math.sqrt(within + between),
+        dof=dof,
+        rows=len(y),
+        means=arm_means(means, counts > 0, value, shares),
+        guessed=float(shares[~overlaps].sum()),
+    )
 
 
-def regressed(query: Query, covariates: Array, fitted: Array, population: Array) -> Estimate:
+def regressed(query: Query, rows: Rows) -> EffectEstimate:
     """A linear or logistic model. With a categorical cause, each arm has its own coefficients.
 
     A row whose design under some arm lies outside the span of the fitted rows has no prediction there, as
     when its category is never treated. It gets the others' mean effect.
     """
-    from statsmodels.genmod.families import Binomial
-    from statsmodels.genmod.generalized_linear_model import GLM
-    from statsmodels.regression.linear_model import OLS
-
-    x, base = query.x.values, np.column_stack([np.ones(len(covariates)), covariates])
+    x, y = rows.x, rows.y[rows.fitted]
+    base = np.column_stack([np.ones(len(x)), features(rows.given, len(x))])
     centre, unit = x.mean(), x.std()
 
-    def design(cause: Any, rows: Array) -> Array:
-        values = np.broadcast_to(cause, x.shape)[rows, None]
-        if not isinstance(query.x, CategoricalColumn) or query.contrast is None:
-            return np.hstack([base[rows], (values - centre) / unit])
-        return np.hstack([base[rows] * (values == state) for state in query.contrast])
+    def design(cause: Any, chosen: Array) -> Array:
+        values = np.broadcast_to(cause, x.shape)[chosen, None]
+        if query.arms:
+            return np.hstack([base[chosen] * (values == arm) for arm in query.arms])
+        return np.hstack([base[chosen], (values - centre) / unit])
 
-    observed, y = design(x, fitted), query.y[fitted]
+    observed = design(x, rows.fitted)
     if len(y) <= observed.shape[1]:
         raise NoEvidence(f"{len(y):,} rows are too few to fit the effect of {query}.")
+    if query.contrast is None:  # an effect per unit is the mean slope
+        step = SLOPE_STEP * unit
+        levels, span = [x + step, x - step], 2 * step
+    else:
+        levels, span = list(query.contrast), 1
+    designs = [design(level, rows.population) for level in levels]
+
     squares, axes = np.linalg.eigh(observed.T @ observed)
-    spanned = squares > 1e-13 * squares[-1]
-    step = 1e-4 * unit  # an effect per unit is the mean slope
-    levels, span = ((x + step, x - step), 2 * step) if query.contrast is None else (query.contrast, 1)
-    designs = [design(level, population) for level in levels]
-    known = np.array([(np.abs(own @ axes[:, ~spanned]) < 1e-6).all(axis=1) for own in designs])
-    if not (whole := known.all(axis=0)).any():
+    spanned = squares > NEGLIGIBLE_EIGENVALUE * squares[-1]
+    known = np.array([(np.abs(own @ axes[:, ~spanned]) < OUTSIDE_SPAN).all(axis=1) for own in designs])
+    overlaps = known.all(axis=0)
+    if not overlaps.any():
         raise NoEvidence(f"What must be adjusted for leaves no variation to show the effect of {query}.")
     if not spanned.all():
         observed, *designs = (own @ axes[:, spanned] for own in (observed, *designs))
-    for state in levels if query.is_chance and isinstance(query.x, CategoricalColumn) else ():
-        if np.ptp(y[arm := x[fitted] == state]) == 0:  # half a row of each kind, or it would have no variance
-            y[arm] = (y[arm].sum() + 0.5) / (arm.sum() + 1)
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")  # a variable that predicts the outcome perfectly
-        fit = GLM(y, observed, Binomial()).fit() if query.is_chance else OLS(y, observed).fit()
-        covariance = fit.cov_params() if query.is_chance else robust_covariance(fit)
-        outcomes = np.array([fit.predict(own) for own in designs])
-    slopes = (outcomes * (1 - outcomes) if query.is_chance else np.ones_like(outcomes)) * whole
-    gradient = (slopes[0] @ designs[0] - slopes[1] @ designs[1]) / whole.sum() / span
-    value = float((gaps := (outcomes[0] - outcomes[1])[whole] / span).mean())
-    error = math.sqrt(max(gradient @ covariance @ gradient, 0) + gaps.var() / len(gaps))
-    means = None if query.contrast is None else arm_means(outcomes, known, value, 1)
-    dof = math.inf if query.is_chance else fit.df_resid
-    return Estimate(value, error, dof, len(y), means, float(1 - whole.mean()))
+
+    if query.is_probability:
+        model = logistic_model(observed, y, [x[rows.fitted] == arm for arm in query.arms])
+        outcomes = expit([own @ model.coefficients for own in designs])
+        slopes = outcomes * (1 - outcomes) * overlaps
+    else:
+        model = linear_model(observed, y)
+        outcomes = np.array([own @ model.coefficients for own in designs])
+        slopes = np.ones_like(outcomes) * overlaps
+    gaps = (outcomes[0] - outcomes[1])[overlaps] / span
+    value = float(gaps.mean())
+    # The delta method for the coefficients, and the sampling of the population.
+    gradient = (slopes[0] @ designs[0] - slopes[1] @ designs[1]) / len(gaps) / span
+    variance = max(gradient @ model.covariance @ gradient, 0) + gaps.var() / len(gaps)
+    return EffectEstimate(
+        value,
+        error=math.sqrt(variance),
+        dof=model.dof,
+        rows=len(y),
+        means=None if query.contrast is None else arm_means(outcomes, known, value, 1),
+        guessed=float(1 - overlaps.mean()),
+    )
+
+
+class OutcomeModel(NamedTuple):
+    coefficients: Array
+    covariance: Array
+    dof: float
+
+
+def linear_model(design: Array, y: Array) -> OutcomeModel:
+    """With HC3 errors, or HC1 where a row that alone has some state makes those undefined."""
+    level = y.mean()  # the design spans the constant, so taking it out first loses no digits to it
+    fit = solve_normal_equations(design.T @ design, design.T @ (y - level))
+    influence = design @ fit.inverse_gram
+    residuals = y - level - design @ fit.coefficients
+    leverage = (influence * design).sum(axis=1)
+    dof = len(y) - design.shape[1]
+    if leverage.max() < FULL_LEVERAGE:
+        inflated = residuals / (1 - leverage)
+    else:
+        inflated = residuals * math.sqrt(len(y) / dof)
+    errors = influence * inflated[:, None]
+    return OutcomeModel(fit.coefficients + level * influence.sum(axis=0), errors.T @ errors, dof)
+
+
+def logistic_model(design: Array, y: Array, arms: Sequence[Array]) -> OutcomeModel:
+    """An arm whose outcome never varies would have no variance, so it gets half a row of each kind.
+
+    Its log-odds are then one known number. No other arm shares its coefficients, so the two fits add up.
+    """
+    known_log_odds, to_fit = np.zeros(len(y)), np.ones(len(y), np.bool_)
+    for arm in arms:
+        if np.ptp(y[arm]) == 0:
+            known_log_odds[arm] = logit((y[arm].sum() + 0.5) / (arm.sum() + 1))
+            to_fit[arm] = False
+    coefficients = fit_logistic(design[to_fit], y[to_fit].astype(np.int64), 2, FLAT_PRIOR).coefficients[:, 0]
+    if not to_fit.all():
+        coefficients += solve_normal_equations(design.T @ design, design.T @ known_log_odds).coefficients
+    probabilities = expit(design @ coefficients)
+    information = (design.T * (probabilities * (1 - probabilities))) @ design
+    return OutcomeModel(coefficients, np.linalg.pinv(information, hermitian=True), math.inf)
 
 
 def arm_means(outcomes: Array, known: Array, effect: float, weights: Any) -> tuple[float, float]:
@@ -196,41 +259,33 @@ def arm_means(outcomes: Array, known: Array, effect: float, weights: Any) -> tup
     return control + effect, control
 
 
-def robust_covariance(fit: Any) -> Array:
-    """HC3, or HC1 where a row that alone has some state makes that undefined."""
-    leverage = np.einsum("ij,ji->i", fit.model.wexog, fit.model.pinv_wexog)
-    return fit.cov_HC3 if leverage.max() < 0.999 else fit.cov_HC1
-
-
 def through_front_door(
     query: Query, mediators: Sequence[str], rows: Array, rng: np.random.Generator
-) -> Estimate:
+) -> EffectEstimate:
     """The cause's effect on the mediators, times theirs on the outcome given the cause."""
-    columns = query.data.cells(mediators)
+    kept = rows & query.rows_with(mediators)
+    require_variation(query, query.x.values[kept])
+    size = int(kept.sum())
+    columns = [column.at(kept) for column in query.data.cells(mediators)]
     if all(isinstance(column, CategoricalColumn) for column in columns):
-        strata = strata_of(columns, len(rows))
+        strata = strata_of(columns, size)
         columns = [CategoricalColumn(strata, pd.RangeIndex(strata.max() + 1))]
-    table = np.column_stack([query.x.values, query.y, features(columns, len(rows))])[rows]
+    causes, outcomes, between = query.x.values[kept], query.y[kept], features(columns, size)
 
-    def slopes(inputs: Array, outputs: Array) -> Array:
-        return np.linalg.lstsq(inputs - inputs.mean(axis=0), outputs - outputs.mean(axis=0))[0]
+    def formula(chosen: Array) -> float:
+        x, y, m = causes[chosen], outcomes[chosen], between[chosen]
+        if query.arms:
+            treated, control = (m[x == arm].mean(axis=0) for arm in query.arms)
+            on_mediators = treated - control
+            states = [x == state for state in np.unique(x)]
+            on_outcome = sum(own.mean() * least_squares(m[own], y[own]) for own in states)
+        else:
+            on_mediators = query.change * least_squares(x[:, None], m)[0]
+            on_outcome = least_squares(np.column_stack([m, x]), y)[:-1]
+        return float(on_mediators @ on_outcome)
 
-    def formula(sample: Array) -> float:
-        x, y, m = sample[:, 0], sample[:, 1], sample[:, 2:]
-        if not isinstance(query.x, CategoricalColumn) or query.contrast is None:
-            change = 1 if query.contrast is None else query.contrast[0] - query.contrast[1]
-            return float(change * slopes(x[:, None], m)[0] @ slopes(np.column_stack([m, x]), y)[:-1])
-        treated, control = (m[x == state].mean(axis=0) for state in query.contrast)
-        return float(
-            (treated - control) @ sum(np.mean(x == s) * slopes(m[x == s], y[x == s]) for s in np.unique(x))
-        )
-
-    x = table[:, 0]
-    if len(np.unique(x)) < 2 or (
-        isinstance(query.x, CategoricalColumn) and not np.isin(query.contrast or (), x).all()
-    ):
-        raise NoEvidence(f"The cause doesn't vary as asked in the rows that bear on the effect of {query}.")
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", RuntimeWarning)  # a resample may miss a rare state
-        again = [formula(table[rng.integers(len(table), size=len(table))]) for _ in range(RESAMPLES)]
-    return Estimate(formula(table), float(np.nanstd(again)), rows=len(table))
+        again = [formula(rng.integers(size, size=size)) for _ in range(RESAMPLES)]
+    error = float(np.nanstd(again))
+    return EffectEstimate(formula(np.arange(size)), error, rows=size, incomplete=int(rows.sum()) - size)

@@ -8,37 +8,36 @@ import numpy as np
 
 from causal.base.arrays import Array
 from causal.base.errors import InputError
-from causal.data.columns import CategoricalColumn
 from causal.data.conditions import is_set_outright
 from causal.data.table import Data
 from causal.effects.adjustment import Adjustment, NotIdentified, front_door_set
-from causal.effects.estimators import Estimate, NoEvidence, Query, adjusted, through_front_door
+from causal.effects.estimators import EffectEstimate, NoEvidence, adjusted, through_front_door
+from causal.effects.query import Query
 from causal.effects.structure import Structure
 from causal.graph.edges import LINE
 from causal.graph.graphs import DAG, PDAG
 from causal.graph.pag import PAG
 from causal.graph.paths import bayes_ball
 
-MOST_CASES = 4096  # of the ways to direct the cause's lines
+MOST_CASES = 4096  # of the ways to direct the cause's undirected edges
 MOST_ALTERNATIVES = 20  # minimal sets to try, if the optimal one has empty strata
 
 
-class Answer(NamedTuple):
-    estimate: Estimate
+class Identified(NamedTuple):
+    estimate: EffectEstimate
     method: str  # "no path", "adjustment", "front door" or "experiment"
     given: tuple[str, ...] = ()
 
 
 def rows_where(data: Data, keep: Callable[[set[str]], bool]) -> Array:
     """The rows of the conditions whose targets pass."""
-    return np.array([not targets or keep(set(targets)) for targets in data.conditions.targets])[
-        data.conditions.of_row
-    ]
+    passes = np.array([not targets or keep(set(targets)) for targets in data.conditions.targets])
+    return passes[data.conditions.of_row]
 
 
 def answers(
     query: Query, structure: Structure, given: Collection[str] | None, rng: np.random.Generator
-) -> list[Answer]:
+) -> list[Identified]:
     """One answer if the effect is identified. In a PDAG that leaves it open, one for each distinct case."""
     hidden = set(structure.graph.nodes).difference(query.data.variables)
     question = Adjustment(structure, query.cause, query.outcome, hidden)
@@ -53,20 +52,27 @@ def answers(
             return [answer]
         if not question.unsure or not isinstance(structure.graph, PDAG):
             raise
-    cases = (
-        [] if has_too_many_cases(question) else [*itertools.islice(amenable_cases(question), MOST_CASES + 1)]
-    )
-    if not 0 < len(cases) <= MOST_CASES:
-        reason = f"The lines at {query.cause!r} leave over {MOST_CASES:,} possible effects, too many to list."
-        raise NotIdentified(reason, question.unsure)
-    return sorted(
-        {(answer := identified(query, case, rng))[1:]: answer for case in cases}.values(),
-        key=lambda a: a.estimate.value,
+    distinct = {}
+    for case in listed_cases(question):
+        answer = identified(query, case, rng)
+        distinct[answer.method, answer.given] = answer
+    return sorted(distinct.values(), key=lambda answer: answer.estimate.value)
+
+
+def listed_cases(question: Adjustment) -> list[Adjustment]:
+    if not has_too_many_cases(question):
+        cases = list(itertools.islice(amenable_cases(question), MOST_CASES + 1))
+        if len(cases) <= MOST_CASES:
+            return cases
+    raise NotIdentified(
+        f"The undirected edges at {question.causes[0]!r} leave over {MOST_CASES:,} possible effects, too "
+        "many to list.",
+        question.unsure,
     )
 
 
 def has_too_many_cases(question: Adjustment) -> bool:
-    """A quick test: of a clique of lines that start causal paths, any subset may be the cause's parents."""
+    """A quick test: of an undirected clique that starts causal paths, any subset may be the parents."""
     marks, clique = question.structure.marks, list(question.causes)
     for _, node, *_ in question.paths:
         if all(marks[node].get(other) == LINE for other in clique):
@@ -75,7 +81,7 @@ def has_too_many_cases(question: Adjustment) -> bool:
 
 
 def amenable_cases(question: Adjustment) -> Iterator[Adjustment]:
-    """IDA, directing only the lines that matter, shortest path first (Guo and Perković 2021)."""
+    """IDA, directing only the edges that matter, shortest path first (Guo and Perković 2021)."""
     stack = [question]
     while stack:
         if not (case := stack.pop()).unsure:
@@ -85,9 +91,9 @@ def amenable_cases(question: Adjustment) -> Iterator[Adjustment]:
             stack.append(Adjustment(case.structure.directed(a, b), case.causes, case.outcomes, case.hidden))
 
 
-def identified(query: Query, question: Adjustment, rng: np.random.Generator) -> Answer:
+def identified(query: Query, question: Adjustment, rng: np.random.Generator) -> Identified:
     if not question.paths:
-        return Answer(Estimate(0.0), "no path")
+        return Identified(EffectEstimate(0.0), "no path")
     try:
         optimal = question.optimal()
     except NotIdentified as failure:
@@ -98,13 +104,10 @@ def identified(query: Query, question: Adjustment, rng: np.random.Generator) -> 
         except NotIdentified:
             raise failure from None
         upstream = {query.outcome, *dag.ancestors(query.outcome)}
-        return Answer(
-            through_front_door(query, mediators, rows_where(query.data, upstream.isdisjoint), rng),
-            "front door",
-            mediators,
-        )
+        rows = rows_where(query.data, upstream.isdisjoint)
+        return Identified(through_front_door(query, mediators, rows, rng), "front door", mediators)
     # A large set can cut the rows into strata that lack an arm. A smaller one is valid too.
-    found, error = list[Answer](), None
+    found, error = list[Identified](), None
     for given in itertools.chain([optimal], itertools.islice(question.minimal(), MOST_ALTERNATIVES)):
         try:
             found.append(by_adjustment(query, question, given))
@@ -117,7 +120,7 @@ def identified(query: Query, question: Adjustment, rng: np.random.Generator) -> 
     return min(found, key=lambda answer: answer.estimate.guessed)
 
 
-def by_adjustment(query: Query, question: Adjustment, given: Collection[str]) -> Answer:
+def by_adjustment(query: Query, question: Adjustment, given: Collection[str]) -> Identified:
     """A condition serves the fit if it leaves the outcome alone given the cause and the set, and counts
     as the population if it leaves the set alone."""
     structure, seen = question.structure, {query.cause, *given}
@@ -131,7 +134,7 @@ def by_adjustment(query: Query, question: Adjustment, given: Collection[str]) ->
             return False
         if question.causal_parents <= seen:
             return True
-        if structure.cuts_a_line(targets):  # one member's separations may then not be the others'
+        if structure.cuts_an_undirected_edge(targets):  # one member's separations may then not be the others'
             return False
         # The condition is one more parent of its targets, with a name that no node has.
         dag, context = structure.dag, "_" + max(structure.dag.nodes, key=len)
@@ -143,13 +146,13 @@ def by_adjustment(query: Query, question: Adjustment, given: Collection[str]) ->
         query.data, lambda targets: structure.possible_descendants(targets).isdisjoint(given)
     )
     if not population.any():
-        if query.is_chance or isinstance(query.x, CategoricalColumn):
+        if query.is_probability or query.arms:
             raise NoEvidence(f"Every condition changes what the effect of {query} must be averaged over.")
         population = fitted  # a slope is the same in any population
-    return Answer(adjusted(query, sorted(given), fitted, population), "adjustment", tuple(sorted(given)))
+    return Identified(adjusted(query, sorted(given), fitted, population), "adjustment", tuple(sorted(given)))
 
 
-def by_experiment(query: Query) -> Answer | None:
+def by_experiment(query: Query) -> Identified | None:
     """Rows in which the cause alone was set outright need no graph."""
     data = query.data
     rows = np.zeros(data.rows, np.bool_)
@@ -159,6 +162,6 @@ def by_experiment(query: Query) -> Answer | None:
     if not rows.any():
         return None
     try:
-        return Answer(adjusted(query, (), rows, rows), "experiment")
+        return Identified(adjusted(query, (), rows, rows), "experiment")
     except NoEvidence:
         return None

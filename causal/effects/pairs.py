@@ -1,6 +1,5 @@
 """The effects of all pairs of variables, ranked."""
 
-import itertools
 import math
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -11,19 +10,23 @@ import pandas as pd
 from causal.base.arrays import Array
 from causal.base.checks import as_names, suggests_options
 from causal.base.memory import require_memory
+from causal.base.noted import with_notes
 from causal.base.seeds import generator
 from causal.data.columns import CategoricalColumn
 from causal.data.table import Data
 from causal.effects.adjustment import NotIdentified
-from causal.effects.draws import EffectDraws
-from causal.effects.effect import NOTICEABLE, prepare, require_varying, structure_of
-from causal.effects.estimators import NoEvidence, Query
+from causal.effects.draws import DrawSummary, EffectDraws, summarise
+from causal.effects.effect import prepare, require_varying, structure_of, worst_caveats
+from causal.effects.estimators import NoEvidence
 from causal.effects.identification import answers
+from causal.effects.query import Query
 from causal.effects.structure import Structure
-from causal.graph.graphs import Graph, Names
+from causal.graph.graphs import Names
+from causal.posterior.posterior import Posterior
 
 LABELS = ("cause", "outcome", "treated", "control", "state")
-FIGURES = ("estimate", "low", "high")
+GRAPH_FIGURES = ("estimate", "low", "high", "least", "greatest", "strength")
+POSTERIOR_FIGURES = ("estimate", "low", "high", "probability_zero", "strength")
 Row = tuple[Any, ...]
 
 
@@ -49,41 +52,50 @@ def rank_effects(
         A row per pair, with its `estimate` and the interval from `low` to `high`. A graph adds the `least`
         and `greatest` possible value, and a posterior `probability_zero`. `strength` is the size of the
         estimate, or the smallest possible one, with continuous variables in standard deviations. Categories
-        have a row for each `treated` state against the first, and for each `state` of the outcome.
+        have a row for each `treated` state against the first, and for each `state` of the outcome. `note`
+        is what a reader should know of one row, and `.attrs["notes"]` of all. Both print below the table.
     """
-    data, graph = prepare(data, graph, level, draws)
+    data, graph, notes = prepare(data, graph, "rank_effects", level, draws)
     everything, rng = sorted(set(data.variables).intersection(graph.nodes)), generator(seed)
-    causes, outcomes = (
-        everything if names is None else sorted(set(as_names(names))) for names in (cause, outcome)
-    )
+    causes = everything if cause is None else sorted(set(as_names(cause)))
+    outcomes = everything if outcome is None else sorted(set(as_names(outcome)))
     require_varying(data, graph, sorted({*causes, *outcomes}))
     require_memory(400 * len(causes) * len(outcomes), "A table of all pairs", "Name the causes or outcomes.")
-    if isinstance(graph, Graph):
-        rows = graph_rows(data, graph, causes, outcomes, level, rng)
-        table = pd.DataFrame(rows, columns=[*LABELS, *FIGURES, "least", "greatest", "strength"])
-    else:
+    if isinstance(graph, Posterior):
         drawn = EffectDraws(data, graph, draws, rng)
-        table = pd.DataFrame(
-            posterior_rows(drawn, causes, outcomes, level), columns=[*LABELS, *FIGURES, "probability_zero"]
-        )
-        table["strength"] = table["estimate"].abs()
-    units = dict.fromkeys(data.variables, 1.0) | {
-        name: float(data.values([name])[0].std()) for name in data.variables_of_type("continuous")
+        notes += drawn.notes
+        rows = posterior_rows(drawn, causes, outcomes, level)
+        table = pd.DataFrame(rows, columns=[*LABELS, *POSTERIOR_FIGURES, "note"])
+    else:
+        rows = graph_rows(data, structure_of(data, graph), causes, outcomes, level, rng)
+        table = pd.DataFrame(rows, columns=[*LABELS, *GRAPH_FIGURES, "note"])
+    if data.kind == "continuous":
+        table = table.drop(columns=["treated", "control", "state"])
+    if noted := (table["note"] != "").sum():
+        notes.append(f"{noted:,} of the {len(table):,} effects have a note of their own.")
+    return with_notes(strongest_first(table, data), notes)
+
+
+def strongest_first(table: pd.DataFrame, data: Data) -> pd.DataFrame:
+    """With the strengths made free of units. Of equally weak effects, the sure zeros go last."""
+    units = {
+        name: 1.0 if isinstance(column, CategoricalColumn) else float(column.observed.std())
+        for name, column in zip(data.variables, data.cells(data.variables), strict=True)
     }
-    table["strength"] *= table["cause"].map(units) / table["outcome"].map(units)
-    reach = table[["low", "high"]].abs().max(axis=1).fillna(math.inf) > 0  # sure zeros go last
-    table = table.iloc[
-        np.lexsort((~reach.to_numpy(np.bool_), -table["strength"].fillna(0).to_numpy(np.float64)))
-    ]
-    return table.drop(columns=list(LABELS[2:]) if data.kind == "continuous" else []).reset_index(drop=True)
+    strength = table["strength"] * (table["cause"].map(units) / table["outcome"].map(units))
+    is_sure_zero = (table["low"] == 0) & (table["high"] == 0)
+    order = np.lexsort((is_sure_zero.to_numpy(np.bool_), -strength.fillna(0).to_numpy(np.float64)))
+    return table.assign(strength=strength).iloc[order].reset_index(drop=True)
 
 
-def queries(data: Data, cause: str, outcome: str) -> Iterator[Query]:
-    columns = data.cells([cause, outcome])
-    levels, states = (column.states if isinstance(column, CategoricalColumn) else None for column in columns)
-    contrasts = [None] if levels is None else [(treated, levels[0]) for treated in levels[1:]]
-    chosen = [None] if states is None or len(states) == 2 else states
-    return (Query(data, cause, outcome, *pair) for pair in itertools.product(contrasts, chosen))
+def queries(data: Data, cause: str, outcome: str) -> list[Query]:
+    """Each state of the cause against its first, and each of the outcome's unless it has only two."""
+    x, y = data.cells([cause, outcome])
+    contrasts: list[Any] = [None]
+    if isinstance(x, CategoricalColumn):
+        contrasts = [(treated, x.states[0]) for treated in x.states[1:]]
+    states = y.states if isinstance(y, CategoricalColumn) and len(y.states) > 2 else [None]
+    return [Query(data, cause, outcome, contrast, state) for contrast in contrasts for state in states]
 
 
 def labels(query: Query) -> Row:
@@ -92,60 +104,65 @@ def labels(query: Query) -> Row:
 
 def graph_rows(
     data: Data,
-    graph: Graph,
+    structure: Structure,
     causes: Sequence[str],
     outcomes: Sequence[str],
     level: float,
     rng: np.random.Generator,
 ) -> Iterator[Row]:
-    structure = structure_of(data, graph)
     for cause in causes:
         structure.forget()
-        for query in (q for outcome in outcomes if outcome != cause for q in queries(data, cause, outcome)):
-            yield *labels(query), *graph_figures(query, structure, level, rng)
+        for outcome in outcomes:
+            if outcome != cause:
+                for query in queries(data, cause, outcome):
+                    yield *labels(query), *graph_figures(query, structure, level, rng)
 
 
 def graph_figures(query: Query, structure: Structure, level: float, rng: np.random.Generator) -> Row:
-    """They are blank where the effect is not identified, or too few rows bear on it."""
+    """The figures and the note. They are blank where the effect is not identified, or too few rows bear on
+    it, and the note says which."""
     if query.outcome not in structure.routes(query.cause):
-        return (0.0,) * 6
+        return *[0.0] * len(GRAPH_FIGURES), ""
     try:
-        estimates = [answer.estimate for answer in answers(query, structure, None, rng)]
-    except (NoEvidence, NotIdentified):
-        return (math.nan,) * 6
-    values, ends = [own.value for own in estimates], [end for own in estimates for end in own.interval(level)]
-    only = values[0] if len(values) == 1 else math.nan
-    return only, min(ends), max(ends), min(values), max(values), min(map(abs, values))
+        found = answers(query, structure, None, rng)
+    except (NoEvidence, NotIdentified) as failure:
+        return *[math.nan] * len(GRAPH_FIGURES), str(failure)
+    values = [answer.estimate.value for answer in found]
+    ends = [end for answer in found for end in answer.estimate.interval(level)]
+    estimate = values[0] if len(values) == 1 else math.nan
+    strength = min(map(abs, values))
+    return estimate, min(ends), max(ends), min(values), max(values), strength, " ".join(worst_caveats(found))
 
 
 def posterior_rows(
     drawn: EffectDraws, causes: Sequence[str], outcomes: Sequence[str], level: float
 ) -> Iterator[Row]:
-    data, linear, step = drawn.data, drawn.data.kind == "continuous", drawn.causes_at_a_time
+    step = drawn.causes_at_a_time
     for start in range(0, len(causes), step):
         some = causes[start : start + step]
-        sums = drawn.path_sums(
-            drawn.weights if linear else drawn.arrows, [drawn.index[name] for name in some]
-        )
+        totals = drawn.totals(some)
         for i, cause in enumerate(some):
-            others = [outcome for outcome in outcomes if outcome != cause]
-            values = sums[:, [drawn.index[outcome] for outcome in others], i].T
-            named: list[Row] = [(cause, outcome, None, None, None) for outcome in others]
-            zero = np.mean(values == 0, axis=1)
-            if not linear and others:
-                asked = [
-                    (j, query) for j, outcome in enumerate(others) for query in queries(data, cause, outcome)
-                ]
-                named, zero = [labels(query) for _, query in asked], zero[[j for j, _ in asked]]
-                values = np.array([drawn.by_adjustment(query, values[j] > 0) for j, query in asked])
-            figures = np.column_stack([*summaries(values, level), zero]).tolist()
-            yield from ((*row, *own) for row, own in zip(named, figures, strict=True))
+            if others := [outcome for outcome in outcomes if outcome != cause]:
+                own = totals[:, [drawn.index[outcome] for outcome in others], i].T
+                yield from rows_of_cause(drawn, cause, others, own, level)
 
 
-def summaries(values: Array, level: float) -> Array:
-    """The mean and the interval of each row. A few draws without a value are left out."""
-    tails, lacking = [(1 - level) / 2, (1 + level) / 2], np.isnan(values).mean(axis=1)
-    figures = np.vstack([values.mean(axis=1), np.quantile(values, tails, axis=1)])
-    for row in np.flatnonzero((lacking > 0) & (lacking <= NOTICEABLE)):
-        figures[:, row] = np.nanmean(values[row]), *np.nanquantile(values[row], tails)
-    return figures
+def rows_of_cause(
+    drawn: EffectDraws, cause: str, outcomes: Sequence[str], totals: Array, level: float
+) -> Iterator[Row]:
+    """`totals` is [outcome, draw]."""
+    zeros = np.mean(totals == 0, axis=1).tolist()
+    if drawn.is_linear:  # the totals are the effects, and all of them are summarised at once
+        for outcome, summary, zero in zip(outcomes, summarise(totals, level), zeros, strict=True):
+            yield cause, outcome, None, None, None, *posterior_figures(summary, zero, [])
+        return
+    for outcome, paths, zero in zip(outcomes, totals, zeros, strict=True):
+        for query in queries(drawn.data, cause, outcome):
+            values, notes = drawn.values(query, paths)
+            (summary,) = summarise(values[None], level)
+            yield *labels(query), *posterior_figures(summary, zero, notes)
+
+
+def posterior_figures(summary: DrawSummary, zero: float, notes: list[str]) -> Row:
+    note = " ".join([*notes, *summary.notes])
+    return summary.mean, summary.low, summary.high, zero, abs(summary.mean), note

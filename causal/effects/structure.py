@@ -2,7 +2,6 @@
 
 import itertools
 from collections.abc import Collection, Iterable, Sequence
-from typing import Any
 
 from causal.base.errors import InputError, listing
 from causal.graph.edges import ARROW, HEAD, LINE, Edge, spell
@@ -11,6 +10,19 @@ from causal.graph.pag import PAG
 from causal.graph.paths import reachable
 
 Path = tuple[str, ...]
+AnyGraph = DAG | PDAG | PAG
+KINDS: tuple[type[AnyGraph], ...] = (DAG, PDAG, PAG)
+
+
+def require_adjustable(graph: PAG) -> None:
+    """Adjustment reasons about all members of a PAG, so with no member it would prove anything."""
+    if selected := [edge for edge in graph.edges if edge.mark in (LINE, "o--")]:
+        raise InputError(f"Adjustment can't correct for the selection shown by {listing(selected)}.")
+    if not graph.is_valid:
+        raise InputError(
+            "No ancestral graph fits this PAG, since its marks contradict each other, so it identifies no "
+            "effect. Learn it again with more rows or another alpha, or pass a DAG with its hidden nodes."
+        )
 
 
 class Structure:
@@ -20,18 +32,17 @@ class Structure:
         dag: A member. That of a PAG has a hidden parent for each bidirected edge of one of its MAGs.
     """
 
-    def __init__(self, graph: Any) -> None:
-        if not isinstance(graph, DAG | PDAG | PAG):
-            raise InputError(f"This needs a graph, such as result.graph, not a {type(graph).__name__}.")
+    def __init__(self, graph: AnyGraph) -> None:
         self.graph = graph.apply_meek_rules() if isinstance(graph, PDAG) else graph
         if isinstance(graph, PAG):
-            if selected := [edge for edge in graph.edges if edge.mark in (LINE, "o--")]:
-                raise InputError(f"Adjustment can't correct for the selection shown by {listing(selected)}.")
+            require_adjustable(graph)
             self.dag = graph._canonical[0]
         else:
             self.dag = graph if isinstance(graph, DAG) else graph.to_dag()
         self.marks: dict[str, dict[str, str]] = {node: {} for node in graph.nodes}  # as read from the first
-        self.onward: dict[str, list[str]] = {node: [] for node in graph.nodes}  # with no head pointing back
+        self.onward: dict[str, list[str]] = {
+            node: [] for node in graph.nodes
+        }  # with no arrowhead pointing back
         for edge in self.graph.edges:
             a, mark, b = edge
             self.marks[a][b], self.marks[b][a] = mark, mark[::-1].translate(str.maketrans("<>", "><"))
@@ -43,30 +54,40 @@ class Structure:
 
     def forget(self) -> None:
         """Drop the paths and cases that serve only the causes asked about so far."""
-        self._routes, self._directed = {key: own for key, own in self._routes.items() if not key[1]}, {}
+        self._routes = {
+            (start, avoided): routes for (start, avoided), routes in self._routes.items() if not avoided
+        }
+        self._directed = {}
 
     def routes(self, start: str, avoiding: Iterable[str] = ()) -> dict[str, Path]:
         """A shortest possibly causal path to each node that has one, the start included.
 
-        With knowledge in a PDAG, a chord may point back along a path of lines. An unshielded path has no
+        With knowledge in a PDAG, a chord may point back along an undirected path. An unshielded path has no
         such chord, and every possibly causal path has an unshielded one within it (Perković et al. 2017).
         """
-        if (key := (start, frozenset(avoiding))) not in self._routes:
-            found, seen, queue = dict[str, Path](), set[Path](), list[Path]([(start,)])
-            memory = 2 if isinstance(self.graph, PDAG) else 1
-            for path in queue:
-                found.setdefault(path[-1], path)
-                shields = {*self.marks[path[-2]], path[-2]} if memory == 2 <= len(path) else ()
-                for node in self.onward[path[-1]]:
-                    if (
-                        node not in key[1]
-                        and node not in shields
-                        and (step := (path[-1], node)[-memory:]) not in seen
-                    ):
-                        seen.add(step)
-                        queue.append((*path, node))
-            self._routes[key] = found
-        return self._routes[key]
+        avoided = frozenset(avoiding)
+        if (start, avoided) not in self._routes:
+            self._routes[start, avoided] = self._search_routes(start, avoided)
+        return self._routes[start, avoided]
+
+    def _search_routes(self, start: str, avoided: frozenset[str]) -> dict[str, Path]:
+        """Breadth first. Where a path may go on depends on its last node, and in a PDAG on its last edge."""
+        unshielded_only = isinstance(self.graph, PDAG)
+        found: dict[str, Path] = {}
+        visited: set[Path] = set()
+        queue: list[Path] = [(start,)]
+        for path in queue:
+            last = path[-1]
+            found.setdefault(last, path)
+            shielded: Collection[str] = ()
+            if unshielded_only and len(path) > 1:
+                shielded = {path[-2], *self.marks[path[-2]]}
+            for node in self.onward[last]:
+                step = (last, node) if unshielded_only else (node,)
+                if node not in avoided and node not in shielded and step not in visited:
+                    visited.add(step)
+                    queue.append((*path, node))
+        return found
 
     def possible_descendants(self, nodes: Iterable[str]) -> set[str]:
         """With the nodes themselves."""
@@ -93,7 +114,7 @@ class Structure:
         )
         return any(w != b and w not in self.marks[b] for w in entries)
 
-    def cuts_a_line(self, targets: Collection[str]) -> bool:
+    def cuts_an_undirected_edge(self, targets: Collection[str]) -> bool:
         return any(mark == LINE and b not in targets for a in targets for b, mark in self.marks[a].items())
 
     def spelt(self, path: Path) -> str:
@@ -101,7 +122,7 @@ class Structure:
         return spell(path[0]) + "".join(steps)
 
     def directed(self, a: str, b: str) -> "Structure":
-        """The members of a PDAG in which the line a — b is a → b."""
+        """The members of a PDAG in which the undirected edge a — b is a → b."""
         if (a, b) not in self._directed:
             others = [edge for edge in self.graph.edges if {edge.source, edge.target} != {a, b}]
             self._directed[a, b] = Structure(PDAG([*others, Edge(a, ARROW, b)], self.graph.nodes))

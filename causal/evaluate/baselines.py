@@ -50,7 +50,10 @@ def sort_and_regress(data: Data, *, by: str = "variance") -> DAG:
 
 
 def eliminate(precision: NDArray[Any], rows: int) -> list[int]:
-    """The predictors of the last variable that are left once no removal improves BIC."""
+    """The predictors of the last variable that are left once no removal improves BIC.
+
+    No regression is fitted: the precision matrix has each partial correlation, and a removal updates it.
+    """
     kept = list(range(len(precision) - 1))
     while kept:
         squared_partials = precision[-1, kept] ** 2 / (precision[-1, -1] * precision[kept, kept])

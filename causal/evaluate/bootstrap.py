@@ -4,8 +4,8 @@ import functools
 from collections import Counter
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -14,14 +14,14 @@ from joblib.externals.loky import ProcessPoolExecutor
 from causal.base.arrays import Array
 from causal.base.checks import require_count, require_known, require_number
 from causal.base.clock import clock
-from causal.base.errors import InputError
+from causal.base.errors import InputError, OptionError, listing
 from causal.base.seeds import generator
 from causal.data.table import Data, as_data
-from causal.evaluate.learners import Choice, as_function, graph_of, wanted
-from causal.evaluate.resampling import resampled, rows_by_condition
+from causal.evaluate.learners import Choice, as_function, wanted
+from causal.evaluate.resampling import resampled, rows_by_condition, rows_that_restore
 from causal.graph.consensus import agreed_edges
 from causal.graph.edges import ARROW, HEAD, Edge
-from causal.graph.findings import Finding
+from causal.graph.findings import Finding, as_graph, notes_of
 from causal.graph.graphs import DAG, PDAG, Graph
 from causal.graph.pag import PAG
 from causal.kernels.threads import Crew
@@ -30,26 +30,42 @@ from causal.search import METHODS
 WORTH_PROCESSES = 3.0  # seconds of work. Less is done before they would have started.
 SECONDS_A_BATCH = 0.2
 THREADS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
+MOST_ATTEMPTS = 10  # at one resample. A method that refuses so many has more against it than their luck.
+MOST_NOTES = 5  # of those that the resamples add
 
-Fit = Callable[[Sequence[int]], list[Graph]]
+
+class Replicate(NamedTuple):
+    """What the method found on one resample."""
+
+    graph: Graph
+    notes: tuple[str, ...]
 
 
-@dataclass(frozen=True, eq=False)
+Fit = Callable[[Sequence[int]], list[Replicate]]  # from a seed for each
+
+
+@dataclass(frozen=True, eq=False, repr=False)
 class Bootstrap(Finding):
     """
     Attributes:
         graphs: One for each resample.
+        notes: The table's, and the commonest of the resamples' own.
     """
 
-    graphs: tuple[Graph, ...] = field(repr=False)
-    nodes: tuple[str, ...] = field(repr=False)
+    graphs: tuple[Graph, ...]
+    nodes: tuple[str, ...]
     notes: tuple[str, ...] = ()
 
     def __len__(self) -> int:
         return len(self.graphs)
 
+    def __repr__(self) -> str:
+        edges = listing(self.graph.edges) or "no edge"
+        return f"<Bootstrap: {len(self):,} resamples, {len(self.notes)} notes; the consensus has {edges}>"
+
     def __str__(self) -> str:
-        return "\n".join(f"{Edge(*edge)}\t{share:.3f}" for *edge, share, _ in self.frequencies().to_numpy())
+        edges = (f"{Edge(*edge)}\t{share:.3f}" for *edge, share, _ in self.frequencies().to_numpy())
+        return "\n".join([*edges, *(f"# {note}" for note in self.notes)])
 
     def single_graph(self, caller: str) -> Graph:
         return self.graph
@@ -119,25 +135,38 @@ def bootstrap(
     function = as_function(method, METHODS)
     learn = functools.partial(function, **wanted(function, n_jobs=1, progress=False) | options)
     fit = functools.partial(fit_resamples, learn, data, rows_by_condition(data), subsample)
-    seeds, graphs = generator(seed).integers(2**31, size=resamples).tolist(), dict[int, list[Graph]]()
-    with crew.track("Resampling", resamples, lambda: sum(map(len, [*graphs.values()]))):
-        graphs[0] = fit(seeds[:1])  # compiles, and shows any mistake in the options
-        start = clock.now()
-        graphs[1] = fit(seeds[1:2])
-        each = max(clock.now() - start, 1e-4)
-        step = max(int(SECONDS_A_BATCH / each), 1)
-        starts = iter(range(2, resamples, step))
+    seeds = generator(seed).integers(2**31, size=resamples).tolist()
+    batches: dict[int, list[Replicate]] = {}  # by the number of their first resample
+    with crew.track("Resampling", resamples, lambda: sum(map(len, list(batches.values())))):
+        batches[0] = fit(seeds[:1])  # compiles, and shows any mistake in the options
+        began = clock.now()
+        batches[1] = fit(seeds[1:2])
+        seconds_each = max(clock.now() - began, 1e-4)
+        batch_size = max(int(SECONDS_A_BATCH / seconds_each), 1)
+        starts = iter(range(2, resamples, batch_size))  # shared, so each batch goes to whoever is free
 
         def drain(fit: Fit) -> None:
-            for i in starts:
-                graphs[i] = fit(seeds[i : i + step])
+            for start in starts:
+                batches[start] = fit(seeds[start : start + batch_size])
 
-        if crew.size == 1 or each * (resamples - 2) < WORTH_PROCESSES:
+        if crew.size == 1 or seconds_each * (resamples - 2) < WORTH_PROCESSES:
             drain(fit)
         else:
             share_out(drain, fit, crew.size - 1)
-    found = tuple(graph for i in sorted(graphs) for graph in graphs[i])
-    return Bootstrap(found, data.columns, tuple(data.notes))
+    replicates = [replicate for start in sorted(batches) for replicate in batches[start]]
+    graphs = tuple(replicate.graph for replicate in replicates)
+    return Bootstrap(graphs, data.columns, (*data.notes, *commonest_notes(replicates)))
+
+
+def commonest_notes(replicates: Sequence[Replicate]) -> list[str]:
+    counts = Counter(note for replicate in replicates for note in replicate.notes)
+    notes = [
+        f"In {count:,} of {len(replicates):,} resamples: {note}"
+        for note, count in counts.most_common(MOST_NOTES)
+    ]
+    if len(counts) > MOST_NOTES:
+        notes.append(f"The resamples have {len(counts) - MOST_NOTES:,} other notes, none of them commoner.")
+    return notes
 
 
 def share_out(drain: Callable[[Fit], None], fit: Fit, helpers: int) -> None:
@@ -156,10 +185,39 @@ def share_out(drain: Callable[[Fit], None], fit: Fit, helpers: int) -> None:
 
 def fit_resamples(
     learn: Callable[..., Any], data: Data, groups: list[Array], share: float | None, seeds: Sequence[int]
-) -> list[Graph]:
-    graphs, seeded = [], bool(wanted(learn, seed=None))
+) -> list[Replicate]:
+    takes_seed = bool(wanted(learn, seed=None))
+    replicates = []
     for seed in seeds:
-        sample = data.take(resampled(groups, share, generator(seed)))
-        graphs.append(graph := graph_of(learn(sample, seed=seed) if seeded else learn(sample)))
+        seeded = functools.partial(learn, seed=seed) if takes_seed else learn
+        learned, redrawn = learn_from_resample(seeded, data, groups, share, generator(seed))
+        graph = as_graph(learned, "bootstrap, from its method,", (Graph,))
         require_known("node in the method's graph", graph.nodes, data.columns, InputError)
-    return graphs
+        notes = dict.fromkeys(note for note in (*redrawn, *notes_of(learned)) if note not in data.notes)
+        replicates.append(Replicate(graph, tuple(notes)))
+    return replicates
+
+
+def learn_from_resample(
+    learn: Callable[[Data], Any],
+    data: Data,
+    groups: list[Array],
+    share: float | None,
+    rng: np.random.Generator,
+) -> tuple[Any, list[str]]:
+    """What the method gives, and a note if it refused the first rows that were drawn.
+
+    A resample can lack what the table has, such as the few rows in which a flag with a required edge is set.
+    It then gives way to another, in which every variable varies.
+    """
+    rows, notes = resampled(groups, share, rng), list[str]()
+    for _ in range(MOST_ATTEMPTS - 1):
+        try:
+            return learn(data.take(rows)), notes
+        except OptionError:
+            raise
+        except InputError as refusal:
+            notes = [f"The rows were drawn again, with every variable varying, after this refusal: {refusal}"]
+        rows = resampled(groups, share, rng)
+        rows = np.concatenate([rows, rows_that_restore(data, rows, groups, rng)])
+    return learn(data.take(rows)), notes

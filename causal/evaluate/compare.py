@@ -6,28 +6,32 @@ from typing import Any
 from causal.base.checks import require_known, suggests_options
 from causal.base.errors import InputError, listing
 from causal.graph.edges import BIDIRECTED, HEAD, TAIL
+from causal.graph.findings import as_graph
 from causal.graph.graphs import DAG, Graph
 from causal.graph.pag import PAG
 
 
 @suggests_options
-def compare(estimate: Graph, truth: Graph, against: str = "class") -> dict[str, float]:
+def compare(estimate: Any, truth: Any, against: str = "class") -> dict[str, float]:
     """The structural Hamming distance, and precision, recall and F1 of adjacencies and arrowheads.
 
     `shd` counts the pairs of nodes whose edge differs in any way, so a reversal counts once; it is the
-    sum of `missing`, `extra` and `misoriented`. A rate with nothing to count is NaN. If either graph is
-    a PAG, there are also the rates of tails and of bidirected edges, and `wrong_marks`, which counts the
-    ends of edges that differ, two for a missing or extra edge.
+    sum of `missing`, `extra` and `misoriented`. If either graph is a PAG, there are also the rates of tails
+    and of bidirected edges, and `wrong_marks`, which counts the ends of edges that differ, two for a
+    missing or extra edge.
+
+    Where neither graph has any arrowhead, say, precision and F1 are 1. Any other rate with nothing to
+    count is NaN.
 
     Args:
-        estimate: The learned graph.
+        estimate: The learned graph, a `Result` or a `Bootstrap`.
         truth: The true graph. One of the two may lack nodes of the other, as isolated nodes.
         against: With "class", a DAG on either side is reduced to its equivalence class under the
             targets and knowledge of the estimate. Beside a PAG, that class is a PAG, and the nodes that
             only the DAG has are hidden. With "dag", both are taken as they are.
     """
     require_known("value of against", [against], ("class", "dag"))
-    require_comparable(estimate, truth)
+    estimate, truth = comparable(estimate, truth, "compare")
     if against == "class":
         estimate, truth = reduced(estimate, truth)
     found, true = ({frozenset((e.source, e.target)): e for e in graph.edges} for graph in (estimate, truth))
@@ -50,16 +54,16 @@ def compare(estimate: Graph, truth: Graph, against: str = "class") -> dict[str, 
     return measures
 
 
-def require_comparable(estimate: Graph, truth: Graph) -> None:
-    for graph in (estimate, truth):
-        if not isinstance(graph, Graph):
-            raise InputError(f"This compares graphs, such as result.graph, not a {type(graph).__name__}.")
+def comparable(estimate: Any, truth: Any, caller: str) -> tuple[Graph, Graph]:
+    """Both as graphs, one of which has all the nodes of the other."""
+    estimate, truth = as_graph(estimate, caller, (Graph,)), as_graph(truth, caller, (Graph,))
     ours, theirs = set(estimate.nodes), set(truth.nodes)
     if ours - theirs and theirs - ours:
         raise InputError(
             f"The graphs have different nodes. Only the estimate has {listing(sorted(ours - theirs))}; "
             f"only the truth has {listing(sorted(theirs - ours))}."
         )
+    return estimate, truth
 
 
 def ends(graph: Graph) -> dict[tuple[str, str], str]:
@@ -88,6 +92,8 @@ def as_class(graph: Graph, like: Graph) -> Graph:
 
 
 def rates(name: str, found: set[Any], true: set[Any]) -> dict[str, float]:
+    if not found and not true:  # a blank would drop the right answers from a mean, and keep the wrong ones
+        return {f"{name}_precision": 1.0, f"{name}_recall": math.nan, f"{name}_f1": 1.0}
     hits = len(found & true)
     totals = {"precision": len(found), "recall": len(true), "f1": (len(found) + len(true)) / 2}
     return {f"{name}_{rate}": hits / total if total else math.nan for rate, total in totals.items()}

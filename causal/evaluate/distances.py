@@ -1,42 +1,62 @@
 """Distances that count wrongly inferred causal effects (Peters and Bühlmann 2015; Henckel et al. 2024)."""
 
 import math
-import statistics
+from collections import Counter
+from collections.abc import Iterable
+from typing import Any
 
 from causal.base.checks import require_known
-from causal.evaluate.compare import require_comparable
+from causal.base.seeds import generator
+from causal.evaluate.compare import comparable
 from causal.graph.edges import ARROW
 from causal.graph.graphs import PDAG, Graph
 from causal.graph.io.matrices import to_matrix
 from causal.graph.pag import PAG
+from causal.posterior.posterior import Posterior
 
-MOST_MEMBERS = 100
+MOST_MEMBERS = 100  # of a class
+MOST_DRAWS = 1000  # of a posterior, whose DAGs differ more than a class's do
 STRATEGIES = ("parent", "ancestor", "oset")
 
 
-def sid(estimate: Graph, truth: Graph) -> float:
+def sid(estimate: Any, truth: Any) -> float:
     """The structural intervention distance: the ordered pairs whose effect the estimate's parents miss.
 
-    For a class it is the mean over the members, or over 100 drawn uniformly if there are more. It is NaN
-    if no DAG fits the estimate, or the truth is not a DAG.
+    For a class or a posterior it is the mean over the DAGs that it stands for, so a posterior that is sure
+    of a class has that class's distance. It is NaN if no DAG fits the estimate, or the truth is not a DAG.
+
+    Args:
+        estimate: A graph, a `Result`, a `Bootstrap` or a `Posterior`. At most 100 members of a class are
+            drawn, and 1,000 DAGs of a posterior.
     """
-    require_comparable(estimate, truth)
-    members: list[Graph] = [] if isinstance(estimate, PAG) else [estimate]
-    if isinstance(estimate, PDAG):
-        few = estimate.count_dags() <= MOST_MEMBERS
-        members = list(estimate.dags() if few else estimate.sample_dags(MOST_MEMBERS, seed=0))
-    if not members or not is_directed(truth):
+    if isinstance(estimate, Posterior):
+        _, truth = comparable(estimate[0], truth, "sid")
+        chosen = generator(0).permutation(len(estimate))[:MOST_DRAWS]
+        dags = Counter[Graph](estimate[draw] for draw in chosen)
+    else:
+        graph, truth = comparable(estimate, truth, "sid")
+        dags = Counter(some_members(graph))
+    if not dags or not is_directed(truth):
         return math.nan
-    return statistics.fmean(mistakes("sid", member, truth) for member in members)
+    return sum(count * mistakes("sid", dag, truth) for dag, count in dags.items()) / dags.total()
 
 
-def adjustment_distance(estimate: Graph, truth: Graph, *, strategy: str = "ancestor") -> float:
+def some_members(graph: Graph) -> Iterable[Graph]:
+    """All the DAGs of a class, or a uniform sample of them. A PAG has none on its own nodes."""
+    if isinstance(graph, PAG):
+        return []
+    if not isinstance(graph, PDAG):
+        return [graph]
+    return graph.dags() if graph.count_dags() <= MOST_MEMBERS else graph.sample_dags(MOST_MEMBERS, seed=0)
+
+
+def adjustment_distance(estimate: Any, truth: Any, *, strategy: str = "ancestor") -> float:
     """The ordered pairs whose effect is wrongly identified by "parent", "ancestor" or "oset" adjustment.
 
-    It is defined for DAGs and whole observational classes, and is NaN for any other graph.
+    It is defined for DAGs and CPDAGs, also as a `Result` or a `Bootstrap`, and is NaN for any other graph.
     """
     require_known("adjustment strategy", [strategy], STRATEGIES)
-    require_comparable(estimate, truth)
+    estimate, truth = comparable(estimate, truth, "adjustment_distance")
     if all(is_directed(g) or (isinstance(g, PDAG) and g.is_essential) for g in (estimate, truth)):
         return mistakes(f"{strategy}_aid", estimate, truth)
     return math.nan

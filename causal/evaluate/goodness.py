@@ -1,18 +1,23 @@
 """How well an estimate fits the table. These are metrics of configs, and are written as a user's would be."""
 
 import math
+import weakref
 from typing import Any
 
-import causal
 from causal.data.table import Data
+from causal.evaluate.markov import MarkovCheck, markov_check, stands_for_a_dag
 from causal.graph.graphs import DAG, PDAG, Graph
+from causal.scores.catalogue import score_graph
+
+# Each table's latest check and its arguments, so that the two metrics below share one.
+LATEST_CHECK = weakref.WeakKeyDictionary[Data, tuple[tuple[Any, ...], MarkovCheck]]()
 
 
 def own_score(estimate: Graph, data: Data, *, score: Any = None, prior: Any = "uniform") -> float:
     """The estimate's score, by default the table's default one. Blank if no DAG fits it."""
-    if isinstance(estimate, DAG) or (isinstance(estimate, PDAG) and estimate.is_extendable):
-        return causal.score_graph(data, estimate, score=score, prior=prior)
-    return math.nan
+    if not isinstance(estimate, DAG | PDAG) or not stands_for_a_dag(estimate):
+        return math.nan
+    return score_graph(data, estimate, score=score, prior=prior)
 
 
 def score_gap(
@@ -24,10 +29,24 @@ def score_gap(
 
 
 def markov_violations(estimate: Graph, data: Data, *, alpha: float = 0.05, test: Any = None) -> float:
-    """The estimate's implied independences that fail, after Holm's correction."""
-    return len(causal.markov_check(data, estimate, alpha=alpha, test=test).violations)
+    """The estimate's implied independences that fail, after Holm's correction. Blank if no DAG fits it, or
+    none could be tested."""
+    check = shared_check(estimate, data, alpha, test)
+    return math.nan if check is None or check.tests.empty else len(check.violations)
 
 
 def markov_rejected(estimate: Graph, data: Data, *, alpha: float = 0.05, test: Any = None) -> float:
-    """The share of its implied independences that fail, uncorrected. Alpha is ideal."""
-    return causal.markov_check(data, estimate, alpha=alpha, test=test).rejected
+    """The share of its implied independences that fail, uncorrected. Alpha is ideal. Blank if no DAG fits
+    it, or none could be tested."""
+    check = shared_check(estimate, data, alpha, test)
+    return math.nan if check is None else check.rejected
+
+
+def shared_check(estimate: Graph, data: Data, alpha: float, test: Any) -> MarkovCheck | None:
+    """None where only a repair could be checked, since a bare number can't say so."""
+    if not stands_for_a_dag(estimate):
+        return None
+    arguments = (estimate, alpha, test)
+    if data not in LATEST_CHECK or LATEST_CHECK[data][0] != arguments:
+        LATEST_CHECK[data] = arguments, markov_check(data, estimate, alpha=alpha, test=test)
+    return LATEST_CHECK[data][1]

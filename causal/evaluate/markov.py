@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 import networkx as nx
@@ -14,12 +14,13 @@ from causal.base.checks import require_known, require_number, suggests_options
 from causal.base.errors import listing
 from causal.base.memory import require_memory
 from causal.data.table import Data, as_data
-from causal.evaluate.learners import graph_of
 from causal.graph.edges import ARROW, BIDIRECTED, LINE
+from causal.graph.findings import as_graph, notes_of
 from causal.graph.graphs import DAG, PDAG, Graph
 from causal.graph.pag import PAG
 from causal.graph.paths import reachable
 from causal.independence.catalogue import TestChoice, choose_test, run_test
+from causal.independence.seam import Test
 from causal.kernels.threads import Crew
 
 # Of ascending p-values. statsmodels collects garbage on each call, which takes longer than all the tests.
@@ -29,8 +30,10 @@ CORRECTIONS: dict[str, Callable[[Array], Array]] = {
 }
 MOST_SHOWN = 10
 
+Statement = tuple[str, str, tuple[str, ...]]  # x is independent of y given these
 
-@dataclass(frozen=True, eq=False)
+
+@dataclass(frozen=True, eq=False, repr=False)
 class MarkovCheck:
     """
     Attributes:
@@ -38,7 +41,7 @@ class MarkovCheck:
             and that value `adjusted` for the number of tests.
     """
 
-    tests: pd.DataFrame = field(repr=False)
+    tests: pd.DataFrame
     alpha: float
     notes: tuple[str, ...] = ()
 
@@ -48,20 +51,23 @@ class MarkovCheck:
         return self.tests[self.tests["adjusted"] < self.alpha]
 
     @property
-    def passed(self) -> bool:
-        return self.violations.empty
+    def passed(self) -> bool | None:
+        """Whether there is no violation. None if no test was run, which shows nothing."""
+        return None if self.tests.empty else self.violations.empty
 
     @property
     def rejected(self) -> float:
         """The share of tests that reject before the correction. For a true graph it is about alpha."""
         return float((self.tests["p_value"] < self.alpha).mean())
 
-    def __str__(self) -> str:
+    def __repr__(self) -> str:
         worst = (
             f"  {x} and {y} given {listing(given) or 'nothing'}: adjusted p = {adjusted:.2g}"
             for x, y, given, _, adjusted in self.violations[:MOST_SHOWN].to_numpy()
         )
         verdict = f"{len(self.violations):,} of {len(self.tests):,} independences fail at level {self.alpha}."
+        if self.tests.empty:
+            verdict = "No independence was tested."
         return "\n".join([verdict, *worst, *(f"# {note}" for note in self.notes)])
 
 
@@ -72,41 +78,61 @@ def markov_check(
     """Test one implied independence for each pair of variables that the graph doesn't join.
 
     Args:
-        graph: A DAG, a PDAG or a PAG. Nodes that are not columns are hidden, and other columns are isolated.
+        graph: A DAG, a PDAG, a PAG, a `Result` or a `Bootstrap`. Nodes that are not columns are hidden, and
+            other columns are isolated.
         test: By default, that of `pc` for this table.
-        correction: "holm" bounds the chance of any false violation by alpha, and "fdr" their expected share.
+        correction: "holm" bounds the probability of any false violation by alpha, and "fdr" their expected
+            share.
     """
     require_number("alpha", alpha, 0, 1, strict=True)
     require_known("correction", [correction], CORRECTIONS)
-    data, graph, crew = as_data(data), graph_of(graph), Crew(1)
+    data = as_data(data)
+    notes = list(dict.fromkeys([*data.notes, *notes_of(graph)]))
+    graph = as_graph(graph, "markov_check", (Graph,))
     require_memory(200 * len(data.variables) ** 2, "A table of all pairs", "Use fewer columns.")
-    chosen, notes = choose_test(test, data), list(data.notes)
-    index = {name: i for i, name in enumerate(data.variables)}
+    chosen = choose_test(test, data)
+    if not stands_for_a_dag(graph):
+        member = "ancestral graph" if isinstance(graph, PAG) else "DAG"
+        notes.append(f"No {member} fits the graph, so its repair was checked.")
     if isinstance(graph, PDAG):
-        if not graph.is_extendable:
-            notes.append("No DAG fits the graph, so its repair was checked.")
         graph = graph.to_dag(repair=True)
     if hidden := [node for node in graph.nodes if node not in data.columns]:
         notes.append(f"These nodes are not columns, so they count as hidden: {listing(hidden)}.")
-    implied, most = list(independences(ancestral(graph, data))), chosen.most_given(data)
-    bearable = [(x, y, given) for x, y, given in implied if len(given) <= most]
-    state = chosen.prepare(data, crew)(max((len(given) for *_, given in bearable), default=0) + 2)
-    scratch, rows = np.empty(len(data.sizes), np.int64), []
+    implied = list(independences(ancestral(graph, data)))
+    tests = run_tests(chosen, data, implied)
+    if len(tests) < len(implied):
+        notes.append(f"The rows are too few to test {len(implied) - len(tests):,} of the independences.")
+    if not implied:
+        notes.append("The graph implies no independence, so it can't fail.")
+    adjusted = CORRECTIONS[correction](tests["p_value"].to_numpy(np.float64))
+    return MarkovCheck(tests.assign(adjusted=adjusted), alpha, tuple(notes))
+
+
+def stands_for_a_dag(graph: Graph) -> bool:
+    """False where a search's tests contradict each other, so that its graph has no member."""
+    if isinstance(graph, PAG):
+        return graph.is_valid
+    return not isinstance(graph, PDAG) or graph.is_extendable
+
+
+def run_tests(test: Test, data: Data, implied: list[Statement]) -> pd.DataFrame:
+    """A row for each statement that the rows can test, the smallest p-value first."""
+    most_given, crew = test.most_given(data), Crew(1)
+    bearable = [(x, y, given) for x, y, given in implied if len(given) <= most_given]
+    widest = max((len(given) for _, _, given in bearable), default=0)
+    state = test.prepare(data, crew)(widest + 2)
+    index = {name: i for i, name in enumerate(data.variables)}
+    scratch = np.empty(len(data.sizes), np.int64)
+    found = []
     for x, y, given in bearable:
         others = np.array([index[node] for node in given], np.int64)
         log_p = run_test(state, data.targeted, index[x], index[y], others, scratch)
         crew.raise_if_failed()
-        if state.last[1] != 0:  # with no degrees of freedom, the rows could have shown nothing
-            rows.append((log_p, x, y, given))
-    if len(rows) < len(implied):
-        notes.append(f"The rows are too few to test {len(implied) - len(rows):,} more.")
-    if not implied:
-        notes.append("The graph implies no independence, so it can't fail.")
-    tests = pd.DataFrame(
-        [(*row, math.exp(log_p)) for log_p, *row in sorted(rows)], columns=["x", "y", "given", "p_value"]
-    )
-    adjusted = CORRECTIONS[correction](tests["p_value"].to_numpy(np.float64))
-    return MarkovCheck(tests.assign(adjusted=adjusted), alpha, tuple(notes))
+        degrees_of_freedom = state.last[1]
+        if degrees_of_freedom != 0:  # with none, the rows could have shown nothing
+            found.append((log_p, x, y, given))
+    rows = [(x, y, given, math.exp(log_p)) for log_p, x, y, given in sorted(found)]
+    return pd.DataFrame(rows, columns=["x", "y", "given", "p_value"])
 
 
 def ancestral(graph: Graph, data: Data) -> Graph:
@@ -117,7 +143,7 @@ def ancestral(graph: Graph, data: Data) -> Graph:
     return dag.mag([*hidden, *latent], selected) if hidden or latent or selected else dag
 
 
-def independences(graph: Graph) -> Iterator[tuple[str, str, tuple[str, ...]]]:
+def independences(graph: Graph) -> Iterator[Statement]:
     """Each node against each earlier one, given its parents.
 
     With hidden causes, those give way to its Markov blanket among the pair's ancestors (Richardson 2003).
@@ -125,7 +151,8 @@ def independences(graph: Graph) -> Iterator[tuple[str, str, tuple[str, ...]]]:
     links = {mark: {node: set[str]() for node in graph.nodes} for mark in (ARROW, BIDIRECTED, LINE)}
     for a, mark, b in graph.edges:
         links[mark][b].add(a)
-        links[mark][a].update([b] if mark != ARROW else ())
+        if mark != ARROW:
+            links[mark][a].add(b)
     siblings, arrows = links[BIDIRECTED], nx.DiGraph(links[ARROW]).reverse()
     parents = {node: links[ARROW][node] | links[LINE][node] for node in graph.nodes}
     above = {node: reachable(parents, [node]) for node in graph.nodes} if any(siblings.values()) else {}

@@ -17,7 +17,7 @@ def expected_shd(probabilities: Matrix, truth: Matrix) -> float:
 
 
 def auroc(probabilities: Matrix, truth: Matrix) -> float:
-    """The chance that a true arrow is more probable than a false one. A tie counts half."""
+    """The probability that a true arrow outranks a false one. A tie counts half."""
     true, false = counts_by_rank(probabilities, truth)
     pairs = true.sum() * false.sum()
     return float(false @ (true.cumsum() - true / 2) / pairs) if pairs else math.nan

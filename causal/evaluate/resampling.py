@@ -25,6 +25,18 @@ def resampled(groups: list[Array], share: float | None, rng: np.random.Generator
     )
 
 
+def rows_that_restore(data: Data, rows: Array, groups: list[Array], rng: np.random.Generator) -> Array:
+    """For each variable that doesn't vary in these rows, two random ones of the table in which it differs."""
+    ordered, added = np.concatenate(groups), list[int]()
+    for column in data.cells(data.variables):
+        if not column.at(rows).varies:
+            observed = ordered[~column.missing[ordered]]
+            first = rng.choice(observed)
+            second = rng.choice(observed[column.values[observed] != column.values[first]])
+            added += [first, second]
+    return np.array(added, np.int64)
+
+
 @suggests_options
 def split_rows(data: Any, holdout: float = 0.2, *, seed: int | None = 0) -> tuple[Data, Data]:
     """A table to learn from, and a random share of each condition's rows to judge by."""

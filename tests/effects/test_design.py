@@ -171,7 +171,7 @@ def test_costs_and_exclusions_change_the_ranking():
         (HE_GENG, {"exclude": "9"}, "Unknown variable"),
         (HE_GENG, {"costs": {"1": 0}}, "cost of 1"),
         (HE_GENG, {"max_targets": 0}, "max_targets"),
-        ("graph.txt", {}, "needs a PDAG"),
+        ("graph.txt", {}, "takes a DAG or a PDAG"),
     ],
 )
 def test_mistakes(graph, options, message):

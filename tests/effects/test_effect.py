@@ -220,3 +220,59 @@ def test_command(tmp_path, monkeypatch, capsys):
     assert "adjusted for nothing" in capsys.readouterr().out
     assert main(["effect", "trial.csv", "graph.txt", "-o", "all.csv"]) == 0
     assert len(pd.read_csv("all.csv")) == 6 == len(capsys.readouterr().out.splitlines()) - 1
+
+
+def test_estimates_and_errors_agree_with_statsmodels():
+    from statsmodels.formula.api import logit, ols
+
+    frame = model("ccc", np.random.default_rng(0), 200) + np.array([0, 0, 1e6])
+    fit, found = (
+        ols("y ~ x + z", frame).fit(cov_type="HC3", use_t=True),
+        causal.effect(frame, CONFOUNDED, "x", "y"),
+    )
+    assert found.interval == pytest.approx(fit.conf_int().loc["x"].tolist(), rel=1e-5)
+    frame = model("ccb", np.random.default_rng(0), 2000).astype(float)
+    margins = logit("y ~ x + z", frame).fit(disp=0).get_margeff()
+    found = causal.effect(frame, CONFOUNDED, "x", "y")
+    assert found.estimate == pytest.approx(margins.margeff[0], rel=1e-5)
+    assert found.interval == pytest.approx(margins.conf_int()[0].tolist(), rel=0.01)
+
+
+@pytest.mark.parametrize("kinds", ["ccc", "bbb", "cbc", "ccb"])
+def test_an_estimate_uses_the_rows_that_have_its_columns(kinds):
+    rng = np.random.default_rng(0)
+    frame = model(kinds, rng, 1000).astype(float)
+    frame = frame.mask(rng.random(frame.shape) < 0.2)
+    data = causal.Data(
+        frame.assign(unused=np.where(np.arange(1000) < 50, frame.x, np.nan)[::-1]), missing="testwise"
+    )
+    expected, found = (causal.effect(table, CONFOUNDED, "x", "y") for table in (frame.dropna(), data))
+    assert found.interval == pytest.approx(expected.interval)
+    lost = f"{1000 - len(frame.dropna())} rows with a missing value"
+    (row,) = causal.rank_effects(data, CONFOUNDED, cause="x", outcome="y").itertuples()
+    assert lost in str(found) and lost in row.note and row.estimate == found.estimate
+    assert f"From {len(frame[['z', 'x']].dropna())} rows" in str(causal.effect(data, CONFOUNDED, "z", "x"))
+
+
+def test_the_front_door_uses_the_rows_that_have_its_columns():
+    frame = brute.linear_rows(MEDIATED, 500, weight=1).drop(columns="z")
+    data = causal.Data(frame.assign(m=frame.m[:300]), missing="testwise")
+    expected, found = (causal.effect(table, MEDIATED, "x", "y") for table in (frame[:300], data))
+    assert found.interval == pytest.approx(expected.interval) and "200 rows with a missing" in str(found)
+
+
+def test_each_family_of_a_posterior_uses_the_rows_that_have_it():
+    dag = DAG(["x --> y", "w --> y"])
+    frame = brute.linear_rows(dag, 2000, weight=1)
+    data = causal.Data(frame.assign(w=frame.w[:100]), missing="testwise")
+    rare = brute.linear_rows(DAG(["x --> y", "w --> y"]), 2000, weight=1).assign(y=lambda f: f.y - 0.93 * f.w)
+    posterior = causal.exact_posterior(rare, draws=2000, knowledge={"tiers": [["w", "x"], ["y"]]})
+    found = causal.effect(data, posterior, "x", "y")
+    has_w = np.array([drawn.parents("y") == {"w", "x"} for drawn in posterior])
+    assert 0.05 < has_w.mean() < 0.95
+    for chosen, rows, others in ((has_w, frame[:100], ["w"]), (~has_w, frame, [])):
+        design = np.column_stack([rows[["x", *others]], np.ones(len(rows))])
+        assert np.median(found.values[chosen]) == pytest.approx(
+            np.linalg.lstsq(design, rows.y)[0][0], abs=0.02
+        )
+    assert found.values[has_w].std() > 2 * found.values[~has_w].std()

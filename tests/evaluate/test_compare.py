@@ -34,3 +34,10 @@ def test_different_nodes_are_an_error(measure):
         measure(DAG(["A --> b", "b --> c"]), CHAIN)
     with pytest.raises(InputError, match="not a str"):
         measure("graph.txt", CHAIN)
+
+
+def test_a_right_answer_counts_where_the_truth_has_no_arrowhead():
+    right, wrong = compare(CHAIN, CHAIN), compare(DAG(["a --> b", "c --> b"]), CHAIN)
+    assert (right["arrowhead_f1"], right["arrowhead_precision"]) == (1, 1)
+    assert (wrong["arrowhead_f1"], wrong["arrowhead_precision"]) == (0, 0)
+    assert math.isnan(right["arrowhead_recall"]) and math.isnan(wrong["arrowhead_recall"])

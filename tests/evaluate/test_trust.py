@@ -1,5 +1,7 @@
 """The bootstrap, the Markov check and held-out likelihood."""
 
+import itertools
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -8,7 +10,7 @@ from scipy import stats
 
 import causal
 from causal import DAG, PDAG
-from causal.evaluate import bootstrap
+from causal.evaluate import bootstrap, goodness
 from causal.evaluate.markov import independences
 from tests import brute
 
@@ -124,3 +126,67 @@ def test_a_sweep_without_a_truth_chooses_the_penalty(tmp_path):
     assert runs["markov_violations"][0] == 0 < runs["markov_violations"][2]
     with pytest.raises(causal.InputError, match="holdout"):
         causal.run(config | {"data": {"file": tmp_path / "t.csv"}})
+
+
+@pytest.mark.parametrize(("flags", "subsample"), [(1, None), (6, 0.3)])
+def test_a_resample_without_a_required_flag_is_drawn_again(flags, subsample):
+    rare = {f"flag{i}": np.arange(500) // 3 == i for i in range(flags)}
+    frame, required = brute.chain(500).assign(**rare), [(name, "-->", "a") for name in rare]
+    found = causal.bootstrap(
+        frame, "ges", resamples=60, subsample=subsample, knowledge={"required": required}, n_jobs=1
+    )
+    assert len(found) == 60 and all(set(required) <= set(graph.edges) for graph in found.graphs)
+    assert "of 60 resamples: The rows were drawn again" in str(found)
+
+
+def test_a_method_that_refuses_every_resample_ends_the_bootstrap():
+    with pytest.raises(causal.InputError, match="nobody"):
+        causal.bootstrap(brute.chain(50), "ges", knowledge={"required": ["nobody --> a"]})
+
+
+def test_a_bootstrap_counts_the_notes_of_its_resamples():
+    notes = iter([("Cut short.",), (), ("Cut short.",)])
+    found = causal.bootstrap(brute.chain(50), lambda _: causal.Result(PDAG(), notes=next(notes)), resamples=3)
+    assert found.notes == ("In 2 of 3 resamples: Cut short.",)
+
+
+def test_a_markov_check_that_ran_no_test_has_not_passed():
+    complete = DAG(["a --> b", "b --> c", "a --> c"])
+    wide = brute.linear_rows(DAG([], list("abcdef")), 5)
+    hub = DAG([edge for edge in itertools.combinations("abcdef", 2) if edge != ("e", "f")])
+    for frame, graph in ((brute.chain(100), complete), (wide, hub)):
+        check = causal.markov_check(frame, graph)
+        assert check.passed is None and str(check).startswith("No independence was tested.")
+        assert np.isnan(goodness.markov_violations(graph, causal.Data(frame)))
+
+
+def test_the_two_markov_metrics_share_one_check():
+    data, asked = causal.Data(brute.chain(100)), []
+
+    def test(*arguments):
+        asked.append(arguments)
+        return 0.01
+
+    graph = DAG(["a --> b", "b --> c"])
+    assert goodness.markov_violations(graph, data, test=test) == 1
+    assert goodness.markov_rejected(graph, data, test=test) == 1 == len(asked)
+    assert goodness.markov_rejected(graph, data, test=test, alpha=0.001) == 0
+
+
+def test_each_test_of_the_markov_check_uses_the_rows_that_have_its_columns():
+    frame = brute.linear_rows(COLLIDER, 300)
+    sparse = causal.Data(frame.assign(e=frame.e[:100]), missing="testwise")
+    whole, found = (causal.markov_check(d, COLLIDER).tests.set_index(["x", "y"]) for d in (frame, sparse))
+    assert found.p_value["a", "d"] == pytest.approx(whole.p_value["a", "d"])
+    assert found.p_value["a", "e"] == pytest.approx(causal.independence_test(frame[:100], "a", "e").p_value)
+
+
+def test_a_sparse_column_costs_the_others_no_rows_in_a_mixed_likelihood():
+    frame = brute.linear_rows(COLLIDER, 1000).assign(a=lambda f: f.a > 0, d=lambda f: f.d > 0)
+    frame["e"] = frame.e.where(np.arange(1000) % 2 == 0)
+    train, test = (causal.Data(part, missing="testwise") for part in (frame[:700], frame[700:]))
+    others = causal.held_out_likelihood(
+        DAG(COLLIDER.edges), frame[:700].drop(columns="e"), frame[700:].drop(columns="e")
+    )
+    alone = stats.norm(frame.e[:700].mean(), frame.e[:700].std()).logpdf(frame.e[700:].dropna()).sum() / 300
+    assert causal.held_out_likelihood(COLLIDER, train, test) == pytest.approx(others + alone, abs=2e-3)

@@ -109,7 +109,8 @@ def plain(place: str) -> Definition:
 
 
 def held_out_likelihood(case: Case) -> float:
-    if not isinstance(graph := case.estimate.graph, DAG | PDAG):
+    graph = case.estimate.graph
+    if not isinstance(graph, DAG) and not (isinstance(graph, PDAG) and graph.is_extendable):
         return math.nan
     return causal.held_out_likelihood(graph, copy.copy(case.sample.data), case.sample.held_out)
 
@@ -161,7 +162,7 @@ METRICS = dict(
     "markov_rejected": plain("goodness:markov_rejected"),
     "held_out_likelihood": Definition(
         held_out_likelihood,
-        "The mean log-likelihood of a row that the method did not see. Blank for a PAG.",
+        "The mean log-likelihood of a row that the method did not see. Blank unless a DAG fits it.",
         False,
     ),
     "edges": Definition(lambda case: len(case.estimate.graph.edges), "Edges in the estimate.", False),
