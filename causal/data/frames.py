@@ -25,7 +25,8 @@ def is_frame(table: Any) -> bool:
     """Whether it is pandas' data frame, or that of a library with Arrow's PyCapsule interface."""
     if isinstance(table, pd.DataFrame):
         return True
-    return hasattr(table, "__arrow_c_stream__") or hasattr(table, "__arrow_c_array__")
+    speaks_arrow = hasattr(table, "__arrow_c_stream__") or hasattr(table, "__arrow_c_array__")
+    return speaks_arrow and getattr(table, "ndim", 2) == 2  # pandas' Series speaks it too
 
 
 def to_pandas(table: Any) -> pd.DataFrame:

@@ -1,7 +1,7 @@
 """Numbers as people write them: 1,347.41 or 1.347,41 or 1 347,41."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 import pandas as pd
@@ -43,10 +43,10 @@ def is_ambiguous(text: str) -> bool:
     return ("," in text or "." in text) and len(readings(text)) == 2
 
 
-def decimal_marks(texts: Iterable[str]) -> set[str]:
-    """The decimal marks that some text proves, by being a number under no other."""
+def decimal_marks(texts: Iterable[str]) -> Iterator[str]:
+    """The decimal mark of each text that proves one, by being a number under no other."""
     marked = (readings(text) for text in texts if "," in text or "." in text)
-    return {marks[0] for marks in marked if len(marks) == 1}
+    return (marks[0] for marks in marked if len(marks) == 1)
 
 
 def parse_numbers(cells: pd.Series, decimal: str | None = None) -> Array:
@@ -59,7 +59,7 @@ def parse_numbers(cells: pd.Series, decimal: str | None = None) -> Array:
         np.float64, copy=True, na_value=np.nan
     )
     if decimal is None:
-        marks = decimal_marks(texts.values())
+        marks = set(decimal_marks(texts.values()))
         if len(marks) != 1:
             texts = {row: text for row, text in texts.items() if "," not in text}
         decimal = "," if marks == {","} else "."

@@ -10,7 +10,7 @@ import pandas as pd
 from causal.base.arrays import Array
 from causal.base.errors import DataError, Message, Setting, listing
 from causal.data.columns import CategoricalColumn, Column, ContinuousColumn
-from causal.data.numerals import parse_numbers
+from causal.data.numerals import is_ambiguous, parse_numbers
 
 MOST_WHOLE_STATES = 10
 MOST_STATES = 1000
@@ -75,6 +75,11 @@ def as_categorical(cells: pd.Series) -> CategoricalColumn:
 def as_numbers(name: str, cells: pd.Series) -> Array:
     numbers = parse_numbers(cells)
     if (stray := np.flatnonzero(~np.isfinite(numbers) & cells.notna().to_numpy())).size:
+        if is_ambiguous(cell := str(cells.iloc[stray[0]]).strip()):
+            raise DataError(
+                f"In column {name!r}, the comma of {cell!r} may mark decimals or thousands. Convert the "
+                "column to numbers."
+            )
         raise DataError(
             f"Column {name!r} is read as numbers, but data row {stray[0] + 1} holds "
             f"{cells.iloc[stray[0]]!r}. Mend such cells or leave them empty. If the cells are "

@@ -20,6 +20,9 @@ import causal
 from causal import Data, DataError, read_data
 from causal.data.frames import as_frame
 from causal.data.io.reading import read_table
+from causal.network.plates.notation import Plate
+from causal.runner.config.schema import Source
+from causal.runner.jobs.sources import make_sample
 from tests import brute
 
 LEVELS = ["low", "mid", "high"]
@@ -72,6 +75,7 @@ def test_arrow_frames_serve_wherever_a_table_does():
     network = causal.fit(dag, table)
     pd.testing.assert_frame_equal(network.predict(table, "c"), causal.fit(dag, NUMBERS).predict(NUMBERS, "c"))
     assert Data.from_covariance(table.corr(), 300).columns == ("a", "b", "c")
+    assert Plate("rat", table).columns["a"] == NUMBERS.a.tolist()
     assert causal.Dataset(table).variables == ["a", "b", "c"]
 
 
@@ -155,6 +159,14 @@ def test_value_labels(tmp_path, ending):
     assert (dose.categories.tolist(), dose.ordered) == (LEVELS, ending == "sav")
 
 
+def test_stata_codes_that_share_a_label_stay_apart(tmp_path):
+    labels = {"dose": {0: "low", 1: "low", 2: "high"}}
+    pyreadstat.write_dta(
+        NUMBERS.assign(dose=CODES), str(path := tmp_path / "study.dta"), variable_value_labels=labels
+    )
+    assert read_data(path).frame.dose.tolist() == CODES.tolist()
+
+
 def test_sas_transport_file(tmp_path):
     pyreadstat.write_xport(NUMBERS, str(path := tmp_path / "study.xpt"))
     pd.testing.assert_frame_equal(read_data(path).frame, NUMBERS)
@@ -169,6 +181,7 @@ def test_anndata_gives_the_annotations_that_are_named(tmp_path):
     data = read_data(path, targets="guide")
     assert_cells(data.frame, NUMBERS)
     assert data.targets == (("a",), ("b",)) and "depth" in data.notes[-1]
+    assert make_sample(Source(file=str(path), targets="guide"), 0).data.targets == data.targets
 
 
 @pytest.mark.parametrize("ending", ["parquet", "feather", "dta", "sav", "xpt", "sas7bdat", "h5ad"])

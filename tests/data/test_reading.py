@@ -11,7 +11,7 @@ import causal
 from causal import Data, DataError, read_data
 from causal.base.errors import Message, Setting
 from causal.cli import main
-from causal.cli.options import as_settings, parse_settings
+from causal.cli.options import as_settings, parse_settings, print_json
 from tests import brute
 
 FRAME = brute.chain(30).round(4).assign(kind=["None", "two words", "x"] * 10)
@@ -202,6 +202,11 @@ def test_a_mark_before_three_digits_is_settled_by_other_cells_or_an_option(tmp_p
     assert read_data(path).frame.a.tolist() == [1200, 950, 7100, 2]
 
 
+def test_an_ambiguous_number_in_a_frame_is_refused():
+    with pytest.raises(DataError, match="'1,200' may mark decimals or thousands"):
+        Data(pd.DataFrame({"a": ["950", "1,200", "7,100"]}))
+
+
 def test_a_row_of_units_is_skipped_but_a_faulty_observation_is_not(tmp_path):
     (path := tmp_path / "table.csv").write_text(CLEAN.replace("\n", "\nkg,[m/s],%,\n", 1))
     data = read_data(path)
@@ -226,3 +231,8 @@ def test_advice_survives_copying():
     message = Message("Use ", Setting("header", False), ".")
     assert as_settings(copy.deepcopy(message)) == "Use --set header=False."
     assert copy.copy(DataError(message)).message.parts == message.parts
+
+
+def test_printed_json_has_null_for_what_is_no_number(capsys):
+    print_json({"table": pd.DataFrame({"a": [1.5, np.nan]}), "ends": (np.float64("-inf"), np.int64(2))})
+    assert capsys.readouterr().out == '{"table": [{"a": 1.5}, {"a": null}], "ends": [null, 2]}\n'

@@ -83,11 +83,12 @@ def read_stata(path: Path) -> Loaded:
     try:
         with warnings.catch_warnings(action="ignore"):
             named = pd.read_stata(path)
-    except ValueError:
+    except ValueError:  # pandas' categories must all differ
         return with_labels(codes, {}, ())[0], ["Some codes share a value label, so all were read as numbers."]
     labels = {}
     for name in named.select_dtypes("category"):
-        pairs = zip(codes[name], named[name], strict=True)
+        is_first = ~codes[name].duplicated()
+        pairs = zip(codes[name][is_first], named[name][is_first], strict=True)
         labels[name] = {code: label for code, label in pairs if isinstance(label, str)}
     return with_labels(codes, labels, ())
 

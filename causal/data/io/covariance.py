@@ -15,7 +15,7 @@ from causal.data.table import Data
 
 COMMENT = "//"
 CELL = re.compile(r'"([^"]*)"|([^\s,;"]+)')
-KNOWLEDGE_NOTE = "The file's /knowledge section applies only if the file is also given as the knowledge."
+KNOWLEDGE_NOTE = "Skipped the file's /knowledge section. To apply it, give it as a knowledge file."
 
 
 def records(lines: Iterable[str]) -> Iterator[list[str]]:

@@ -232,8 +232,9 @@ def is_units(first: list[str], rest: list[list[str]], missing_marks: tuple[str, 
 
 def find_decimal(body: list[list[str]], separator: str) -> str:
     cells = [cell for record in body for cell in record]
-    if marks := decimal_marks(cells):
-        return "." if "." in marks else ","
+    for decimal in (".", ","):  # the point first, since 1,5 may also be a list
+        if decimal in decimal_marks(cells):
+            return decimal
     # Files with semicolons mostly come from where a point separates thousands.
     for cell in filter(is_ambiguous, cells):
         if "," in cell or separator == ";":

@@ -10,6 +10,7 @@ from causal.base.checks import require_count
 from causal.base.errors import InputError
 from causal.base.memory import require_memory
 from causal.data.conditions import as_label
+from causal.data.frames import is_frame, to_pandas
 
 NAME = re.compile(r"([^\[\]]+?)\s*(?:\[([^\[\]]+)\])?")
 BYTES_PER_COPY = 2000  # of a variable, once it is unrolled
@@ -31,7 +32,9 @@ class IndexedName(NamedTuple):
 
 class Plate:
     def __init__(self, name: str, members: Any) -> None:
-        if not isinstance(members, Iterable) or isinstance(members, str):
+        if is_frame(members):
+            members = to_pandas(members)
+        elif not isinstance(members, Iterable) or isinstance(members, str):
             require_count(f"The size of the plate {name!r}", members, 1)
             require_memory(BYTES_PER_COPY * int(members), f"The plate {name!r}", "Make it smaller.")
             members = range(int(members))

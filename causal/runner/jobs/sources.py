@@ -6,11 +6,10 @@ import random
 from collections.abc import Mapping
 
 import numpy as np
-import pandas as pd
 
-from causal.base.checks import require_known
+from causal.base.checks import as_names, require_known
 from causal.base.errors import InputError
-from causal.data.frames import as_frame
+from causal.data.frames import is_frame
 from causal.data.io.reading import read_table
 from causal.data.missing import POLICIES
 from causal.data.table import Data
@@ -83,7 +82,9 @@ def obtain(source: Source, seed: int) -> Dataset:
         return generate(source.generator, seed)
     if source.file is not None:
         with at("data.file"):
-            return Dataset(as_frame(read_table(source.file, **source.given(*OF_FILE))))
+            options = source.given("targets", "conditions", "categorical", "continuous")
+            named = [name for value in options.values() for name in as_names(value)]
+            return Dataset(read_table(source.file, named, **source.given(*OF_FILE)))
     with at("data.dataset"):
         return load_dataset(str(source.dataset))
 
@@ -129,13 +130,13 @@ def generate(call: Call, seed: int) -> Dataset:
     seed_globally(seed)
     made = function(**wanted(function, seed=seed) | call.options)
     if isinstance(made, Dataset):
-        return dataclasses.replace(made, frame=as_frame(made.frame))
+        return made
     table, truth = made if isinstance(made, tuple) and len(made) == 2 else (made, None)
-    if not isinstance(table, pd.DataFrame) or not isinstance(truth, Graph | None):
+    if not is_frame(table) or not isinstance(truth, Graph | None):
         raise InputError(
             "data.generator: It must return a DataFrame, a DataFrame and a causal.DAG, or a causal.Dataset."
         )
-    return Dataset(as_frame(table), truth)
+    return Dataset(table, truth)
 
 
 def seed_globally(seed: int) -> None:
