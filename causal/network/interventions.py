@@ -9,7 +9,7 @@ import pandas as pd
 from causal.base.errors import InputError, listing
 from causal.graph.edges import LINE
 from causal.graph.graphs import PDAG
-from causal.graph.paths import reachable
+from causal.graph.paths import Links, reachable
 from causal.network.distributions.cpds import CPD, LinearGaussian, Table, as_numbers
 from causal.network.distributions.states import States, encoded, position
 
@@ -42,6 +42,14 @@ def fingerprint(setting: tuple[str, CPD]) -> Hashable:
     return setting
 
 
+def require_member(graph: PDAG, parents: Links) -> None:
+    """What is identified is read from the graph, so the network must be that with its edges directed."""
+    arrows = {(parent, node) for node, own in parents.items() for parent in own}
+    has_all = all((a, b) in arrows or (mark == LINE and (b, a) in arrows) for a, mark, b in graph.edges)
+    if not has_all or len(graph.edges) != len(arrows) or set(graph.nodes) != set(parents):
+        raise InputError("The equivalence class must be the network's DAG, with some edges undirected.")
+
+
 def require_identified(graph: PDAG, targets: Collection[str], outcomes: Iterable[str]) -> None:
     """The members agree unless a possibly causal path to an outcome starts undirected (Perković 2020)."""
     upstream = {node: graph.parents(node) | graph.neighbours(node) for node in graph.nodes}
@@ -56,11 +64,15 @@ def require_identified(graph: PDAG, targets: Collection[str], outcomes: Iterable
             )
 
 
-def cut_class(graph: PDAG, targets: Mapping[str, CPD]) -> PDAG | None:
-    """What stays undirected after the intervention, if anything does."""
-    cut = [edge for edge in graph.edges if edge.target not in targets]
-    edges = [edge for edge in cut if edge.mark != LINE or edge.source not in targets]
-    if all(edge.mark != LINE for edge in edges):
+def cut_class(graph: PDAG, cpds: Mapping[str, CPD], targets: Collection[str]) -> PDAG | None:
+    """The graph of the distributions after an intervention, if any edge stays undirected."""
+    undirected = [
+        (a, LINE, b) for a, mark, b in graph.edges if mark == LINE and a not in targets and b not in targets
+    ]
+    if not undirected:
         return None
-    arrows = [(parent, node) for node, cpd in targets.items() for parent in cpd.parents]
-    return PDAG([*edges, *arrows], graph.nodes)
+    pairs = {frozenset((a, b)) for a, _, b in undirected}
+    arrows = [
+        (p, node) for node, cpd in cpds.items() for p in cpd.parents if frozenset((p, node)) not in pairs
+    ]
+    return PDAG([*undirected, *arrows], graph.nodes)

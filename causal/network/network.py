@@ -22,7 +22,13 @@ from causal.network.inference import rows as by_row
 from causal.network.inference.exact import ExactInference, parents_first
 from causal.network.inference.marginals import Marginals
 from causal.network.inference.recent import Recent
-from causal.network.interventions import cut_class, fingerprint, replacement, require_identified
+from causal.network.interventions import (
+    cut_class,
+    fingerprint,
+    replacement,
+    require_identified,
+    require_member,
+)
 
 Settings = Mapping[str, Any] | None  # or a Series
 SCRATCH_BYTES = 32  # a row, while one variable is drawn
@@ -72,6 +78,8 @@ class Network:
         self.order = parents_first(bound)
         self.ties, self.equivalence = dict(ties or {}), equivalence
         self.notes = tuple(dict.fromkeys(notes))
+        if equivalence is not None:
+            require_member(equivalence, self.parents)
 
     def __repr__(self) -> str:
         parts = [f"{len(self.cpds):,} variables", f"{sum(map(len, self.parents.values())):,} edges"]
@@ -233,8 +241,9 @@ class Network:
 
         def operate() -> Network:
             ties = {node: tie for node, tie in self.ties.items() if node not in cpds}
-            rest = None if self.equivalence is None else cut_class(self.equivalence, cpds)
-            return Network({**self.cpds, **cpds}, ties=ties, equivalence=rest, notes=self.notes)
+            after = {**self.cpds, **cpds}
+            rest = None if self.equivalence is None else cut_class(self.equivalence, after, cpds)
+            return Network(after, ties=ties, equivalence=rest, notes=self.notes)
 
         return self._surgeries.get(frozenset(map(fingerprint, cpds.items())), operate)
 

@@ -1,6 +1,7 @@
 """Networks that are fitted to an equivalence class."""
 
 import itertools
+import json
 import pickle
 
 import numpy as np
@@ -63,6 +64,10 @@ def test_names_do_not_matter_under_a_prior_that_tells_members_apart(options):
 def test_a_node_of_a_stated_kind_gets_parents_that_it_can_have():
     network = causal.fit(causal.PDAG(["j --- v"]), flags_and_a_number(), cpds={"j": "table"})
     assert network.parents["v"] == ("j",)
+    frame = sprinkler().sample(300, seed=0)
+    for node, other in ("RW", "WR"):
+        network = causal.fit(causal.PDAG(["R --- W"]), frame, cpds={node: "noisy_or"})
+        assert network.parents[node] == (other,)
 
 
 @pytest.mark.parametrize("seed", range(30))
@@ -96,6 +101,31 @@ def test_files_keep_undirected_edges(tmp_path, fitted, name):
         network.query("W", do={"C": True})
 
 
+def test_json_keeps_the_targets_of_the_class(tmp_path):
+    graph = sprinkler().dag.essential_graph([[], ["W"]])
+    causal.write_network(causal.fit(graph, sprinkler().sample(50, seed=0)), tmp_path / "n.json")
+    kept = causal.read_network(tmp_path / "n.json").graph
+    assert (kept, kept.targets) == (graph, graph.targets)
+
+
+def test_the_first_json_version_keeps_its_undirected_edges(tmp_path):
+    def read(edges):
+        node = {"states": [0, 1], "type": "table"}
+        nodes = [
+            node | {"name": "a", "parents": [], "probabilities": [0.5, 0.5]},
+            node | {"name": "b", "parents": ["a"], "probabilities": [[0.9, 0.1], [0.3, 0.7]]},
+        ]
+        document = {"format": "causal-network", "version": 1, "equivalence": edges, "nodes": nodes}
+        (tmp_path / "n.json").write_text(json.dumps(document))
+        return causal.read_network(tmp_path / "n.json")
+
+    network = read([["a", "---", "b"]])
+    assert network.undirected_edges == [("a", "b")]
+    assert network.query("b")[1] == pytest.approx(0.4)
+    with pytest.raises(causal.InputError, match="must be the network's DAG"):
+        read([["b", "-->", "a"]])
+
+
 def test_transformations_keep_directions_open(fitted):
     parent, child = fitted.undirected_edges[0]
     changed = [
@@ -109,6 +139,13 @@ def test_transformations_keep_directions_open(fitted):
         assert network.query(["S", "R"]).tolist() == pytest.approx(fitted.query(["S", "R"]).tolist())
         with pytest.raises(causal.InputError, match="leaves open"):
             network.query("R", do={"S": True})
+
+
+def test_an_undirected_edge_at_a_target_does_not_stop_questions_about_other_variables():
+    frame = sprinkler().sample(100, seed=0)
+    network = causal.fit(causal.PDAG(["C --- S", "R --- W"]), frame)
+    for target in "CS":
+        assert network.query("W", do={target: True})[True] == pytest.approx(frame["W"].astype(float).mean())
 
 
 def test_a_table_of_experiments_is_refused_where_members_disagree(fitted):

@@ -3,6 +3,7 @@
 import copy
 import itertools
 import math
+import textwrap
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import Any, Protocol, Self
@@ -18,7 +19,7 @@ from causal.network.distributions.states import States, as_states, by_configurat
 
 Values = NDArray[Any]  # a variable's numbers, or the positions of its cells among its states
 TOLERANCE = 0.01  # how far from one a row may sum. Published tables are rounded.
-MOST_SHOWN = 32  # numbers in a repr
+MOST_SHOWN = 200  # characters of an array in a repr
 
 
 class Mechanism(Protocol):
@@ -47,7 +48,7 @@ class CPD:
     has_zeros = False  # whether it rules out some value, given some values of the parents
 
     def __repr__(self) -> str:
-        head = f"{type(self).__name__} given {listing(self.parents) or 'nothing'}"
+        head = type(self).__name__ + (f" given {listing(self.parents)}" if self.parents else "")
         states = [f"states {listing(self.states)}"] if is_discrete(self) else []
         numbers = [f"{name} {brief(value)}" for name, value in self._numbers().items() if value is not None]
         return f"<{'; '.join([head, *states, *numbers])}>"
@@ -240,15 +241,10 @@ class LinearGaussian(Gaussian):
 
 
 def brief(numbers: Any) -> str:
-    """An array on one line, without its middle if it is long."""
-    text = np.array2string(
-        np.asarray(numbers),
-        separator=", ",
-        threshold=MOST_SHOWN,
-        edgeitems=2,
-        formatter={"float_kind": "{:.4g}".format},
-    )
-    return " ".join(text.split())
+    """An array on one line, cut short if it is long."""
+    digits: Any = {"float_kind": "{:.4g}".format}
+    text = np.array2string(np.asarray(numbers), separator=", ", formatter=digits)
+    return textwrap.shorten(text, MOST_SHOWN, placeholder=" ...")
 
 
 def log(values: ArrayLike) -> Values:

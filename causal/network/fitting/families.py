@@ -65,7 +65,8 @@ def member_parents(graph: PDAG, cells: NetworkCells, states: States, kinds: Mapp
     order = sorted(filter(graph.neighbours, graph.nodes), key=precedence)
     for component in undirected_components(graph, order):
         telling = list(filter(tells_members_apart, component))
-        roots = set(telling).union(*map(graph.neighbours, telling))
+        # A node is made noisy-OR or logistic for the sake of its parents, so it is not tried as a root.
+        roots = set(telling).union(*map(graph.neighbours, telling)) - structured
         involved = set(component).union(*map(graph.parents, component))
         score = bic_on(cells, sorted(involved), states, kinds)
         parents |= best_directions(graph, component, roots, score)

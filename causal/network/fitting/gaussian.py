@@ -17,9 +17,12 @@ def fit_gaussian_by_em(
     network: Network, cells: NetworkCells, learning: Learning, *, has_values: bool
 ) -> None:
     """It starts from the network's own numbers, if it has any."""
-    units, index = units_of(network, cells), {node: i for i, node in enumerate(cells.columns)}
+    units = units_of(network, cells)
+    index = {node: i for i, node in enumerate(cells.columns)}
+    size = len(index)
     centres, scales = np.array([units[node] for node in index]).T
-    table, size = (np.column_stack(list(values_of(cells.columns).values())) - centres) / scales, len(index)
+    table = (np.column_stack(list(values_of(cells.columns).values())) - centres) / scales
+    # There is a regression for each group of tied nodes, and then one for each target that needs its own.
     groups = network.tied_groups(index)
     usual = {node: (i, network.parents[node]) for i, group in enumerate(groups) for node in group}
     regimes, of_targets = [], list[GaussianFit]()

@@ -25,6 +25,8 @@ from causal.network.inference.factors import parameter_rows
 from causal.network.inference.gaussian import as_keys
 from causal.network.network import Network
 
+LEAST_START = 1e-6  # the probability from which EM starts where the network has a zero
+
 
 class DistinctRows(NamedTuple):
     """The distinct rows of one condition."""
@@ -44,7 +46,10 @@ class FreeCells:
         self.engine = engine = Engine(self.cpds, flat=self.cpds.keys() - nodes)
         self.groups = network.tied_groups(n for n in nodes if not isinstance(nodes[n], Deterministic))
         self.source = np.full(len(engine.logs), -1)  # the free cell that each of the engine's is
-        self.ends, self.shapes, self.shares = [0], list[tuple[int, ...]](), list[float]()
+        # The free cells come in blocks: one for each group, and later for targets. `add` extends these lists.
+        self.ends = [0]
+        self.shapes: list[tuple[int, ...]] = []
+        self.shares: list[float] = []  # the prior of each cell
         for group in self.groups:
             free = self.add(group[0], self.places(group[0]).shape)
             for node in group:
@@ -60,9 +65,13 @@ class FreeCells:
                 numbers = configurations(family, cpd.probabilities.shape, len(family[0]))
                 self.counted[engine.blocks[node]] = np.bincount(numbers, minlength=cpd.probabilities.size)
         self.batches = [self.batch(cells, *regime) for regime in cells.regimes()] if self.open else []
+
+        # A row of free cells is one distribution.
         heights, widths = np.array(self.shapes, np.int64).reshape(-1, 2).T
-        self.prior, self.widths = np.repeat(self.shares, heights * widths), widths.repeat(heights)
-        self.starts, self.size = np.cumsum(self.widths) - self.widths, self.ends[-1]
+        self.size = self.ends[-1]
+        self.prior = np.repeat(self.shares, heights * widths)
+        self.widths = widths.repeat(heights)
+        self.starts = np.cumsum(self.widths) - self.widths
 
     def places(self, node: str) -> Array:
         """The engine's cells that hold a node's parameters, with a row for each distribution."""
@@ -130,7 +139,8 @@ class FreeCells:
 
     def start(self) -> Array:
         """The network's own tables, with no cell quite zero, since EM would keep it so."""
-        return self.normalised(self.normalised(self.gathered(self.source, np.exp(self.engine.logs))) + 1e-6)
+        own = self.normalised(self.gathered(self.source, np.exp(self.engine.logs)))
+        return self.normalised(own + LEAST_START)
 
     def random(self) -> Array:
         return self.normalised(self.learning.rng.exponential(size=self.size))
@@ -175,9 +185,10 @@ class FreeCells:
         rng, count = self.learning.rng, self.learning.draws
         require_memory(16 * count * self.size, f"Keeping {count:,} draws of the tables", "Draw fewer.")
         logs, draws = log(self.mode(self.prior)), np.empty((count, self.size))
+        warm_up = count // 5
         trace = self.learning.trace = []
-        with self.learning.crew.track("Gibbs sampling", count + count // 5, trace.__len__):
-            for i in range(-(count // 5), count):
+        with self.learning.crew.track("Gibbs sampling", warm_up + count, trace.__len__):
+            for i in range(-warm_up, count):
                 total, counts = self.counts(logs, DRAW)
                 # Gamma(a) is Gamma(a + 1) U^(1 / a), whose logarithm can't underflow.
                 shape = self.prior + counts

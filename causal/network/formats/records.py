@@ -2,6 +2,7 @@
 
 import json
 import math
+from collections.abc import Iterable
 from numbers import Real
 from typing import Any
 
@@ -11,13 +12,14 @@ import pandas as pd
 from causal.base.checks import require_known
 from causal.base.errors import InputError
 from causal.graph.graphs import PDAG
+from causal.graph.io.formats import json as graph_json
 from causal.network.distributions.conjugate import Gamma, Normal
 from causal.network.distributions.cpds import Gaussian, LinearGaussian, Table, as_numbers, is_discrete
 from causal.network.distributions.structured import ConditionalGaussian, Deterministic, Logistic, NoisyOr
 from causal.network.network import Network
 
 FORMAT = "causal-network"
-VERSIONS = (1, 2)  # the second added notes and intervals, so it reads the first as it is
+VERSIONS = (1, 2)  # the second has notes, intervals, and the class as a whole graph record
 
 
 def to_label(state: Any) -> Any:
@@ -123,7 +125,7 @@ def write(network: Network) -> str:
     """With a line for each node."""
     head: dict[str, Any] = {"format": FORMAT, "version": VERSIONS[-1], "notes": network.notes}
     if network.equivalence is not None:
-        head["equivalence"] = network.equivalence.edges
+        head["equivalence"] = graph_json.to_record(network.equivalence)
     nodes = ",\n".join(json.dumps(to_record(node, network), ensure_ascii=False) for node in network.cpds)
     return f'{json.dumps(head, ensure_ascii=False)[:-1]}, "nodes": [\n{nodes}\n]}}\n'
 
@@ -152,12 +154,20 @@ def read(content: bytes) -> Network:
             cpds[record["name"]] = from_record(record, states)
         place = "the network"
         ties = {record["name"]: str(record["tie"]) for record in records if "tie" in record}
-        edges = document.get("equivalence")
-        equivalence = None if edges is None else PDAG(edges, cpds)
-        return Network(cpds, ties=ties, equivalence=equivalence, notes=map(str, document.get("notes", ())))
+        notes = map(str, document.get("notes", ()))
+        return Network(cpds, ties=ties, equivalence=read_class(document, cpds), notes=notes)
     except (AttributeError, LookupError, TypeError, ValueError) as error:
         cause = f"The field {error} is missing." if isinstance(error, KeyError) else error
         raise InputError(f"in {place}: {cause}") from None
+
+
+def read_class(document: dict[str, Any], nodes: Iterable[str]) -> PDAG | None:
+    if (record := document.get("equivalence")) is None:
+        return None
+    graph = PDAG(record, nodes) if document["version"] == 1 else graph_json.from_record(record)
+    if not isinstance(graph, PDAG):
+        raise InputError("Its equivalence class must be a PDAG.")
+    return graph
 
 
 def parse_gaussian(record: Any) -> Network:

@@ -5,7 +5,6 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
-from scipy import linalg
 
 from causal.base.arrays import Array
 from causal.base.memory import require_memory
@@ -27,6 +26,8 @@ def condition(
     linear constraints on the noises, which stays exact where a variance is zero. A parent without a
     distribution is a constant if it is known, and else a noise of its own.
     """
+    from scipy import linalg  # which is slow to load, and of no use to a discrete network
+
     names = [*targets, *(name for node, cpd in cpds.items() for name in (*cpd.regressors, node))]
     noise = {name: i for i, name in enumerate(n for n in dict.fromkeys(names) if n in cpds or n not in known)}
     require_memory(48 * len(noise) ** 2, f"Conditioning {len(noise):,} Gaussian variables", APPROXIMATE)

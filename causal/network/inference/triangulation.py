@@ -79,10 +79,15 @@ def workspace(variables: int, edges: int) -> tuple[MoralGraph, Order]:
 
 
 @inline
+def stream_of(number: int) -> int:
+    """A counter that is far from those of other numbers, and far from overflow."""
+    return np.int64(scramble(number) >> np.uint64(2))  # type: ignore[return-value]
+
+
+@inline
 def uniform(seed: int, first: int, second: int) -> float:
     """A random number that depends on its arguments alone, and not on the thread or the order of work."""
-    stream = scramble(np.int64(scramble(seed) >> np.uint64(2)) + first) >> np.uint64(2)
-    return uniform_at(np.int64(stream) + second)
+    return uniform_at(stream_of(stream_of(seed) + first) + second)
 
 
 @inline

@@ -25,6 +25,7 @@ from causal.network.network import Network
 
 CHAINS = 4
 MOST_R_HAT = 1.05
+LEAST_WARM_UP = 100  # sweeps
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -78,13 +79,11 @@ class Equations:
                 self.groups[row] = group[cpd.parents[-1]]
             else:
                 scale = (cpd.precision or evidence[cpd.parents[-1]]) ** 0.5
-            terms = [
-                (node, scale),
-                *((p, -scale * w) for p, w in zip(cpd.parents, cpd.weights, strict=False)),
-            ]
-            self.known[row] = scale * cpd.intercept - sum(
-                w * evidence[name] for name, w in terms if name in evidence
-            )
+            # A node's precision may be one more parent, which has no weight.
+            in_mean = zip(cpd.parents, cpd.weights, strict=False)
+            terms = [(node, scale), *((parent, -scale * weight) for parent, weight in in_mean)]
+            given = sum(weight * evidence[name] for name, weight in terms if name in evidence)
+            self.known[row] = scale * cpd.intercept - given
             own = [(column[name], weight) for name, weight in terms if name in column]
             entries += [(weight, row, i) for i, weight in own]
             pairs += [(v * w, i * len(column) + j, self.groups[row]) for i, v in own for j, w in own]
@@ -94,9 +93,8 @@ class Equations:
         products, places, groups = np.reshape(pairs, (-1, 3)).T
         places, slots = np.unique(places.astype(np.int64), return_inverse=True)
         self.entries = matrix(products, slots, groups, (len(places), len(group) + 1))
-        self.precision = matrix(
-            np.ones(len(places)), *np.divmod(places, len(column) or 1), (len(column),) * 2
-        ).T
+        first, second = np.divmod(places, len(column) or 1)
+        self.precision = matrix(np.ones(len(places)), first, second, (len(column), len(column))).T
         self.transposed = self.design.T.tocsr()
         shapes, self.rates = np.reshape([(cpd.shape, cpd.rate) for cpd in self.gammas.values()], (-1, 2)).T
         self.shapes = shapes + self.by_group(np.ones(len(nodes))) / 2
@@ -144,10 +142,12 @@ def sample_hierarchy(
     if not (names := [*equations.unknowns, *equations.gammas]):
         raise InputError("Every node is given, so there is nothing to draw.")
     require_memory(32 * draws * len(names), f"Keeping {draws:,} draws of {len(names):,} nodes", "Draw fewer.")
-    table, warm_up, done = np.empty((CHAINS, length, len(names))), max(length // 4, 100), 0
+    table = np.empty((CHAINS, length, len(names)))
+    warm_up, done = max(length // 4, LEAST_WARM_UP), 0
     spread = np.var(list(evidence.values()) or [0]) or 1
     with crew.track("Gibbs sampling", CHAINS * (length + warm_up), lambda: done):
         for chain in table:
+            # The starts are dispersed about the precision of the evidence, so that R-hat can tell.
             precisions = np.exp(rng.normal(1, 2, len(equations.gammas))) / spread
             for i in range(-warm_up, length):
                 unknowns, precisions = equations.sweep(precisions, rng)
