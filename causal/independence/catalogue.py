@@ -24,8 +24,8 @@ TESTS = Catalogue[type[Test]](
     chi2="contingency.chi_square:Chi2",
     matched_chi2="contingency.chi_square:MatchedChi2",
     permutation="contingency.permutation:Permutation",
-    mixed="regression.mixed:Mixed",
-    nonlinear="regression.nonlinear:Nonlinear",
+    mixed="regression.mixed:MixedTest",
+    nonlinear="regression.nonlinear:NonlinearTest",
 )
 DEFAULTS = {"continuous": "fisher_z", "categorical": "matched_chi2", "mixed": "mixed"}
 

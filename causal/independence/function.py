@@ -21,18 +21,18 @@ from causal.kernels.jit import implements, inner
 from causal.kernels.threads import Crew
 
 
-class Outcome(NamedTuple):
+class CallbackOutcome(NamedTuple):
     log_p: float
     statistic: float = math.nan
     dof: float = math.nan
 
     @classmethod
-    def of(cls, p: float) -> "Outcome":
+    def of(cls, p: float) -> "CallbackOutcome":
         return cls(math.log(max(p, math.ulp(0))))
 
 
 # It gets x, y, given and the conditions left out. An x that is a number stands for that condition.
-Answer = Callable[[str | int, str, list[str], tuple[int, ...]], Outcome]
+Answerer = Callable[[str | int, str, list[str], tuple[int, ...]], CallbackOutcome]
 
 
 class CallbackTest(NamedTuple):
@@ -41,7 +41,7 @@ class CallbackTest(NamedTuple):
     last: Array
 
 
-def callback_states(answer: Answer, names: Sequence[str], conditions: int, crew: Crew) -> StateMaker:
+def callback_states(answer: Answerer, names: Sequence[str], conditions: int, crew: Crew) -> StateMaker:
     message, last = np.empty(1 + len(names) + conditions, np.int64), np.empty(2)
 
     def log_p(x: int, y: int, length: int) -> float:
@@ -60,7 +60,7 @@ class ArrayTest(Test):
     threads = False
 
     @abstractmethod
-    def run(self, x: Column, y: Column, given: Sequence[Column]) -> Outcome: ...
+    def run(self, x: Column, y: Column, given: Sequence[Column]) -> CallbackOutcome: ...
 
     def prepare(self, data: Data, crew: Crew) -> StateMaker:
         columns, of_row = (
@@ -68,7 +68,7 @@ class ArrayTest(Test):
             data.conditions.of_row,
         )
 
-        def answer(x: str | int, y: str, given: list[str], left_out: tuple[int, ...]) -> Outcome:
+        def answer(x: str | int, y: str, given: list[str], left_out: tuple[int, ...]) -> CallbackOutcome:
             first = (
                 columns[x]
                 if isinstance(x, str)
@@ -77,7 +77,7 @@ class ArrayTest(Test):
             chosen = [first, *(columns[name] for name in (y, *sorted(given)))]
             kept = ~np.logical_or.reduce([np.isin(of_row, left_out), *(column.missing for column in chosen)])
             first, second, *rest = (column.at(kept) for column in chosen)
-            return self.run(first, second, rest) if kept.sum() > 1 else Outcome(0, 0, 0)
+            return self.run(first, second, rest) if kept.sum() > 1 else CallbackOutcome(0, 0, 0)
 
         return callback_states(answer, data.variables, len(data.sizes), crew)
 
@@ -104,7 +104,7 @@ class FunctionTest(Test):
                 frame = frame.assign(**{indicator: (of_row == condition).astype(np.int64)})
             return frame[~np.isin(of_row, left_out)]
 
-        def answer(x: str | int, y: str, given: list[str], left_out: tuple[int, ...]) -> Outcome:
+        def answer(x: str | int, y: str, given: list[str], left_out: tuple[int, ...]) -> CallbackOutcome:
             name, condition = (x, None) if isinstance(x, str) else (indicator, x)
             frame = rows(left_out, condition)
             p = self.function(
@@ -112,7 +112,7 @@ class FunctionTest(Test):
             )
             if not isinstance(p, numbers.Real) or not 0 <= float(p) <= 1:
                 raise InputError(f"The test gave {p!r} for {name} and {y} given {given}, not a p-value.")
-            return Outcome.of(float(p))
+            return CallbackOutcome.of(float(p))
 
         return callback_states(answer, data.variables, len(data.sizes), crew)
 

@@ -11,7 +11,7 @@ from causal.base.checks import as_names, require_known, suggests_options
 from causal.base.errors import InputError
 from causal.graph.graphs import DAG
 from causal.graph.targets import as_targets
-from causal.independence.function import Outcome, callback_states
+from causal.independence.function import CallbackOutcome, callback_states
 from causal.independence.seam import StateMaker, Test
 from causal.kernels.threads import Crew
 
@@ -64,9 +64,9 @@ class DSeparation(Test):
         ]
         dag = DAG([*data.dag.edges, *pointers], [*data.dag.nodes, *contexts])
 
-        def answer(x: str | int, y: str, given: list[str], left_out: tuple[int, ...]) -> Outcome:
+        def answer(x: str | int, y: str, given: list[str], left_out: tuple[int, ...]) -> CallbackOutcome:
             source = x if isinstance(x, str) else contexts[x]
             others = (context for context in contexts if context != source)
-            return Outcome.of(dag.d_separated(source, y, [*given, *data.selected, *others]))
+            return CallbackOutcome.of(dag.d_separated(source, y, [*given, *data.selected, *others]))
 
         return callback_states(answer, data.variables, len(contexts) + 1, crew)

@@ -18,7 +18,9 @@ StateMaker = Callable[[int], TestState]  # from the largest conditioning set to 
 
 
 class Test(ABC):
-    """A test and its options, before it has seen data."""
+    """A test and its options, before it has seen data. docs/extending.md shows how to write one."""
+
+    __test__ = False  # for pytest, which takes any class of such a name for a test of its own
 
     threads: ClassVar[bool] = True
 

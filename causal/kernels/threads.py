@@ -20,6 +20,7 @@ Task = TypeVar("Task")
 T = TypeVar("T")
 
 BRIEF = 2e9  # multiplications, which take BLAS about as long as its threads then spin
+LONGEST_UNWATCHED = 0.5  # seconds
 BLAS_LOCK = threading.RLock()  # the limit is the whole process's
 
 
@@ -61,8 +62,22 @@ class Crew:
 
     def is_brief(self, seconds: float) -> bool:
         """Whether compiled work of at most this length should stay on the calling thread, since handing it
-        over would take longer than doing it. Nothing watches the clock there."""
-        return seconds < 0.01 and self.deadline == math.inf
+        over would take longer than doing it."""
+        return seconds < 0.01 and self.can_go_unwatched(seconds)
+
+    def can_go_unwatched(self, seconds: float) -> bool:
+        """Whether work of at most this length may run where neither the clock nor Ctrl-C can stop it."""
+        return seconds < LONGEST_UNWATCHED and self.deadline == math.inf
+
+    @contextlib.contextmanager
+    def at_least(self, seconds: float) -> Iterator[None]:
+        """Give a step without which there is no result this long, even if that passes the time limit."""
+        deadline = self.deadline
+        self.deadline = max(deadline, clock.now() + seconds)
+        try:
+            yield
+        finally:
+            self.deadline = deadline
 
     def track(
         self, description: Description, total: float | None, done: Callable[[], float]

@@ -1,7 +1,11 @@
 """Scored families, remembered: a score together with its prior and the limits on parents.
 
 This is all that a search sees. A change that knowledge or a cap rules out gains minus infinity, so no
-search reads a mask.
+search reads a mask. Once the search is told to stop, so does every change, and families cost next to nothing.
+
+Every search ends, by one rule: gains only suggest steps, and progress is judged by the families' scores. A
+step may be repeated only after the sum of those scores has set a new record, and finitely many DAGs can set
+only finitely many. So it doesn't matter if gains are approximate, or if a class's members score differently.
 """
 
 import math
@@ -25,6 +29,7 @@ class Rules(NamedTuple):
     capacity: Array
     count_prior: Array
     edge_prior: Array  # [child, parent], or no rows at all
+    adjacent: Array = np.empty((0, 0), np.bool_)  # the pairs whose edge may turn but not go, or no rows
 
 
 class Families(NamedTuple):
@@ -36,8 +41,12 @@ class Families(NamedTuple):
     keys: Array
     scores: Array
     gains: Array
-    sorted_parents: Array
     computed: Array  # how many families, in its one entry
+    stop: Array
+    # Scratch:
+    sorted_parents: Array
+    changed_parents: Array
+    unwanted_gains: Array
 
 
 bind, call_score = binder(add_gains, float64, int64, int64[::1], float64[::1])
@@ -48,7 +57,9 @@ def bind_score(score: ScoreState, buffer: Array) -> None:
     bind(score, buffer)
 
 
-def remember(score: ScoreState, rules: Rules, slots: int | None = None) -> Families:
+def remember(
+    score: ScoreState, rules: Rules, slots: int | None = None, stop: Array | None = None
+) -> Families:
     size = len(rules.capacity)
     slots = slots or min(MEMORY // (8 * size), 2 * size**3, 2**17)
     bound = new_buffer()
@@ -61,49 +72,119 @@ def remember(score: ScoreState, rules: Rules, slots: int | None = None) -> Famil
         keys=np.zeros(slots, np.uint64),
         scores=np.empty(slots),
         gains=np.empty((slots, size)),
-        sorted_parents=np.empty(size, np.int64),
         computed=np.zeros(1, np.int64),
+        stop=np.zeros(1, np.bool_) if stop is None else stop,
+        sorted_parents=np.empty(size, np.int64),
+        changed_parents=np.empty(size, np.int64),
+        unwanted_gains=np.empty(size),
     )
 
 
-@inner
-def compute(families: Families, node: int, parents: Array, slot: int) -> None:
-    rules, gains, k = families.rules, families.gains[slot], len(parents)
-    ordered = families.sorted_parents[:k]  # one order, so that the rounding is the same on any path here
-    for i in range(k):
-        place = 0
-        for other in parents:
-            place += other < parents[i]
-        ordered[place] = parents[i]
-    changeable, prior = rules.changeable[node], rules.count_prior[k]
-    addition = rules.count_prior[k + 1] - prior if k < rules.capacity[node] else -math.inf
+@inline
+def must_be_adjacent(rules: Rules, a: int, b: int) -> bool:
+    return len(rules.adjacent) > 0 and rules.adjacent[a, b]
+
+
+@inline
+def edge_weight(rules: Rules, node: int, parent: int) -> float:
+    return rules.edge_prior[node, parent] if len(rules.edge_prior) else 0.0
+
+
+@inline
+def prior_gains(rules: Rules, node: int, parents: Array, gains: Array) -> None:
+    """Write what each change gains in the prior, or minus infinity if it is ruled out."""
+    changeable, count_prior, k = rules.changeable[node], rules.count_prior, len(parents)
+    addition = count_prior[k + 1] - count_prior[k] if k < rules.capacity[node] else -math.inf
     for w in range(len(gains)):
         gains[w] = addition if changeable[w] else -math.inf
-    for w in range(rules.edge_prior.shape[1]):
-        gains[w] += rules.edge_prior[node, w]
+    if len(rules.edge_prior):
+        for w in range(len(gains)):
+            gains[w] += rules.edge_prior[node, w]
+    for parent in parents:
+        if changeable[parent] and not must_be_adjacent(rules, node, parent):
+            gains[parent] = count_prior[k - 1] - count_prior[k] - edge_weight(rules, node, parent)
+        else:
+            gains[parent] = -math.inf
+
+
+@inner
+def compute(families: Families, node: int, parents: Array, gains: Array, wants_gains: bool) -> float:
+    """Return the family's score, and write its gains."""
+    ordered = families.sorted_parents[: len(parents)]  # so that the rounding is the same on any path here
+    for parent in parents:
+        place = 0
+        for other in parents:
+            place += other < parent
+        ordered[place] = parent
+    if wants_gains:
+        prior_gains(families.rules, node, ordered, gains)
+    else:
+        for w in range(len(gains)):
+            gains[w] = -math.inf
+    prior = families.rules.count_prior[len(parents)]
     for parent in ordered:
-        edge = rules.edge_prior[node, parent] if len(rules.edge_prior) else 0.0
-        gains[parent] = (
-            rules.count_prior[k - 1] - rules.count_prior[k] - edge if changeable[parent] else -math.inf
-        )
-        prior += edge
-    families.scores[slot] = prior + call_score(families.score, (node, ordered, gains))
+        prior += edge_weight(families.rules, node, parent)
+    return prior + call_score(families.score, (node, ordered, gains))
+
+
+@inline
+def family_key(node: int, parents: Array) -> np.uint64:
+    key = scramble(~node - 1)  # two families' sums of hashes agree once in 2^64
+    for parent in parents:
+        key += scramble(parent)
+    return key
+
+
+@inline
+def entry_of(families: Families, key: np.uint64) -> np.uint64:
+    return key & np.uint64(len(families.slot_of) - 1)
 
 
 @inline
 def family(families: Families, node: int, parents: Array) -> int:
     """The slot with the family's score and gains. A later call may overwrite it."""
-    key = scramble(~node - 1)  # two families' sums of hashes agree once in 2^64
-    for parent in parents:
-        key += scramble(parent)
-    entry = key & np.uint64(len(families.slot_of) - 1)
+    key = family_key(node, parents)
+    entry = entry_of(families, key)
     slot = np.int64(families.slot_of[entry])
     if families.keys[slot] != key:
         slot = families.computed[0] % len(families.keys)
         families.computed[0] += 1
         families.slot_of[entry], families.keys[slot] = slot, key
-        compute(families, node, parents, slot)
+        families.scores[slot] = compute(families, node, parents, families.gains[slot], not families.stop[0])
     return slot  # type: ignore[return-value]
+
+
+@inner
+def family_score(families: Families, node: int, parents: Array) -> float:
+    """The score alone, which for a new family is much less work."""
+    key = family_key(node, parents)
+    slot = families.slot_of[entry_of(families, key)]
+    if families.keys[slot] == key:
+        return families.scores[slot]
+    return compute(families, node, parents, families.unwanted_gains, False)
+
+
+@inner
+def true_gain(families: Families, node: int, parents: Array, other: int) -> float:
+    """What adding the other node, or dropping it if it is a parent, does to the family's score."""
+    changed, count = families.changed_parents, 0
+    for parent in parents:
+        if parent != other:
+            changed[count] = parent
+            count += 1
+    if count == len(parents):
+        changed[count] = other
+        count += 1
+    before = family_score(families, node, parents)
+    return families.scores[family(families, node, changed[:count])] - before
+
+
+@inline
+def gain_of_losing(families: Families, node: int, parents: Array, parent: int) -> float:
+    """What a node gains when its edge from a parent is reversed, as a required adjacency may be."""
+    if must_be_adjacent(families.rules, node, parent):
+        return true_gain(families, node, parents, parent)
+    return families.gains[family(families, node, parents), parent]
 
 
 @kernel
@@ -116,5 +197,5 @@ def total_score(families: Families, parents: Array, starts: Array) -> float:
     """The score of the DAG in which node v has parents[starts[v]:starts[v + 1]]."""
     total = 0.0
     for node in range(len(starts) - 1):
-        total += families.scores[family(families, node, parents[starts[node] : starts[node + 1]])]
+        total += family_score(families, node, parents[starts[node] : starts[node + 1]])
     return total

@@ -67,6 +67,8 @@ class FunctionScore(Score):
             )
 
         def toggled(node: int, count: int, other: int) -> float:
+            if other != node and crew.out_of_time:  # the gains of one family can take many seconds
+                return -math.inf
             return of_family(node, tuple(sorted(set(message[:count].tolist()) ^ ({other} - {node}))))
 
         state = CallbackScore(expose(toggled, crew), message)

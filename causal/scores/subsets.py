@@ -6,19 +6,23 @@ from dataclasses import dataclass
 import numpy as np
 
 from causal.base.arrays import Array
+from causal.base.errors import InputError
 from causal.data.table import Data
 from causal.kernels.bits import lowest, population
-from causal.kernels.jit import inline, kernel
+from causal.kernels.jit import inline, inner, kernel
 from causal.kernels.threads import Crew
-from causal.scores.cache import Families, Rules, family, remember
+from causal.scores.cache import Families, Rules, edge_weight, family, remember
 from causal.scores.seam import Scorer
+
+UNSCORED = math.nan
 
 
 @dataclass(frozen=True)
 class SubsetScores:
     """Tables with a row for each node, and minus infinity for the sets that knowledge or the cap rules out.
 
-    candidates[v] lists v's candidates in ascending order. `required` is by [parent, child].
+    candidates[v] lists v's candidates in ascending order. `required` is by [parent, child]. A required
+    adjacency concerns two families, so the tables know nothing of it: see `favour_adjacencies`.
     """
 
     data: Data
@@ -33,8 +37,7 @@ class SubsetScores:
 
         def score(node: int) -> None:
             families = remember(self.scorer.make_state(), self.rules, slots=1)
-            parents = np.empty(candidates.shape[1], np.int64)
-            score_subsets(families, node, candidates[node], tables[node], parents, self.crew.stop)
+            score_subsets(families, node, candidates[node], tables[node], self.crew.stop)
 
         if self.scorer.potential is None or candidates.shape[1] < len(tables) - 1:
             self.crew.map(score, range(len(tables)))
@@ -42,7 +45,9 @@ class SubsetScores:
         for group in dict.fromkeys(group for own in self.data.groups for group in own):
             nodes = [node for node, own in enumerate(self.data.groups) if group in own]
             potential = self.scorer.potential(group, 1 + self.rules.capacity[nodes].max(), self.crew)
-            for node in nodes if not self.crew.stop[0] else ():
+            if self.crew.out_of_time:
+                break
+            for node in nodes:
                 halves = potential.reshape(-1, 2, 2**node)
                 tables[node] += (halves[:, 1] - halves[:, 0]).ravel()
         return tables
@@ -70,6 +75,28 @@ def prior_tables(rules: Rules, required: Array, candidates: Array, crew: Crew) -
     return tables
 
 
+def favour_adjacencies(tables: Array, adjacent: Array, arrows: Array) -> float:
+    """Add a bonus for each parent that must be adjacent, to tables over `all_others`.
+
+    The bonus is so large that the DAGs which lack a required adjacency, all together, weigh less than the
+    rounding error of one that has them all: that with these arrows. Returns what it adds to such a DAG.
+    """
+    size = len(tables)
+    if not adjacent.any():
+        return 0.0
+    parent_sets = np.zeros(size, np.int64)
+    for parent, child in arrows.tolist():
+        parent_sets[child] |= 1 << parent - (parent > child)
+    shortfall = (tables.max(axis=1) - tables[np.arange(size), parent_sets]).sum()
+    if not math.isfinite(shortfall):
+        raise InputError("The score rules out a required adjacency in one direction. Require the other one.")
+    log_count_of_graphs = math.comb(size, 2) * math.log(3)
+    bonus = shortfall + log_count_of_graphs - math.log(np.finfo(float).eps)
+    for child, parent in np.argwhere(adjacent).tolist():
+        tables[child].reshape(-1, 2, 1 << parent - (parent > child))[:, 1] += bonus
+    return float(bonus * adjacent.sum() / 2)
+
+
 def all_others(size: int) -> Array:
     """The candidates for the exact methods."""
     return np.arange(size - 1) + (np.arange(size - 1) >= np.arange(size)[:, None])
@@ -85,7 +112,7 @@ def without(nodes: int, node: int) -> int:
 def weigh_subsets(rules: Rules, node: int, candidates: Array, required: int, table: Array) -> None:
     table[0] = 0
     for i, candidate in enumerate(candidates):
-        edge = rules.edge_prior[node, candidate] if len(rules.edge_prior) else 0.0
+        edge = edge_weight(rules, node, candidate)
         allowed = rules.changeable[node, candidate] or required >> i & 1
         for subset in range(1 << i):
             table[subset | 1 << i] = table[subset] + edge if allowed else -math.inf
@@ -105,10 +132,29 @@ def nearest_codeword(subset: int) -> int:
     return subset ^ 1 << syndrome - 1 if syndrome else subset
 
 
+@inline
+def usable(score: float) -> float:
+    """A score that is no finite number rules its set out."""
+    return score if score < math.inf else -math.inf
+
+
+@inner
+def score_around(families: Families, node: int, candidates: Array, centre: int, table: Array) -> None:
+    """Score a set, and those one change away from it."""
+    parents, count = families.changed_parents, 0
+    for i, candidate in enumerate(candidates):
+        if centre >> i & 1:
+            parents[count] = candidate
+            count += 1
+    slot = family(families, node, parents[:count])
+    table[centre] = usable(families.scores[slot])
+    if table[centre] > -math.inf:
+        for i, candidate in enumerate(candidates):
+            table[centre ^ 1 << i] = usable(table[centre] + families.gains[slot, candidate])
+
+
 @kernel
-def score_subsets(
-    families: Families, node: int, candidates: Array, table: Array, parents: Array, stop: Array
-) -> None:
+def score_subsets(families: Families, node: int, candidates: Array, table: Array, stop: Array) -> None:
     """Replace each entry that is above minus infinity by its set's score.
 
     One family gives the scores of all sets one change away, so it takes only a code that covers them all.
@@ -117,23 +163,19 @@ def score_subsets(
     for i, candidate in enumerate(candidates):
         free |= families.rules.changeable[node, candidate] << i
     for subset in range(len(table)):
-        table[subset] = math.nan if table[subset] > -math.inf else -math.inf
+        table[subset] = UNSCORED if table[subset] > -math.inf else -math.inf
     for subset in range(len(table)):
-        while math.isnan(table[subset]) and not stop[0]:
-            centre = nearest_codeword(subset)
-            if centre >= len(table) or table[centre] == -math.inf:
-                centre = subset ^ (subset & free) & -(subset & free)
-            if table[centre] == -math.inf:
-                centre = subset
-            count = 0
-            for i, candidate in enumerate(candidates):
-                if centre >> i & 1:
-                    parents[count] = candidate
-                    count += 1
-            slot = family(families, node, parents[:count])
-            table[centre] = families.scores[slot]
-            for i in range(len(candidates) if table[centre] > -math.inf else 0):
-                table[centre ^ 1 << i] = table[centre] + families.gains[slot, candidates[i]]
+        if stop[0]:
+            return
+        if not math.isnan(table[subset]):
+            continue
+        centre = nearest_codeword(subset)
+        if centre >= len(table) or table[centre] == -math.inf:
+            centre = subset ^ (subset & free) & -(subset & free)  # without its first optional parent
+        if table[centre] != -math.inf:
+            score_around(families, node, candidates, centre, table)
+        if math.isnan(table[subset]):  # the centre was ruled out
+            score_around(families, node, candidates, subset, table)
 
 
 @kernel

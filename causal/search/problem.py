@@ -26,6 +26,7 @@ class Problem:
                 f"The knowledge requires an edge at a constant column: {listing(sorted(constant))}."
             )
         self.allowed, self.required = self.knowledge.masks(self.names)
+        self.adjacent = self.knowledge.adjacency_mask(self.names)
 
     def pdag(self, arrows: Array, lines: Array) -> PDAG:
         graph = PDAG._from_pairs(self.names, arrows, lines, self.columns, self.targets, self.knowledge)

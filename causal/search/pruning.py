@@ -49,4 +49,4 @@ def doubt_parents(score: DoubtState, node: int, parents: Array, gains: Array) ->
         for j in range(len(others)):
             others[j] = parents[j + (j >= i)]
         gains[parent] += independence(score.test, parent, node, others, others[:0]) - score.log_alpha
-    return 0.0
+    return -float(len(parents))  # so that the search counts each deletion as progress

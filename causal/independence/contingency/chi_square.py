@@ -25,7 +25,7 @@ from causal.kernels.special import log_chi2_tail
 from causal.kernels.threads import Crew
 
 
-class Columns(NamedTuple):
+class BitColumns(NamedTuple):
     """The variables and, after them, a spare binary column that tells one condition from the rest."""
 
     codes: Array
@@ -43,7 +43,7 @@ class RowSpace(NamedTuple):
 class TableTest(NamedTuple):
     method: int
     classical: bool
-    columns: Columns
+    columns: BitColumns
     in_condition: Array  # the rows of each condition, as bits
     present: Array  # the rows in which each variable is known, or nothing if the table is complete
     masks: Array  # scratch: the rows that are kept, then those left after each conditioning variable
@@ -67,16 +67,22 @@ def prepare_tables(data: Data, name: str, method: int, classical: bool) -> State
         for column, n in zip(codes, states, strict=True)
     ]
     first = np.cumsum([0, *states, 2])
-    shared = Columns(codes, np.concatenate(bits), first)
+    shared = BitColumns(codes=codes, bits=np.concatenate(bits), first=first)
 
-    def columns() -> Columns:
+    def columns() -> BitColumns:
         if not data.targeted.any():
             return shared
-        return Columns(np.pad(shared.codes, ((0, 1), (0, 0))), np.pad(shared.bits, ((0, 2), (0, 0))), first)
+        return shared._replace(
+            codes=np.pad(shared.codes, ((0, 1), (0, 0))), bits=np.pad(shared.bits, ((0, 2), (0, 0)))
+        )
 
     def space() -> RowSpace:
-        labels, order, ends = (np.empty(length, np.uint32) for length in (rows, rows, rows + 1))
-        return RowSpace(labels, order, ends, renumbering_space(rows))
+        return RowSpace(
+            labels=np.empty(rows, np.uint32),
+            order=np.empty(rows, np.uint32),
+            ends=np.empty(rows + 1, np.uint32),
+            renumbering=renumbering_space(rows),
+        )
 
     return lambda given: TableTest(
         method=method,
@@ -131,7 +137,7 @@ class MatchedChi2(CountingTest):
 
 
 @view
-def states_of(columns: Columns, variable: int) -> Array:
+def states_of(columns: BitColumns, variable: int) -> Array:
     return columns.bits[columns.first[variable] : columns.first[variable + 1]]
 
 
@@ -197,10 +203,12 @@ def table_test(test: TableTest, x: int, y: int, given: Array, left_out: Array) -
     for condition in left_out:
         for word in range(len(kept)):
             kept[word] &= ~test.in_condition[condition, word]
-    for i in range(len(given) + 2 if len(test.present) else 0):
-        known = test.present[x if i == 0 else y if i == 1 else given[i - 2]]
+    if len(test.present):
         for word in range(len(kept)):
-            kept[word] &= known[word]
+            kept[word] &= test.present[x, word] & test.present[y, word]
+        for z in given:
+            for word in range(len(kept)):
+                kept[word] &= test.present[z, word]
     height, width, strata = len(states_of(test.columns, x)), len(states_of(test.columns, y)), 1.0
     for z in given:
         strata *= len(states_of(test.columns, z))

@@ -11,8 +11,9 @@ from causal.base.checks import require_count, require_known
 from causal.base.errors import OptionError
 from causal.base.memory import require_memory
 from causal.data.columns import Column
+from causal.data.regression import number_strata
 from causal.data.table import Data
-from causal.independence.function import ArrayTest, Outcome
+from causal.independence.function import ArrayTest, CallbackOutcome
 from causal.independence.seam import StateMaker
 from causal.kernels.threads import Crew
 
@@ -49,10 +50,10 @@ class Permutation(ArrayTest):
         data.require_type("categorical", "The permutation test")
         return super().prepare(data, crew)
 
-    def run(self, x: Column, y: Column, given: Sequence[Column]) -> Outcome:
+    def run(self, x: Column, y: Column, given: Sequence[Column]) -> CallbackOutcome:
         tables = informative_tables(x.values, y.values, [z.values for z in given])
         if not len(tables):
-            return Outcome(0, 0, 0)
+            return CallbackOutcome(0, 0, 0)
         heights, widths = tables.sum(axis=2), tables.sum(axis=1)
         expected = (heights[:, :, None] * widths[:, None] / heights.sum(axis=1)[:, None, None]).clip(1e-300)
         observed = float(self.terms(tables, expected).sum())
@@ -62,7 +63,7 @@ class Permutation(ArrayTest):
             hits += int((self.shuffled(heights, widths, expected, count, rng) >= observed - 1e-9).sum())
             done += count
         dof = ((heights > 0).sum(axis=1) - 1) @ ((widths > 0).sum(axis=1) - 1)
-        return Outcome(math.log((hits + 1) / (done + 1)), observed, float(dof))
+        return CallbackOutcome(math.log((hits + 1) / (done + 1)), observed, float(dof))
 
     def terms(self, counts: Array, expected: Array) -> Array:
         if self.statistic == "g2":
@@ -87,10 +88,7 @@ class Permutation(ArrayTest):
 
 def informative_tables(x: Array, y: Array, given: Sequence[Array]) -> Array:
     """The table of x against y in each stratum where both vary."""
-    strata = np.zeros(len(x), np.int64)
-    for z in given:
-        strata = np.unique(strata * (z.max() + 1) + z, return_inverse=True)[1]
-    cells = [strata, *(np.unique(v, return_inverse=True)[1] for v in (x, y))]
+    cells = [number_strata(given, len(x)), *(np.unique(v, return_inverse=True)[1] for v in (x, y))]
     shape = [int(positions.max()) + 1 for positions in cells]
     size = 8.0 * shape[0] * shape[2] * (3 * shape[1] + 2 * BATCH)
     require_memory(size, "Shuffling tables with so many cells", "Use the test 'matched_chi2'.")

@@ -17,7 +17,7 @@ from causal.kernels.special import SINGULAR
 ZERO: Any = np.int64(0)  # not a literal, for which Numba would compile each callee again
 
 
-class Design(NamedTuple):
+class RowDesign(NamedTuple):
     counts: Array  # of the rows in use, and a bound on their labels
     kept: Array  # those rows
     labels: Array  # their strata
@@ -28,14 +28,21 @@ class Design(NamedTuple):
     basis: Array
 
 
-def new_design(rows: int, width: int) -> Design:
-    kept, labels, codes = np.empty((3, rows), np.uint32)
-    scratch = (np.empty(rows), np.empty((2, rows)), codes, renumbering_space(rows))
-    return Design(np.zeros(2, np.int64), kept, labels, *scratch, np.empty((width, rows)))
+def new_design(rows: int, width: int) -> RowDesign:
+    return RowDesign(
+        counts=np.zeros(2, np.int64),
+        kept=np.empty(rows, np.uint32),
+        labels=np.empty(rows, np.uint32),
+        sizes=np.empty(rows),
+        sums=np.empty((2, rows)),
+        codes=np.empty(rows, np.uint32),
+        renumbering=renumbering_space(rows),
+        basis=np.empty((width, rows)),
+    )
 
 
 @inner
-def stratify(design: Design, values: Array, states: Array, given: Array) -> int:
+def stratify(design: RowDesign, values: Array, states: Array, given: Array) -> int:
     """Split the labels by the categorical ones among these variables. Returns the number of strata."""
     rows, bound = design.counts[0], design.counts[1]
     for z in given:
@@ -44,12 +51,13 @@ def stratify(design: Design, values: Array, states: Array, given: Array) -> int:
                 design.codes[i] = values[z, design.kept[i]]
             bound = refine(design.labels[:rows], bound, design.codes, states[z], design.renumbering)
     design.counts[1], occupied = bound, 0
-    for label in range(bound):
-        design.sizes[label] = 0
-    for i in range(rows if bound > 1 else 0):
-        design.sizes[design.labels[i]] += 1
     if bound == 1:
         design.sizes[0] = rows
+    else:
+        for label in range(bound):
+            design.sizes[label] = 0
+        for i in range(rows):
+            design.sizes[design.labels[i]] += 1
     for label in range(bound):
         occupied += design.sizes[label] > 0
     return occupied
@@ -64,18 +72,22 @@ def dot(a: Array, b: Array, rows: int) -> float:
 
 
 @reduction
-def sum_by_stratum(design: Design, column: Array, sums: Array) -> None:
-    rows, bound, total = design.counts[0], design.counts[1], 0.0
-    for i in range(rows if bound == 1 else 0):  # which vectorises
-        total += column[i]
-    for label in range(bound):
-        sums[label] = total
-    for i in range(rows if bound > 1 else 0):
-        sums[design.labels[i]] += column[i]
+def sum_by_stratum(design: RowDesign, column: Array, sums: Array) -> None:
+    rows, bound = design.counts[0], design.counts[1]
+    if bound == 1:  # which vectorises
+        total = 0.0
+        for i in range(rows):
+            total += column[i]
+        sums[0] = total
+    else:
+        for label in range(bound):
+            sums[label] = 0
+        for i in range(rows):
+            sums[design.labels[i]] += column[i]
 
 
 @inner
-def centre(design: Design, column: Array) -> None:
+def centre(design: RowDesign, column: Array) -> None:
     means = design.sums[0]
     sum_by_stratum(design, column, means)
     for label in range(design.counts[1]):
@@ -85,7 +97,7 @@ def centre(design: Design, column: Array) -> None:
 
 
 @inner
-def orthonormalise(design: Design, shared: int, start: int, end: int) -> float:
+def orthonormalise(design: RowDesign, shared: int, start: int, end: int) -> float:
     """Column `end`, against the first `shared` and those from `start`. Returns its squared residual."""
     rows, column = design.counts[0], design.basis[end]
     for j in range(end):
@@ -102,14 +114,14 @@ def orthonormalise(design: Design, shared: int, start: int, end: int) -> float:
 
 
 @inner
-def admit(design: Design, shared: int, start: int, end: int) -> int:
+def admit(design: RowDesign, shared: int, start: int, end: int) -> int:
     """Take column `end` into the block from `start`, unless it adds nothing. Returns the block's new end."""
     centre(design, design.basis[end])
     return end + (orthonormalise(design, shared, start, end) > SINGULAR * design.counts[0])
 
 
 @inner
-def add_variable(design: Design, values: Array, states: int, shared: int, start: int, end: int) -> int:
+def add_variable(design: RowDesign, values: Array, states: int, shared: int, start: int, end: int) -> int:
     """Admit a continuous variable, or the indicators of a categorical one."""
     for state in range(states - 1 if states else 1):
         column = design.basis[end]

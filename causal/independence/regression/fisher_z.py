@@ -60,10 +60,17 @@ class RankZ(FisherZ):
 
 
 def prepare_scatter(statistics: Moments, rows: int) -> StateMaker:
-    within, means, sizes, factors, offsets, _ = statistics
-    shared = (within, means, sizes, np.ascontiguousarray(factors.T), offsets, rows)
+    factors = np.ascontiguousarray(statistics.factors.T)
     return lambda given: ScatterTest(
-        *shared, np.empty(given + 2, np.int64), np.empty((3, given + 2, given + 2)), np.empty(2)
+        within=statistics.within,
+        means=statistics.means,
+        sizes=statistics.sizes,
+        factors=factors,
+        offsets=statistics.offsets,
+        rows=rows,
+        chosen=np.empty(given + 2, np.int64),
+        blocks=np.empty((3, given + 2, given + 2)),
+        last=np.empty(2),
     )
 
 

@@ -18,7 +18,7 @@ from scipy.special import ndtri
 from causal.base.arrays import Array
 from causal.data.columns import CategoricalColumn, Column, ContinuousColumn
 from causal.data.regression import indicators, quantiles, standardised
-from causal.independence.function import ArrayTest, Outcome
+from causal.independence.function import ArrayTest, CallbackOutcome
 from causal.kernels.special import log_chi2_tail
 from causal.kernels.threads import blas_for
 
@@ -29,14 +29,14 @@ MOST_REGRESSORS, ROWS_PER_REGRESSOR = 150, 4
 
 
 @dataclass(frozen=True)
-class Nonlinear(ArrayTest):
+class NonlinearTest(ArrayTest):
     """Finds curved, product and variance dependence, among continuous or mixed columns."""
 
-    def run(self, x: Column, y: Column, given: Sequence[Column]) -> Outcome:
+    def run(self, x: Column, y: Column, given: Sequence[Column]) -> CallbackOutcome:
         rows = len(x.values)
         design = regressors(given, rows)
         if rows <= len(design) + 3:
-            return Outcome(0, 0, 0)
+            return CallbackOutcome(0, 0, 0)
         with blas_for(rows * (len(design) + 32) ** 2):
             factor = np.linalg.cholesky(design @ design.T + 1e-9 * rows * np.eye(len(design)))
             basis = np.linalg.inv(factor) @ design
@@ -48,51 +48,51 @@ class Nonlinear(ArrayTest):
         # The null is a weighted sum of chi-squares. Match three of its moments (Buckley and Eagleson 1988).
         first, second, third = (np.trace(np.linalg.matrix_power(covariance, k)) for k in (1, 2, 3))
         if first < 1e-9:
-            return Outcome(0, 0, 0)
+            return CallbackOutcome(0, 0, 0)
         dof = float(second**3 / third**2)
-        return Outcome(
+        return CallbackOutcome(
             log_chi2_tail(dof + (statistic - first) * math.sqrt(dof / second), dof), statistic, dof
         )
 
 
-class Block(NamedTuple):
+class FeatureBlock(NamedTuple):
     curves: Array  # one row of unit variance per feature, with the conditioning set regressed out
     weights: Array
 
-    def times(self, other: "Block") -> Array:
+    def times(self, other: "FeatureBlock") -> Array:
         products = (self.curves[:, None] * other.curves).reshape(-1, self.curves.shape[1])
         # Products that vary more than those of independent features would drown the others.
         spread = np.maximum(mean_squares(products), 1)
         return products * np.sqrt(np.outer(self.weights, other.weights).ravel() / spread)[:, None]
 
 
-class Features(NamedTuple):
-    noise: Block  # of the residual
-    mean: Block  # the residual itself
-    shape: Block  # of the variable, through which it may move the other's mean
+class VariableFeatures(NamedTuple):
+    noise: FeatureBlock  # of the residual
+    mean: FeatureBlock  # the residual itself
+    shape: FeatureBlock  # of the variable, through which it may move the other's mean
 
 
-def features(column: Column, basis: Array) -> Features:
+def features(column: Column, basis: Array) -> VariableFeatures:
     """The basis is orthonormal, and spans the regressors."""
 
     def residuals(curves: Array) -> Array:
         return curves - (curves @ basis.T) @ basis
 
-    def block(curves: Array, weights: Array | None = None) -> Block:
+    def block(curves: Array, weights: Array | None = None) -> FeatureBlock:
         spread = np.sqrt(mean_squares(left := residuals(curves)))
-        return Block(
+        return FeatureBlock(
             left / np.where(spread > 1e-6, spread, np.inf)[:, None], spread**2 if weights is None else weights
         )
 
     if isinstance(column, CategoricalColumn):
         states = block(common_indicators(column.values))
-        return Features(states, states, Block(states.curves[:0], np.empty(0)))
+        return VariableFeatures(states, states, FeatureBlock(states.curves[:0], np.empty(0)))
     left = residuals(standardised(column.values)).round(9)  # so that ties stay ties
     varies = left.std() > 1e-6
     scores, waves = scores_and_waves(left, len(NOISE))
     noise = block(np.vstack([scores, waves[1:]]) * varies, NOISE)
     shape = block(scores_and_waves(column.values, len(SHAPE))[1] * varies, SHAPE)
-    return Features(noise, Block(noise.curves[:1], NOISE[:1]), shape)
+    return VariableFeatures(noise, FeatureBlock(noise.curves[:1], NOISE[:1]), shape)
 
 
 def regressors(given: Sequence[Column], rows: int) -> Array:

@@ -1,7 +1,7 @@
 """A quick multinomial logistic fit, whose probabilities serve as regressors."""
 
 from causal.base.arrays import Array
-from causal.independence.regression.design import Design, dot, sum_by_stratum
+from causal.independence.regression.design import RowDesign, dot, sum_by_stratum
 from causal.kernels.jit import inline, inner
 
 SWEEPS = 6
@@ -19,7 +19,7 @@ def exp_of_step(step: float) -> float:
 
 
 @inner
-def fit_softmax(design: Design, columns: Array, odds: Array, scratch: Array) -> None:
+def fit_softmax(design: RowDesign, columns: Array, odds: Array, scratch: Array) -> None:
     """Fill `odds` with the probability of each of the design's codes, given the stratum and the columns.
 
     Each sweep takes a damped Newton step for one state and one coefficient at a time, which converges
@@ -35,8 +35,8 @@ def fit_softmax(design: Design, columns: Array, odds: Array, scratch: Array) -> 
         state = turn % len(odds)
         own = odds[state]
         for i in range(rows):
-            chance = own[i] / total[i]
-            errors[i], weights[i] = (codes[i] == state) - chance, abs(chance * (1 - chance))
+            probability = own[i] / total[i]
+            errors[i], weights[i] = (codes[i] == state) - probability, abs(probability * (1 - probability))
         sum_by_stratum(design, errors, shifts)
         sum_by_stratum(design, weights, curvatures)
         for label in range(design.counts[1]):

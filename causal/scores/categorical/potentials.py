@@ -26,7 +26,7 @@ def term(is_bic: bool, prior: float, count: float) -> float:
     return count * log(count if count > 1 else 1.0) if is_bic else log_gamma(prior + count)
 
 
-class Tables(NamedTuple):
+class TableStack(NamedTuple):
     """A stack of tables, each with one more variable. A row that is alone in its cell stays so, and is
     dropped."""
 
@@ -51,7 +51,7 @@ def potential(data: Data, is_bic: bool, weight: float, group: Group, most: int, 
     out, depths = np.zeros(2 ** len(columns)), len(columns) + 1
 
     def fill(start: int) -> None:
-        tables = Tables(
+        tables = TableStack(
             codes=codes,
             repeats=repeats.astype(np.uint32),
             states=states,
@@ -82,7 +82,9 @@ def term_of_all(is_bic: bool, weight: float, rows: float) -> float:
 
 
 @inner
-def split_cells(tables: Tables, depth: int, variable: int, is_bic: bool, prior: float, rows: int) -> float:
+def split_cells(
+    tables: TableStack, depth: int, variable: int, is_bic: bool, prior: float, rows: int
+) -> float:
     """Refine the table at this depth into the next, and return the sum over its cells."""
     counts, numbers, with_count = tables.counts, tables.numbers, tables.with_count
     old_rows, old_cells = tables.rows[depth, : tables.lengths[depth]], tables.cell_of[depth]
@@ -116,7 +118,7 @@ def split_cells(tables: Tables, depth: int, variable: int, is_bic: bool, prior: 
 
 @kernel
 def fill_potential(
-    tables: Tables, is_bic: bool, weight: float, most: int, start: int, out: Array, stop: Array
+    tables: TableStack, is_bic: bool, weight: float, most: int, start: int, out: Array, stop: Array
 ) -> None:
     """For the sets from `start` on. In counting order, a set less its lowest variable is still on the
     stack."""

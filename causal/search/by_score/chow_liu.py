@@ -6,6 +6,7 @@ import numpy as np
 
 from causal.base.arrays import Array
 from causal.base.checks import require_count, suggests_options
+from causal.graph.compiled.working import pairs_where
 from causal.scores.cache import look_up
 from causal.scores.catalogue import ScoreChoice
 from causal.scores.named import BIC
@@ -47,7 +48,15 @@ def chow_liu(
                 weights[node, :size] = families.gains[look_up(families, node, np.empty(0, np.int64))]
 
     problem.run(weigh)
-    tails, heads = problem.required_arrows.T
+    weights[~np.isfinite(weights)] = -np.inf
+    if problem.adjacent.any():
+        # No two branchings differ by more than this, so the heaviest has all the required adjacencies.
+        bonus = 1 + 2 * np.abs(weights).max(axis=1, initial=0, where=np.isfinite(weights)).sum()
+        possible = problem.adjacent & problem.allowed.T & (problem.capacity > 0)[:, None]
+        unweighed = possible & (weights[:, :size] == -np.inf)  # as when time ran out
+        weights[:, :size][unweighed] = 0
+        weights[:, :size][problem.adjacent] += bonus
+    tails, heads = pairs_where(problem.required).T
     weights[heads] = -np.inf
     weights[heads, tails] = 0
     arrows = [(parent, node) for node, parent in enumerate(best_branching(weights)) if parent < size]

@@ -14,7 +14,7 @@ from causal.kernels.bits import lowest
 from causal.kernels.jit import kernel
 from causal.scores.catalogue import ScoreChoice
 from causal.scores.priors import PriorChoice
-from causal.scores.subsets import all_others, maximise_over_subsets, without
+from causal.scores.subsets import all_others, favour_adjacencies, maximise_over_subsets, without
 from causal.search.by_score.order_search import search_orders
 from causal.search.by_score.problem import ScoredProblem
 from causal.search.by_score.structural_em import with_structural_em
@@ -52,6 +52,8 @@ def exact_search(
     so_far = None if seconds is None else search_orders(problem, restarts=10, seed=0)
     with crew.track("Scoring parent sets", None, lambda: 0):
         best_within = problem.subsets.scores(all_others(size))
+    if not crew.out_of_time:
+        favour_adjacencies(best_within, problem.adjacent, problem.required_arrows)
     totals, sinks = np.zeros(2**size), np.zeros(2**size, np.uint8)
     sample = totals[:: 2**size // 1000 + 1]
     with crew.track("Finding the best DAG on each subset", len(sample), lambda: int((sample != 0).sum())):
@@ -60,6 +62,8 @@ def exact_search(
     if so_far is not None and crew.out_of_time:
         result = problem.result("exact_search", so_far)
         return dataclasses.replace(result, notes=(*result.notes, "It is not proven to be the best."))
+    if totals[-1] == -math.inf:
+        raise InputError("The score rules out every DAG that the knowledge allows.")
     arrows, left = [], 2**size - 1
     while left:
         node = int(sinks[left])

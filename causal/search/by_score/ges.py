@@ -58,8 +58,14 @@ def ges(
     walk = walk_over_classes(problem, problem.required_arrows)
 
     def search() -> None:
-        while sum([walk.climb([PHASES[name]]) for name in names]) and phases is None:
-            pass
+        # Required adjacencies start in directions that no data have chosen.
+        total = walk.climb([TURN] if len(problem.rules.adjacent) else [])
+        while True:
+            record = total
+            for name in names:
+                total = walk.climb([PHASES[name]])
+            if phases is not None or not total > record + problem.tolerance:
+                return
 
     problem.run(search)
     return problem.result("ges", walk.arrows(), phases=phases)
@@ -68,19 +74,18 @@ def ges(
 def extended_search(walk: Walk) -> None:
     """Climb with deletions first. Then force each deletion in turn, climb from there without putting the
     edge back, and keep the result if it is better, until none is."""
-    walk.climb(DELETIONS_FIRST, by_priority=True)
-    improved = True
+    record, improved = walk.climb(DELETIONS_FIRST, by_priority=True), True
     while improved and not walk.stop[0]:
         improved, best = False, walk.arrows()
         for deletion in walk.deletions():
-            if walk.stop[0] or (gain := walk.delete(deletion)) is None:
+            if walk.stop[0] or not walk.delete(deletion):
                 continue
             x, y, _ = deletion
             walk.freeze(x, y)
-            gain += walk.climb(DELETIONS_FIRST, by_priority=True)
+            total = walk.climb(DELETIONS_FIRST, by_priority=True)
             walk.freeze(x, y, False)
-            if gain > walk.problem.tolerance:
-                walk.climb(DELETIONS_FIRST, by_priority=True)
+            if total > record + walk.tolerance:
+                record = max(total, walk.climb(DELETIONS_FIRST, by_priority=True))
                 improved, best = True, walk.arrows()
             else:
                 walk.jump(best)

@@ -10,18 +10,20 @@ from causal.base.arrays import Array
 from causal.base.checks import require_count, require_known, suggests_options
 from causal.base.errors import InputError
 from causal.base.seeds import generator
+from causal.graph.compiled.working import pairs_where
 from causal.graph.graphs import DAG, PDAG
 from causal.graph.paths import topological_order
 from causal.kernels.jit import kernel
 from causal.scores.cache import Families, family
 from causal.scores.catalogue import ScoreChoice
 from causal.scores.priors import PriorChoice
-from causal.search.by_score.operators import DELETE, INSERT, TURN
 from causal.search.by_score.problem import ScoredProblem
 from causal.search.by_score.structural_em import with_structural_em
-from causal.search.by_score.walk import Walk
+from causal.search.by_score.walk import ALL_KINDS, Walk
 from causal.search.problem import KnowledgeChoice
 from causal.search.result import Result
+
+TIED_STRENGTHS = 1e4  # tolerances within which two nodes depend equally on the rest
 
 
 @suggests_options
@@ -63,16 +65,17 @@ def hill_climb(
         # A first arrow scores the same either way, and a wrong one is costly. Effects tend to depend on
         # more variables than their causes do, so they win such ties.
         partners, strength = np.zeros((2, problem.size))
-        weigh_dependence(walk.families, partners, strength, walk.stop)
-        walk.children = np.lexsort((-np.round(strength / (1e4 * problem.tolerance)), -partners))
-        best = tabu_search(walk, tabu)
-        best_score = problem.score_of(best) if restarts else 0
+        weigh_dependence(walk.state.families, partners, strength, walk.stop)
+        strength = np.round(strength / (TIED_STRENGTHS * problem.tolerance))
+        walk.state.children[:] = np.lexsort((-strength, -partners))
+        best, record = tabu_search(walk, tabu)
         for _ in itertools.takewhile(lambda _: not walk.stop[0], range(restarts)):
             stripped = rng.choice(problem.size, round(np.log(problem.size)) + 1, replace=False)
-            walk.jump(best[~np.isin(best, stripped).any(axis=1) | problem.required[*best.T]])
-            found = tabu_search(walk, tabu)
-            if (found_score := problem.score_of(found)) > best_score + problem.tolerance:
-                best, best_score = found, found_score
+            is_required = problem.required[*best.T] | problem.adjacent[*best.T]
+            walk.jump(best[~np.isin(best, stripped).any(axis=1) | is_required])
+            found, total = tabu_search(walk, tabu)
+            if total > record + problem.tolerance:
+                best, record = found, total
         return best
 
     return problem.result("hill_climb", problem.run(search), tabu=tabu, restarts=restarts, seed=seed)
@@ -89,10 +92,10 @@ def weigh_dependence(families: Families, partners: Array, strength: Array, stop:
                     strength[node] += gain
 
 
-def tabu_search(walk: Walk, length: int) -> Array:
-    """The arrows of the best DAG that the walk passes."""
-    walk.climb((INSERT, DELETE, TURN))
-    best, shortfall, idle = walk.arrows(), 0.0, 0
+def tabu_search(walk: Walk, length: int) -> tuple[Array, float]:
+    """The arrows of the best DAG that the walk passes, and its score."""
+    record = walk.climb(ALL_KINDS)
+    best, idle = walk.arrows(), 0
     recent: collections.deque[tuple[int, int]] = collections.deque()
 
     def freeze(x: int, y: int, frozen: bool) -> None:
@@ -100,21 +103,21 @@ def tabu_search(walk: Walk, length: int) -> Array:
         walk.freeze(y, x, frozen)
 
     while idle < length:
-        gain, x, y = walk.step()
+        x, y, total = walk.step()
         if x < 0:
             break
         recent.append((x, y))
         freeze(x, y, True)
         if len(recent) > length:
             freeze(*recent.popleft(), False)
-        shortfall, idle = shortfall - gain, idle + 1
-        if shortfall < -walk.problem.tolerance:
-            best, shortfall, idle = walk.arrows(), 0.0, 0
+        idle += 1
+        if total > record + walk.tolerance:
+            best, record, idle = walk.arrows(), total, 0
     for x, y in recent:
         freeze(x, y, False)
     walk.jump(best)
-    walk.climb((INSERT, DELETE, TURN))  # a move that was tabu may still improve it
-    return walk.arrows()
+    total = walk.climb(ALL_KINDS)  # a move that was tabu may still improve it
+    return walk.arrows(), total
 
 
 def start_arrows(problem: ScoredProblem, start: DAG | PDAG | None) -> Array:
@@ -126,13 +129,12 @@ def start_arrows(problem: ScoredProblem, start: DAG | PDAG | None) -> Array:
     index = {name: i for i, name in enumerate(problem.names)}
     edges = (start if isinstance(start, DAG) else start.to_dag()).edges
     arrows = {(index[a], index[b]) for a, _, b in edges if a in index and b in index}
-    arrows = {arrow for arrow in arrows if problem.allowed[arrow]} | set(
-        map(tuple, problem.required_arrows.tolist())
-    )
+    arrows = {arrow for arrow in arrows if problem.allowed[arrow]}
+    arrows |= {(a, b) for a, b in pairs_where(problem.required).tolist()}
     parents: dict[str, list[str]] = {}
     for a, b in arrows:
         parents.setdefault(problem.names[b], []).append(problem.names[a])
     topological_order(parents, "The start graph, with the required edges,")
     pairs = np.array(sorted(arrows), np.int64).reshape(-1, 2)
     problem.require_capacity(pairs, "The start graph")
-    return pairs
+    return problem.with_adjacencies(pairs, "The start graph")

@@ -1,5 +1,6 @@
 """The K2 search, for a known order of the variables."""
 
+import collections
 from collections.abc import Iterable
 from typing import Any
 
@@ -8,6 +9,7 @@ import numpy as np
 from causal.base.checks import as_names, require_known, suggests_options
 from causal.base.errors import OptionError, listing
 from causal.data.table import as_data
+from causal.graph.compiled.working import pairs_where
 from causal.scores.cache import look_up
 from causal.scores.catalogue import ScoreChoice
 from causal.scores.priors import PriorChoice
@@ -45,10 +47,16 @@ def k2(
         problem.notes.append("K2 took the order of the columns as the causal order; the graph depends on it.")
     names = data.columns if order is None else as_names(order)
     require_known("column in the order", names, data.columns)
-    if wrong := [name for name in problem.names if names.count(name) != 1]:
+    mentions = collections.Counter(names)
+    if wrong := [name for name in problem.names if mentions[name] != 1]:
         raise OptionError(f"The order must list each column once, unlike {listing(wrong)}.")
-    position = np.array([names.index(name) for name in problem.names])
-    for a, b in problem.required_arrows:
+    place = {name: i for i, name in enumerate(names)}
+    position = np.array([place[name] for name in problem.names])
+    required = problem.required | problem.adjacent & (position[:, None] < position)
+    problem.require_capacity(pairs_where(required), "The knowledge, in this order,")
+    for a, b in pairs_where(required):
+        if not problem.allowed[a, b]:  # a required adjacency, of which only the other direction is allowed
+            a, b = b, a
         if position[a] > position[b]:
             raise OptionError(
                 f"The order contradicts the required {problem.names[a]} --> {problem.names[b]}."
@@ -56,13 +64,17 @@ def k2(
     families = problem.families(slots=1)
 
     def choose_parents(node: int) -> list[tuple[int, int]]:
-        chosen = problem.required[:, node].copy()
-        while not problem.crew.stop[0]:
-            gains = families.gains[look_up(families, node, np.flatnonzero(chosen))]
-            gains = np.where((position < position[node]) & ~chosen, gains, -np.inf)
-            if gains.max() <= problem.tolerance:
-                break
-            chosen[np.argmax(gains >= gains.max() - problem.tolerance)] = True
+        chosen, untried = required[:, node].copy(), (position < position[node]) & ~required[:, node]
+        slot = look_up(families, node, np.flatnonzero(chosen))
+        score, gains = families.scores[slot], families.gains[slot].copy()
+        while (helpful := untried & (gains > problem.tolerance)).any():
+            best = np.argmax(helpful & (gains >= gains[helpful].max() - problem.tolerance))
+            chosen[best], untried[best] = True, False
+            slot = look_up(families, node, np.flatnonzero(chosen))
+            if families.scores[slot] > score + problem.tolerance:
+                score, gains = families.scores[slot], families.gains[slot].copy()
+            else:
+                chosen[best] = False
         return [(int(parent), node) for parent in np.flatnonzero(chosen)]
 
     arrows = problem.run(lambda: [arrow for node in range(problem.size) for arrow in choose_parents(node)])

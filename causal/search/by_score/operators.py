@@ -14,9 +14,22 @@ from causal.graph.compiled.extension import peel_sinks
 from causal.graph.compiled.working import IN, LINE, LINES, NONE, OUT, WorkingGraph, adjacent, mark, reach
 from causal.kernels.bits import clear, contains, flip, include, lowest, spread
 from causal.kernels.jit import inline, inner
-from causal.scores.cache import Families, family
+from causal.scores.cache import Families, family, gain_of_losing, true_gain
 
 INSERT, DELETE, TURN = range(3)
+# Why a move between two nodes is barred: 1 << kind if that kind of move is spent, and this for all kinds.
+FROZEN = 1 << 3
+NO_CLIQUE = -1
+
+
+class Move(NamedTuple):
+    """A move of the edge x → y. Its clique is the start of `Moves.best_clique`."""
+
+    kind: int
+    x: int
+    y: int
+    clique_size: int
+    gain: float  # as promised; minus infinity if there is no move
 
 
 class Moves(NamedTuple):
@@ -33,7 +46,8 @@ class Moves(NamedTuple):
     reached: Array  # as bits
     lost: Array
     blocked: Array  # by y, as bits: the nodes to which a path ruled out a good move
-    frozen: Array  # frozen[y, x]: no move may make or remove x → y
+    barred: Array  # barred[y, x] has the flags against making or removing x → y
+    is_scored: Array  # by node: its parents in the member are the same as when it was last scored
     tolerance: float
     stop: Array  # polled between cliques, of which there can be exponentially many
 
@@ -51,7 +65,8 @@ def moves_for(size: int, tolerance: float, stop: Array) -> Moves:
         reached=np.zeros(size // 64 + 1, np.int64),
         lost=np.zeros(size // 64 + 1, np.int64),
         blocked=np.zeros((size, size // 64 + 1), np.int64),
-        frozen=np.zeros((size, size), np.bool_),
+        barred=np.zeros((size, size), np.uint8),
+        is_scored=np.zeros(size, np.bool_),
         tolerance=tolerance,
         stop=stop,
     )
@@ -68,7 +83,7 @@ def list_parents(graph: WorkingGraph, node: int, out: Array) -> int:
 
 
 @inline
-def next_clique(graph: WorkingGraph, y: int, clique: Array, stack: Array, size: int) -> int:
+def extend_clique(graph: WorkingGraph, y: int, clique: Array, stack: Array, size: int) -> int:
     """Step to the next clique among y's neighbours, depth first. Returns its size, or 0 after the last."""
     position = stack[size - 1] + 1 if size else 0
     while size or position < graph.degree[y]:
@@ -106,6 +121,27 @@ def can_point_at(graph: WorkingGraph, y: int, clique: Array) -> bool:
     return True
 
 
+@inline
+def next_clique(graph: WorkingGraph, moves: Moves, y: int, base: int, size: int) -> int:
+    """Put the next clique that can point at y after its `base` parents, and return the clique's size.
+
+    The first is the empty one, and after the last comes NO_CLIQUE.
+    """
+    clique = moves.parents[base:]
+    while not moves.stop[0]:
+        size = extend_clique(graph, y, clique, moves.stack, size)
+        if size == 0:
+            break
+        if can_point_at(graph, y, clique[:size]):
+            return size
+    return NO_CLIQUE
+
+
+@inline
+def is_barred(moves: Moves, kind: int, x: int, y: int) -> bool:
+    return moves.barred[y, x] & (FROZEN | 1 << kind) != 0
+
+
 @inner
 def reach_around(graph: WorkingGraph, y: int, clique: Array, reached: Array) -> None:
     """The set of nodes that y reaches by semi-directed paths that avoid the clique."""
@@ -119,9 +155,9 @@ def reach_around(graph: WorkingGraph, y: int, clique: Array, reached: Array) -> 
 
 @inner
 def choose_member(state: EquivalenceClass, moves: Moves, y: int, clique: Array, turned: int) -> bool:
-    """Make the member one in which y's lines point away from it, but for those from the clique.
+    """Make the member one in which y's undirected edges point away from it, but for those from the clique.
 
-    For a turn, the lines at `turned` point away from it, but for those from y and the clique. Returns
+    For a turn, those at `turned` point away from it, but for those from y and the clique. Returns
     whether there is such a member.
     """
     graph, bucket, peeled = state.graph, moves.bucket, moves.peeled
@@ -148,7 +184,8 @@ def choose_member(state: EquivalenceClass, moves: Moves, y: int, clique: Array, 
         end, other = divmod(graph.found[i], len(graph.degree))
         mark(graph, turned if end else y, other, LINE)
     if exists:
-        for node in peeled[:size]:  # sinks come first, and the last word on a line is its tail's
+        for node in peeled[:size]:  # sinks come first, and the last word on an edge is its tail's
+            moves.is_scored[node] = False
             for other in adjacent(graph, node):
                 if graph.edge[node, other] == LINE:
                     state.member[node, other], state.member[other, node] = True, False
@@ -156,20 +193,17 @@ def choose_member(state: EquivalenceClass, moves: Moves, y: int, clique: Array, 
 
 
 @inline
-def turning_gain(
-    families: Families, graph: WorkingGraph, moves: Moves, x: int, y: int, clique: Array
-) -> float:
-    """What x gains by losing its parent y, in the member where the clique points at both."""
-    parents = moves.other_parents
-    count = list_parents(graph, x, parents)
+def list_parents_before_turn(graph: WorkingGraph, x: int, y: int, clique: Array, out: Array) -> int:
+    """Those of x, in the member where y points at x, and the clique at both."""
+    count = list_parents(graph, x, out)
     if graph.edge[x, y] == LINE:
-        parents[count] = y
+        out[count] = y
         count += 1
     for node in clique:
         if graph.edge[x, node] == LINE:
-            parents[count] = node
+            out[count] = node
             count += 1
-    return families.gains[family(families, x, parents[:count]), y]
+    return count
 
 
 @inner
@@ -182,7 +216,7 @@ def can_turn(state: EquivalenceClass, moves: Moves, x: int, y: int, clique: Arra
             include(moves.blocked[y], other)
             possible = False
     if possible and not choose_member(state, moves, y, clique, x):
-        include(moves.blocked[y], y)  # a change to the lines around y may allow it
+        include(moves.blocked[y], y)  # a change to the undirected edges around y may allow it
         return False
     return possible
 
@@ -210,46 +244,66 @@ def best_insertion(graph: WorkingGraph, moves: Moves, y: int, clique: Array, gai
         while helpful:
             x = 64 * i + lowest(helpful)
             helpful &= helpful - 1
-            if gains[x] > bar and not (graph.edge[y, x] or moves.frozen[y, x]):
+            if gains[x] > bar and not (graph.edge[y, x] or is_barred(moves, INSERT, x, y)):
                 best, bar = x, gains[x] + moves.tolerance
     return best
+
+
+@inline
+def list_candidates(
+    graph: WorkingGraph, moves: Moves, kind: int, y: int, parents: Array, gains: Array
+) -> int:
+    """The x of each deletion or turn into y. Gains are copied, since another family may overwrite them."""
+    count = 0
+    for x in adjacent(graph, y):
+        if holds(parents, x) == (kind == DELETE) and not is_barred(moves, kind, x, y):
+            moves.candidates[count], moves.candidate_gains[count] = x, gains[x]
+            count += 1
+    return count
 
 
 @inner
 def best_move(
     families: Families, state: EquivalenceClass, moves: Moves, kind: int, y: int, bar: float
-) -> tuple[float, int, int]:
-    """The best move of this kind into y that gains more than the bar: its gain, its x, and the size of its
-    clique, which is left in `best_clique`. If there is none, the gain is minus infinity."""
-    graph, frozen, parents = state.graph, moves.frozen[y], moves.parents
-    best_gain, best_x, best_size = -np.inf, -1, 0
-    base, size = list_parents(graph, y, parents), 0
-    while True:
-        clique, x, count = parents[base : base + size], -1, 0
-        if can_point_at(graph, y, clique):
-            gains = families.gains[family(families, y, parents[: base + size])]
-            if kind == INSERT:
-                x = best_insertion(graph, moves, y, clique, gains, bar)
-                if x >= 0:
-                    best_gain, bar = gains[x], gains[x] + moves.tolerance
-            else:  # copied, since looking at another family may overwrite these gains
-                for other in adjacent(graph, y):
-                    if holds(parents[: base + size], other) == (kind == DELETE) and not frozen[other]:
-                        moves.candidates[count], moves.candidate_gains[count] = other, gains[other]
-                        count += 1
-        for i in range(count):
-            other, gain = moves.candidates[i], moves.candidate_gains[i]
-            if kind == TURN and gain > -np.inf:
-                gain += turning_gain(families, graph, moves, other, y, clique)
-            if gain > bar and (kind == DELETE or can_turn(state, moves, other, y, clique)):
-                x, best_gain, bar = other, gain, gain + moves.tolerance
+) -> Move:
+    """The best move of this kind into y that promises more than the bar."""
+    graph, best_gain, best_x, best_size = state.graph, -np.inf, -1, 0
+    base, size = list_parents(graph, y, moves.parents), 0
+    while size != NO_CLIQUE:
+        parents, clique = moves.parents[: base + size], moves.parents[base : base + size]
+        gains, x = families.gains[family(families, y, parents)], -1
+        if kind == INSERT:
+            x = best_insertion(graph, moves, y, clique, gains, bar)
+            if x >= 0:
+                best_gain, bar = gains[x], gains[x] + moves.tolerance
+        else:
+            for i in range(list_candidates(graph, moves, kind, y, parents, gains)):
+                other, gain = moves.candidates[i], moves.candidate_gains[i]
+                if kind == TURN and gain > -np.inf:
+                    count = list_parents_before_turn(graph, other, y, clique, moves.other_parents)
+                    gain += gain_of_losing(families, other, moves.other_parents[:count], y)
+                if gain > bar and (kind == DELETE or can_turn(state, moves, other, y, clique)):
+                    x, best_gain, bar = other, gain, gain + moves.tolerance
         if x >= 0:
             best_x, best_size = x, size
             for i in range(size):
                 moves.best_clique[i] = clique[i]
-        size = next_clique(graph, y, parents[base:], moves.stack, size)
-        if size == 0 or moves.stop[0]:
-            return best_gain, best_x, best_size
+        size = next_clique(graph, moves, y, base, size)
+    return Move(kind=kind, x=best_x, y=y, clique_size=best_size, gain=best_gain)
+
+
+@inner
+def true_gain_of(families: Families, graph: WorkingGraph, moves: Moves, move: Move) -> float:
+    """What the move does to the scores of the families that it changes."""
+    clique, count = moves.best_clique[: move.clique_size], list_parents(graph, move.y, moves.parents)
+    for node in clique:
+        moves.parents[count] = node
+        count += 1
+    gain = true_gain(families, move.y, moves.parents[:count], move.x)
+    if move.kind == TURN:
+        count = list_parents_before_turn(graph, move.x, move.y, clique, moves.other_parents)
+        gain += true_gain(families, move.x, moves.other_parents[:count], move.y)
+    return gain
 
 
 @inner
@@ -259,4 +313,5 @@ def make_move(state: EquivalenceClass, moves: Moves, kind: int, x: int, y: int, 
         remove_edge(state, x, y)
     if kind != DELETE:
         add_edge(state, x, y)
+    moves.is_scored[x] = moves.is_scored[y] = False
     relabel(state)

@@ -8,9 +8,10 @@ import numpy as np
 from causal.base.arrays import Array
 from causal.kernels.jit import inline, inner, kernel
 from causal.kernels.random import integer_below
-from causal.scores.cache import Families, family
+from causal.scores.cache import Families, Rules, family, must_be_adjacent
 
 INDEX_BITS = (1 << 20) - 1
+TIE_BREAK = 1e-6  # scales a node's strongest dependence, so that it counts only while nothing is explained
 
 
 class Ordering(NamedTuple):
@@ -93,19 +94,39 @@ def copy_family(state: Ordering, source: int, row: int) -> None:
         state.parents[row, i] = state.parents[source, i]
 
 
+@inline
+def best_below(gains: Array, state: Ordering, limit: int, ceiling: float) -> int:
+    """The node before the limit with the largest gain under the ceiling, or -1."""
+    best, best_gain = -1, -np.inf
+    for w in range(len(gains)):
+        if best_gain + state.tolerance < gains[w] < ceiling and state.position[w] < limit:
+            best, best_gain = w, gains[w]
+    return best
+
+
 @inner
 def adapt(families: Families, state: Ordering, node: int, row: int, change: int, limit: int) -> int:
-    """Add or drop one parent in a scratch row, and then whichever before the limit gains most, until none
-    does. Returns the family's slot."""
+    """Add or drop one parent in a scratch row, and then whichever before the limit promises most, for as
+    long as one raises the score. Returns the family's slot."""
     parents, count = state.parents[row], state.counts[row]
+    if change >= 0:
+        count = toggle(parents, count, change)
+    score, promised = -np.inf, np.inf
+    is_trial = False  # the last change stays only if it raises the score
     while True:
-        if change >= 0:
-            count = toggle(parents, count, change)
         slot = family(families, node, parents[:count])
-        change = best_available(families.gains[slot], state.position, limit)
-        if not (families.gains[slot, change] > state.tolerance and state.position[change] < limit):
-            state.counts[row], state.scores[row] = count, families.scores[slot]
+        if is_trial and not families.scores[slot] > score + state.tolerance:
+            count = toggle(parents, count, change)
+            slot = family(families, node, parents[:count])
+            change = best_below(families.gains[slot], state, limit, promised)
+        else:
+            score = families.scores[slot]
+            change = best_available(families.gains[slot], state.position, limit)
+        gain = families.gains[slot, change]
+        if not (change >= 0 and gain > state.tolerance and state.position[change] < limit):
+            state.counts[row], state.scores[row] = count, score
             return slot
+        count, promised, is_trial = toggle(parents, count, change), gain, True
 
 
 @inline
@@ -138,7 +159,7 @@ def build_order(families: Families, state: Ordering, merit: Array, stop: Array) 
             gains = families.gains[adapt(families, state, node, scratch, -1, 0)]
             adopt(state, node, scratch, gains)
             for gain in gains:  # where nothing is explained yet, start at the strongest dependence
-                merit[node] = max(merit[node], gain * 1e-6)
+                merit[node] = max(merit[node], gain * TIE_BREAK)
     for place in range(size):
         best = -1
         for node in range(size):
@@ -156,8 +177,13 @@ def build_order(families: Families, state: Ordering, merit: Array, stop: Array) 
                 adopt(state, node, scratch, families.gains[slot])
 
 
+@inline
+def can_drop(rules: Rules, node: int, parent: int) -> bool:
+    return rules.changeable[node, parent] and not must_be_adjacent(rules, node, parent)
+
+
 @inner
-def pull_parents_forward(state: Ordering, changeable: Array, required_only: bool) -> None:
+def pull_parents_forward(state: Ordering, rules: Rules, required_only: bool) -> None:
     """Keep the order, except that a node's late parents, and theirs, move to just before it, at random."""
     size, wanted, stack = len(state.order), state.scratch[0], state.scratch[1]
     for i in range(size):
@@ -168,7 +194,7 @@ def pull_parents_forward(state: Ordering, changeable: Array, required_only: bool
         while height:
             node, late = stack[height - 1], 0
             for parent in state.parents[node, : state.counts[node]]:
-                if state.position[parent] == size and not (required_only and changeable[node, parent]):
+                if state.position[parent] == size and not (required_only and can_drop(rules, node, parent)):
                     late += 1
                     if integer_below(state.draws, late) == 0:
                         stack[height] = parent
@@ -186,11 +212,11 @@ def shuffle(families: Families, state: Ordering, swaps: int) -> None:
     for i in range(size):
         j = integer_below(state.draws, i + 1)
         order[i], order[j] = order[j], order[i]
-    pull_parents_forward(state, families.rules.changeable, False)
+    pull_parents_forward(state, families.rules, False)
     for _ in range(swaps):
         i, j = integer_below(state.draws, size), integer_below(state.draws, size)
         order[i], order[j] = order[j], order[i]
-    pull_parents_forward(state, families.rules.changeable, True)
+    pull_parents_forward(state, families.rules, True)
     for node in range(size):
         state.counts[size] = 0
         for parent in state.parents[node, : state.counts[node]]:

@@ -19,6 +19,7 @@ from causal.scores.cache import Families, remember, total_score
 from causal.scores.catalogue import ScoreChoice, choose_score, rules_for
 from causal.scores.priors import PriorChoice, as_prior
 from causal.scores.subsets import SubsetScores
+from causal.search.adjacencies import join_adjacent
 from causal.search.problem import KnowledgeChoice, Problem
 from causal.search.result import Result
 
@@ -52,19 +53,23 @@ class ScoredProblem(Problem):
         if max_parents is not None:
             require_count("max_parents", max_parents)
             capacity = np.minimum(capacity, min(max_parents, size))
-        self.required_arrows = pairs_where(self.required)
         self.capacity = capacity
-        self.require_capacity(self.required_arrows, "The knowledge")
+        self.require_capacity(required := pairs_where(self.required), "The knowledge")
+        # Where searches start: the required arrows, and the required adjacencies in directions that can be.
+        self.required_arrows = self.with_adjacencies(required, "The knowledge")
         changeable = (self.allowed & ~self.required).T if self.knowledge else self.allowed
         self.rules = rules_for(data, self.prior, changeable, capacity)
         self.subsets = SubsetScores(data, self.scorer, self.rules, self.required, self.crew)
+        if self.adjacent.any():
+            self.rules = self.rules._replace(adjacent=self.adjacent)
         # Gains closer than this are ties: rounding grows with the rows, and so depends on their order.
         self.tolerance = 1e-8 + 1e-10 * data.rows
         self.memories: list[Families] = []
 
     def run(self, work: Callable[..., T], *arguments: object) -> T:
         """Do a task of unknown length, and show how many scores it has taken."""
-        if self.size <= 12 and self.scorer.threads and self.crew.is_brief(10 * self.scorer.cost):
+        all_families = self.size * 2.0 ** min(self.size - 1, 100)
+        if self.scorer.threads and self.crew.can_go_unwatched(all_families * self.scorer.cost):
             return work(*arguments)
         with self.crew.track(lambda: f"Searching: {self.evaluations:,} scores", None, lambda: 0):
             return self.crew.run(work, *arguments)
@@ -75,7 +80,9 @@ class ScoredProblem(Problem):
 
     def families(self, slots: int | None = None) -> Families:
         """A new memory of scored families, for one thread."""
-        self.memories.append(families := remember(self.scorer.make_state(), self.rules, slots))
+        self.memories.append(
+            families := remember(self.scorer.make_state(), self.rules, slots, self.crew.stop)
+        )
         return families
 
     def memory(self, thread: int = 0) -> Families:
@@ -99,6 +106,15 @@ class ScoredProblem(Problem):
             raise OptionError(f"{subject} gives parents to a column that is set in every row: {cut}.")
         if over := self.names_where(counts > self.capacity):
             raise OptionError(f"{subject} has more parents than max_parents or the rows allow, at {over}.")
+
+    def with_adjacencies(self, arrows: Array, subject: str) -> Array:
+        joined = join_adjacent(arrows, self.adjacent, self.allowed, self.capacity)
+        if joined is None:
+            raise OptionError(
+                f"{subject} leaves no way to direct the required adjacencies without a cycle, a forbidden "
+                "edge, or more parents than max_parents or the rows allow."
+            )
+        return joined
 
     def names_where(self, flags: Array) -> str:
         return listing(self.names[i] for i in np.flatnonzero(flags))

@@ -9,13 +9,14 @@ import numpy as np
 from causal.base.arrays import Array
 from causal.kernels.jit import inline, inner, kernel
 from causal.kernels.random import integer_below
-from causal.scores.cache import Families, family
+from causal.scores.cache import Families, family, must_be_adjacent
 from causal.search.by_score.order_state import (
     PARENT,
     WANTED,
     Ordering,
     adapt,
     adopt,
+    best_below,
     copy_family,
     pull_parents_forward,
     relate,
@@ -25,6 +26,7 @@ from causal.search.by_score.order_state import (
 
 COMMIT = np.inf
 GUIDED_DETOURS, RANDOM_DETOURS, DETOUR_LENGTH = 3, 1, 5
+LEAST_SLACK = 4  # edges that a slide may add before it is given up, in the sparsest graph
 PATIENCE = 2  # a node rests once its family and its children's have been the same for this many sweeps
 
 
@@ -51,6 +53,14 @@ def slide(families: Families, state: Ordering, node: int, goal: int, slack: floa
             break
         if ours == PARENT and not families.rules.changeable[node, other]:
             break
+        if must_be_adjacent(families.rules, node, other):  # their edge turns, whatever that gains
+            child, parent, row = (node, other, own) if step > 0 else (other, node, other)
+            if (
+                not families.rules.changeable[child, parent]
+                or state.counts[row] >= families.rules.capacity[child]
+            ):
+                break
+            theirs, ours = (PARENT, WANTED) if step > 0 else (WANTED, PARENT)
         place += step
         if theirs == (PARENT if step > 0 else WANTED):
             copy_family(state, other, passed)
@@ -79,16 +89,6 @@ def slide(families: Families, state: Ordering, node: int, goal: int, slack: floa
             position[order[i]] = i
         order[place], position[node] = node, place
     return best_gain, best_place
-
-
-@inline
-def best_below(gains: Array, state: Ordering, limit: int, ceiling: float) -> int:
-    """The node before the limit with the largest gain under the ceiling, or -1."""
-    best, best_gain = -1, -np.inf
-    for w in range(len(gains)):
-        if best_gain + state.tolerance < gains[w] < ceiling and state.position[w] < limit:
-            best, best_gain = w, gains[w]
-    return best
 
 
 @inline
@@ -134,11 +134,10 @@ def look_ahead(families: Families, state: Ordering, node: int, in_order: bool) -
         admit_non_descendants(state, node)
     for attempt in range(GUIDED_DETOURS + RANDOM_DETOURS):
         gains = families.gains[family(families, node, state.parents[node, : state.counts[node]])]
-        first = (
-            best_below(gains, state, limit, ceiling)
-            if attempt < GUIDED_DETOURS
-            else integer_below(state.draws, size)
-        )
+        if attempt < GUIDED_DETOURS:
+            first = best_below(gains, state, limit, ceiling)
+        else:
+            first = integer_below(state.draws, size)
         if first >= 0 and state.position[first] < limit and gains[first] > -np.inf:
             ceiling = gains[first] - state.tolerance
             slot = detour(families, state, node, first)
@@ -150,7 +149,7 @@ def look_ahead(families: Families, state: Ordering, node: int, in_order: bool) -
         return 0.0
     gain = state.scores[size] - state.scores[node]
     adopt(state, node, size, families.gains[slot])
-    pull_parents_forward(state, families.rules.changeable, False)
+    pull_parents_forward(state, families.rules, False)
     return gain
 
 
@@ -176,31 +175,52 @@ def reinsert(families: Families, state: Ordering, node: int, slack: float) -> fl
     return gain if gain > state.tolerance else 0.0
 
 
+@inner
+def sweep(families: Families, state: Ordering, stop: Array) -> float:
+    """Reinsert every node that is awake, in the present order. Returns the gain."""
+    size, nodes, edges, gained = len(state.order), state.scratch[0], 0, 0.0
+    wake_changed(state)
+    for i in range(size):
+        nodes[i] = state.order[i]
+        edges += state.counts[i]
+    slack = LEAST_SLACK + (edges / size) ** 2 / 3  # a denser graph needs longer detours
+    for node in nodes:
+        if state.looks[node] and not stop[0]:
+            state.looks[node] -= 1
+            gained += reinsert(families, state, node, slack)
+    return gained
+
+
+@inner
+def look_ahead_everywhere(families: Families, state: Ordering, in_order: bool, stop: Array) -> float:
+    gained = 0.0
+    for node in range(len(state.order)):
+        if not stop[0]:
+            gained += look_ahead(families, state, node, in_order)
+    return gained
+
+
 @kernel
 def settle(families: Families, state: Ordering, swaps: int, thorough: bool, stop: Array) -> None:
-    """Perturb the order by some swaps, and then reinsert every node in turn until a sweep gains nothing.
+    """Perturb the order by some swaps, and then reinsert every node in turn until a sweep sets no record.
 
     Each sweep starts from a fresh order of the DAG, since which moves pay depends on what lies between.
     A restart also looks ahead before it gives up. A thorough one does so first too, so that the perturbed
     order is judged with its best families.
     """
-    size, sweep, gained, is_restart = len(state.order), state.scratch[0], np.inf, swaps > 0
+    size, record, is_restart = len(state.order), -np.inf, swaps > 0
     for node in range(size):
         state.looks[node] = 1
-    while gained > 0 and not stop[0]:
+    while not stop[0]:
         shuffle(families, state, swaps)
-        for node in range(size if thorough and swaps else 0):
-            look_ahead(families, state, node, True)
-        wake_changed(state)
-        swaps, gained, edges = 0, 0.0, 0
-        for i in range(size):
-            sweep[i] = state.order[i]
-            edges += state.counts[i]
-        slack = 4 + (edges / size) ** 2 / 3  # a denser graph needs longer detours
-        for node in sweep:
-            if state.looks[node] and not stop[0]:
-                state.looks[node] -= 1
-                gained += reinsert(families, state, node, slack)
+        if thorough and swaps > 0:
+            look_ahead_everywhere(families, state, True, stop)
+        swaps, gained = 0, sweep(families, state, stop)
         if is_restart and gained == 0:
-            for node in range(size):
-                gained += 0.0 if stop[0] else look_ahead(families, state, node, False)
+            gained = look_ahead_everywhere(families, state, False, stop)
+        total = 0.0
+        for node in range(size):
+            total += state.scores[node]
+        if not (gained > 0 and total > record + state.tolerance):
+            return
+        record = total

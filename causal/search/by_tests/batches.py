@@ -86,16 +86,33 @@ class Evidence(NamedTuple):
         return Evidence(self.log_p[which], self.sets[which])
 
 
-class Tally(NamedTuple):
+class Votes(NamedTuple):
     """For each pair, of its sets without the middle node and then of those with it."""
 
-    votes: Array  # how many separate the pair
+    separating: Array  # how many separate the pair
     log_p: Array  # the largest
 
+    def some(self, which: Array | slice) -> "Votes":
+        return Votes(separating=self.separating[which], log_p=self.log_p[which])
 
-class Scratch(NamedTuple):
+
+class Batch(NamedTuple):
+    """Pairs to try with sets of one size, and where the answers go."""
+
+    questions: Questions
+    pools: Pools
+    targeted: Array
+    log_alpha: float
+    enough: float  # the log p past which a pair needs no more tests
+    standing: Array  # of each pair of nodes if edges go at once, and otherwise no rows
+    stop: Array
+    evidence: Evidence
+    votes: Votes  # if the questions have middles
+
+
+class BatchScratch(NamedTuple):
     pool: Array
-    positions: Array
+    positions: Array  # those of the conditioning set in the pool
     given: Array
     left_out: Array
     visited: Array  # which pair last had this node in its first pool
@@ -112,69 +129,85 @@ def next_subset(positions: Array, size: int) -> bool:
     return False
 
 
-@kernel
-def try_subsets(
-    test: TestState,
-    targeted: Array,
-    pools: Pools,
-    questions: Questions,
-    levels: tuple[float, float],
-    standing: Array,
-    evidence: Evidence,
-    tally: Tally,
-    scratch: Scratch,
-    stop: Array,
-) -> int:
-    """For each pair, try sets of one size from its pools, until a log p is enough. Returns their number.
+@inline
+def is_gone(batch: Batch, a: int, b: int) -> bool:
+    return len(batch.standing) > 0 and batch.standing[a, b] == GONE
+
+
+@inline
+def fill_pool(batch: Batch, scratch: BatchScratch, pair: int, side: int) -> int:
+    """List the nodes of one of a pair's pools that its sets may hold, and return their number."""
+    x, y = batch.questions.pairs[pair, 0], batch.questions.pairs[pair, 1]
+    drawn, size = batch.questions.draws[pair, side], 0
+    for i in range(batch.pools.starts[drawn], batch.pools.starts[drawn + 1]):
+        node = batch.pools.listed[i]
+        if node != x and node != y and not is_gone(batch, x, node):
+            scratch.pool[size] = node
+            size += 1
+            if side == 0:
+                scratch.visited[node] = pair
+    return size
+
+
+@inline
+def note_answer(batch: Batch, pair: int, given: Array, log_p: float) -> None:
+    if log_p > batch.evidence.log_p[pair]:
+        batch.evidence.log_p[pair] = log_p
+        for i in range(len(given)):
+            batch.evidence.sets[pair, i] = given[i]
+    if len(batch.questions.middles):
+        holds_middle = 0
+        for node in given:
+            holds_middle += node == batch.questions.middles[pair]
+        batch.votes.separating[pair, holds_middle] += log_p > batch.log_alpha
+        batch.votes.log_p[pair, holds_middle] = max(batch.votes.log_p[pair, holds_middle], log_p)
+
+
+@inline
+def try_pool(test: TestState, batch: Batch, scratch: BatchScratch, pair: int, side: int) -> int:
+    """Try the subsets of one pool, and return the number of tests.
 
     A set in both pools is tried once, but votes twice, as in pcalg.
     """
-    (pairs, draws, middles), (log_alpha, enough), (log_p, sets) = questions, levels, evidence
-    pool, positions, given, left_out, visited = scratch
-    tests = 0
-    for node in range(len(visited)):
-        visited[node] = NOBODY
-    for pair in range(len(pairs)):
-        x, y = pairs[pair, 0], pairs[pair, 1]
-        for side in range(2 if len(given) or len(middles) else 1):
-            drawn, size = draws[pair, side], 0
-            if drawn == NOBODY or stop[0] or (len(standing) and standing[x, y] == GONE):
+    x, y = batch.questions.pairs[pair, 0], batch.questions.pairs[pair, 1]
+    positions, given, tests = scratch.positions, scratch.given, 0
+    size = fill_pool(batch, scratch, pair, side) if len(given) else 0
+    for i in range(len(positions)):
+        positions[i] = i
+    has_more = size >= len(given)
+    while has_more and batch.evidence.log_p[pair] <= batch.enough and not batch.stop[0]:
+        is_due = side == 0 or len(batch.questions.middles) > 0
+        for i in range(len(given)):
+            given[i] = scratch.pool[positions[i]]
+            is_due |= scratch.visited[given[i]] != pair
+        if is_due:
+            note_answer(batch, pair, given, log_p_value(test, batch.targeted, x, y, given, scratch.left_out))
+            tests += 1
+        has_more = next_subset(positions, size)
+    return tests
+
+
+@kernel
+def try_subsets(test: TestState, batch: Batch, scratch: BatchScratch) -> int:
+    """For each pair, try sets of one size from its pools, until a log p is enough. Returns their number."""
+    questions, standing, tests = batch.questions, batch.standing, 0
+    sides = 2 if len(scratch.given) or len(questions.middles) else 1  # all pools have the same empty set
+    for node in range(len(scratch.visited)):
+        scratch.visited[node] = NOBODY
+    for pair in range(len(questions.pairs)):
+        x, y = questions.pairs[pair, 0], questions.pairs[pair, 1]
+        for side in range(sides):
+            if questions.draws[pair, side] == NOBODY or batch.stop[0] or is_gone(batch, x, y):
                 break
-            for i in range(pools.starts[drawn], pools.starts[drawn + 1] if len(given) else 0):
-                node = pools.listed[i]
-                if node != x and node != y and not (len(standing) and standing[x, node] == GONE):
-                    pool[size] = node
-                    size += 1
-                    if side == 0:
-                        visited[node] = pair
-            for i in range(len(positions)):
-                positions[i] = i
-            more = size >= len(given)
-            while more and log_p[pair] <= enough and not stop[0]:
-                is_new = side == 0 or len(middles) > 0
-                for i in range(len(given)):
-                    given[i] = pool[positions[i]]
-                    is_new |= visited[given[i]] != pair
-                if is_new:
-                    tests += 1
-                    found = log_p_value(test, targeted, x, y, given, left_out)
-                    if found > log_p[pair]:
-                        log_p[pair] = found
-                        for i in range(len(given)):
-                            sets[pair, i] = given[i]
-                    if len(middles):
-                        holds = 0
-                        for node in given:
-                            holds += node == middles[pair]
-                        tally.votes[pair, holds] += found > log_alpha
-                        tally.log_p[pair, holds] = max(tally.log_p[pair, holds], found)
-                more = next_subset(positions, size)
-        if len(standing) and log_p[pair] > log_alpha and standing[x, y] == REMOVABLE:
+            tests += try_pool(test, batch, scratch, pair, side)
+        if len(standing) and batch.evidence.log_p[pair] > batch.log_alpha and standing[x, y] == REMOVABLE:
             standing[x, y] = standing[y, x] = GONE
     return tests
 
 
-NO_TALLY, NO_STANDING = Tally(np.empty((0, 2), np.int64), np.empty((0, 2))), np.empty((0, 0), np.uint8)
+NO_VOTES = Votes(separating=np.empty((0, 2), np.int64), log_p=np.empty((0, 2)))
+NO_STANDING = np.empty((0, 0), np.uint8)
+LEAST_SHARE = 256  # marginal tests that repay a task of their own; each node in the set makes that a quarter
 
 
 class Tester:
@@ -202,6 +235,15 @@ class Tester:
     def share_done(self) -> float:
         return float(np.isfinite(self.current.log_p).sum() / max(len(self.current.log_p), 1))
 
+    def new_scratch(self, size: int) -> BatchScratch:
+        return BatchScratch(
+            pool=np.empty(self.size, np.int64),
+            positions=np.empty(size, np.int64),
+            given=np.empty(size, np.int64),
+            left_out=np.empty(self.targeted.shape[1], np.int64),
+            visited=np.empty(self.size, np.int64),
+        )
+
     def try_size(
         self,
         questions: Questions,
@@ -209,7 +251,7 @@ class Tester:
         size: int,
         enough: float = math.inf,
         *,
-        tally: Tally = NO_TALLY,
+        votes: Votes = NO_VOTES,
         standing: Array = NO_STANDING,
     ) -> Evidence:
         """Each pair's best set of this size, or the first whose log p exceeds `enough`."""
@@ -217,19 +259,24 @@ class Tester:
         self.current = evidence = Evidence.none(count, size)
 
         def work(share: slice) -> int:
-            lengths = (self.size, size, size, self.targeted.shape[1], self.size)
-            scratch = Scratch(*(np.empty(length, np.int64) for length in lengths))
-            asked = (pools, questions.some(share), (self.log_alpha, enough), standing)
-            answers = (evidence.some(share), Tally(tally.votes[share], tally.log_p[share]))
-            return try_subsets(
-                self.make_state(size), self.targeted, *asked, *answers, scratch, self.crew.stop
+            batch = Batch(
+                questions=questions.some(share),
+                pools=pools,
+                targeted=self.targeted,
+                log_alpha=self.log_alpha,
+                enough=enough,
+                standing=standing,
+                stop=self.crew.stop,
+                evidence=evidence.some(share),
+                votes=votes.some(share),
             )
+            return try_subsets(self.make_state(size), batch, self.new_scratch(size))
 
         most_tests = 2 * count * math.comb(int(pools.sizes.max(initial=0)), size)
         if self.crew.is_brief(min(most_tests, 1e18) * self.cost):
             self.tests[size] += work(slice(None))
         else:
-            shares = self.crew.shares(count, least=count if len(standing) else 256 >> 2 * size)
+            shares = self.crew.shares(count, least=count if len(standing) else LEAST_SHARE >> 2 * size)
             self.tests[size] += sum(self.crew.map(work, shares))
         return evidence
 
@@ -254,15 +301,14 @@ class Tester:
             log_p[chosen] = self.try_size(questions.some(chosen), pools, size).log_p
         return log_p
 
-    def votes(self, questions: Questions, pools: Pools) -> Tally:
+    def votes(self, questions: Questions, pools: Pools) -> Votes:
         """Over all the subsets of each pair's pools."""
         room, size = room_of(questions, pools), 0
-        total = Tally(np.zeros((len(room), 2), np.int64), np.full((len(room), 2), -np.inf))
+        total = Votes(separating=np.zeros((len(room), 2), np.int64), log_p=np.full((len(room), 2), -np.inf))
         while (going := np.flatnonzero(self.can_grow(room, size))).size:
-            self.try_size(
-                questions.some(going), pools, size, tally=(part := Tally(*(t[going] for t in total)))
-            )
-            total.votes[going], total.log_p[going] = part
+            part = total.some(going)
+            self.try_size(questions.some(going), pools, size, votes=part)
+            total.separating[going], total.log_p[going] = part.separating, part.log_p
             size += 1
         return total
 

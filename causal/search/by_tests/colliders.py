@@ -13,15 +13,15 @@ from causal.search.by_tests.batches import NOBODY, Evidence, Pools, Questions, T
 from causal.search.by_tests.skeleton import Skeleton
 
 RULES = ("contrast", "separating_set", "conservative", "majority", "max_p")
-MOST_LATE_TRIPLES = 2e6  # that are still listed once time is up
+LATE_TRIPLES_PER_EDGE = 2  # listing so many triples takes as long as naming an edge
 
 
-class Verdicts(NamedTuple):
+class TripleVerdicts(NamedTuple):
     colliders: Array  # strongest first
     ambiguous: Array
 
 
-def judge_triples(skeleton: Skeleton, rule: str, *, beyond_neighbours: bool = False) -> Verdicts:
+def judge_triples(skeleton: Skeleton, rule: str, *, beyond_neighbours: bool = False) -> TripleVerdicts:
     """
     Args:
         skeleton: The edges, and the sets that removed the rest.
@@ -49,24 +49,25 @@ def judge_triples(skeleton: Skeleton, rule: str, *, beyond_neighbours: bool = Fa
         counted = {"conservative": votes.clip(max=1), "majority": votes, "max_p": log_p}[rule]
         lean = (counted[:, 0] > counted[:, 1]).astype(np.int64) - (counted[:, 0] < counted[:, 1])
         lean = np.where(votes.any(axis=1), lean, np.where(holds, -1, 1) * is_separated * beyond_neighbours)
-    return Verdicts(ranked(triples[lean > 0], without[lean > 0], within[lean > 0]), triples[lean == 0])
+    return TripleVerdicts(ranked(triples[lean > 0], without[lean > 0], within[lean > 0]), triples[lean == 0])
 
 
-def judge_late(skeleton: Skeleton) -> Verdicts | None:
+def judge_late(skeleton: Skeleton) -> TripleVerdicts | None:
     """With one test a triple, and soundly though some edges may be spurious. None if there are too many.
 
     If adding b to a separating set makes a and c dependent, b is an ancestor of neither. If b is in a
     minimal one, it is an ancestor of one (Claassen and Heskes 2011).
     """
     tester, neighbours = skeleton.tester, skeleton.neighbours()
-    if (neighbours.sizes**2).sum() / 2 > MOST_LATE_TRIPLES:
+    most_triples = LATE_TRIPLES_PER_EDGE * skeleton.most_late_edges
+    if skeleton.is_abridged or (neighbours.sizes**2).sum() / 2 > most_triples:
         return None
     triples = unshielded_triples(skeleton, neighbours)
     without, within = contrast(tester, triples, skeleton.records.on(triples[:, ::2]))
     is_collider = (without > tester.log_alpha) & (within <= tester.log_alpha)
     is_none = (within > tester.log_alpha) & (without <= tester.log_alpha)
     colliders = ranked(triples[is_collider], without[is_collider], within[is_collider])
-    return Verdicts(colliders, triples[~is_collider & ~is_none])
+    return TripleVerdicts(colliders, triples[~is_collider & ~is_none])
 
 
 def with_neighbours(nodes: Array, neighbours: Pools) -> tuple[Array, Array]:

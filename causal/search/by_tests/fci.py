@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from causal.base.arrays import Array
 from causal.base.checks import require_known, suggests_options
 from causal.base.errors import DataError, listing
 from causal.data.table import as_data
@@ -17,7 +18,7 @@ from causal.independence.catalogue import TestChoice
 from causal.independence.oracle import Oracle
 from causal.kernels.threads import Crew
 from causal.search.by_tests.batches import NOBODY, Pools, Questions
-from causal.search.by_tests.colliders import Verdicts, judge_late, judge_triples, unshielded_triples
+from causal.search.by_tests.colliders import TripleVerdicts, judge_late, judge_triples, unshielded_triples
 from causal.search.by_tests.possible_dsep import separating_pools
 from causal.search.by_tests.problem import TestedProblem, TestedResult
 from causal.search.by_tests.skeleton import Skeleton
@@ -69,11 +70,11 @@ def fci(
         colliders=colliders,
     )
     with crew.track(problem.tester.doing, 1, problem.tester.share_done):
-        search = AncestralSearch(problem, problem.skeleton(np.ones_like(problem.allowed)), colliders)
+        search = AncestralSearch(problem, problem.skeleton(possible_pairs(problem)), colliders)
         if not crew.out_of_time:
             search.fci() if variant == "fci" else search.rfci()
         if crew.out_of_time:
-            problem.start_overtime()
+            problem.start_overtime(search.skeleton)
             search.stop_early()
     marks = search.orientation
     edges = without_forbidden(found := marks.edges(), problem.knowledge)
@@ -94,10 +95,16 @@ def fci(
     )
 
 
+def possible_pairs(problem: TestedProblem) -> Array:
+    """A hidden node may link any two nodes, unless neither can have a cause."""
+    is_exogenous = np.isin(problem.names, problem.knowledge.exogenous)
+    return ~(is_exogenous[:, None] & is_exogenous)
+
+
 def why(orientation: Orientation, a: str, b: str) -> Iterator[str]:
     for other, node in ((b, a), (a, b)):
         if reason := orientation.reasons.get((other, node)):
-            mark = "head" if orientation.end[other][node] == HEAD else "tail"
+            mark = "arrowhead" if orientation.end[other][node] == HEAD else "tail"
             yield f"the {mark} at {node} is from {reason}"
 
 
@@ -141,11 +148,11 @@ class AncestralSearch:
     def stop_early(self) -> None:
         """Rules 1 to 3 only reason about ancestors, so spurious edges don't mislead them."""
         verdicts, nothing = judge_late(self.skeleton), np.empty((0, 3), np.int64)
-        self.start(verdicts or Verdicts(nothing, nothing))
+        self.start(verdicts or TripleVerdicts(nothing, nothing))
         if verdicts and not self.problem.crew.out_of_time:
             self.orientation.complete(None)
 
-    def start(self, verdicts: Verdicts) -> None:
+    def start(self, verdicts: TripleVerdicts) -> None:
         """All circles, but for the marks of knowledge and of unshielded colliders."""
         problem, names = self.problem, self.problem.names
         pairs = [(names[a], names[b]) for a, b in self.skeleton.strongest_first().tolist()]

@@ -23,7 +23,7 @@ from causal.graph.graphs import named_edges
 from causal.independence.oracle import Oracle
 from causal.kernels.jit import kernel
 from causal.search.by_tests.batches import Questions
-from causal.search.by_tests.colliders import Verdicts, best_sets, contrast, ranked, with_neighbours
+from causal.search.by_tests.colliders import TripleVerdicts, best_sets, contrast, ranked, with_neighbours
 from causal.search.by_tests.problem import TestedProblem
 from causal.search.by_tests.skeleton import Skeleton
 
@@ -37,11 +37,12 @@ class Directions:
         lost: The claims that opposed an earlier one or closed a cycle.
     """
 
-    def __init__(self, problem: TestedProblem, edges: Array, shown: Array, verdicts: Verdicts) -> None:
+    def __init__(self, problem: TestedProblem, edges: Array, shown: Array, verdicts: TripleVerdicts) -> None:
         self.names, graph = problem.names, working_graph(problem.size, lines=edges)
         both_ways = np.concatenate([edges, edges[:, ::-1]])
         known = both_ways[~problem.allowed[both_ways[:, 1], both_ways[:, 0]]]
-        known = known[np.argsort(~problem.required[known[:, 0], known[:, 1]], kind="stable")]
+        is_required = problem.required[*known.T] | problem.adjacent[*known.T]
+        known = known[np.argsort(~is_required, kind="stable")]  # so that a cycle costs none of those
         self.claims = np.concatenate([known[:, [0, 1, 0]], shown, verdicts.colliders])
         self.known, self.granted = len(known), np.empty(len(self.claims), np.bool_)
         arrows = np.empty_like(edges)

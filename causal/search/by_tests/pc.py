@@ -10,7 +10,7 @@ from causal.independence.catalogue import TestChoice
 from causal.independence.oracle import Oracle
 from causal.kernels.threads import Crew
 from causal.search.by_tests.changes import with_targets_found
-from causal.search.by_tests.colliders import Verdicts, judge_late, judge_triples
+from causal.search.by_tests.colliders import TripleVerdicts, judge_late, judge_triples
 from causal.search.by_tests.orientation import Directions, experiment_arrows
 from causal.search.by_tests.problem import TestedProblem, TestedResult
 from causal.search.problem import KnowledgeChoice
@@ -66,8 +66,8 @@ def pc(
         if not crew.out_of_time:
             shown, verdicts = experiment_arrows(found, data), judge_triples(found, colliders)
         if crew.out_of_time:
-            problem.start_overtime()
-            shown, verdicts = nothing, judge_late(found) or Verdicts(nothing, nothing)
+            problem.start_overtime(found)
+            shown, verdicts = nothing, judge_late(found) or TripleVerdicts(nothing, nothing)
     directions = Directions(problem, found.edges, shown, verdicts)
     graph = problem.pdag(directions.arrows, directions.lines)
     return problem.result(graph, found, verdicts.ambiguous, directions.lost, directions.reasons, method="pc")

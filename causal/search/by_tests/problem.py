@@ -91,7 +91,10 @@ class TestedResult(Result):
         edge = next((edge for edge in self.graph.edges if {edge.source, edge.target} == {a, b}), None)
         reasons = list(dict.fromkeys(self._reasons(a, b))) if edge else []
         if (edge is not None) == (p_value > self.options["alpha"]):
-            reasons.insert(0, "the knowledge overrules the tests")
+            is_known = self.finished or edge is not None
+            reasons.insert(
+                0, "the knowledge overrules the tests" if is_known else "time or knowledge left it out"
+            )
         given = tuple(sorted(self._names[node] for node in nodes if node != NOBODY))
         return Explanation((a, b), edge, given, p_value, tuple(reasons))
 
@@ -135,20 +138,29 @@ class TestedProblem(Problem):
         )
 
     def skeleton(self, possible: Array) -> Skeleton:
-        skeleton = Skeleton(self.tester, possible, self.required | self.required.T)
+        skeleton = Skeleton(self.tester, possible, self.required | self.required.T | self.adjacent)
         place = {name: i for i, name in enumerate(self.columns)}
         is_stable = self.options["skeleton"] == "stable"
         skeleton.thin(None if is_stable else np.array([place[name] for name in self.names]))
         return skeleton
 
-    def start_overtime(self) -> None:
+    def start_overtime(self, skeleton: Skeleton) -> None:
         """Go on briefly after the time limit."""
         self.finished, self.crew.stop[0] = False, False
         self.crew.deadline = clock.now() + OVERTIME * (self.crew.seconds or 0)
+        skeleton.abridge()
+        if skeleton.is_abridged:
+            state = (
+                f"Too many pairs were left, so the graph has only the {len(skeleton.edges):,} with the best "
+                "evidence so far. A missing edge is not ruled out, and no direction comes from the data."
+            )
+        else:
+            state = (
+                "Every missing edge was ruled out by a test, but more tests could remove others, and only "
+                "directions that hold either way are shown."
+            )
         self.notes.append(
-            f"Stopped after {self.crew.seconds:g} s. Every missing edge was ruled out by a test, but more "
-            "tests could remove others, and only directions that hold either way are shown. Set max_depth, "
-            "or allow more seconds."
+            f"Stopped after {self.crew.seconds:g} s. {state} Set max_depth, or allow more seconds."
         )
 
     def named(self, triples: Array) -> list[Triple]:

@@ -7,8 +7,15 @@ import numpy as np
 from causal.base.arrays import Array
 from causal.search.by_tests.batches import NOBODY, REMOVABLE, REQUIRED, Evidence, Pools, Questions, Tester
 
+# The limit is stretched by up to this many seconds for the first test of each pair, since a skeleton that
+# lacks those says nothing.
+FIRST_ROUND_SECONDS = 0.5
+# How many edges a result can still be given once time is up: in any case, and for each second of the limit.
+# Naming them takes some ten microseconds each.
+LATE_EDGES, LATE_EDGES_PER_SECOND = 50_000, 10_000
 
-class Record(NamedTuple):
+
+class RoundOfTests(NamedTuple):
     keys: Array  # x * size + y for each pair, ascending
     evidence: Evidence
 
@@ -17,7 +24,7 @@ class Records(NamedTuple):
     """Every round of tests that could remove an edge."""
 
     size: int
-    rounds: list[Record]
+    rounds: list[RoundOfTests]
 
     def on(self, pairs: Array) -> Evidence:
         """The set that separated each pair, or else the one that came nearest."""
@@ -28,12 +35,12 @@ class Records(NamedTuple):
             found = found.improved(there, evidence.some(at[there]))
         return found
 
-    def add(self, pairs: Array, evidence: Evidence) -> Record:
-        """Record a round whose pairs come in any order, and perhaps more than once."""
+    def add(self, pairs: Array, evidence: Evidence) -> RoundOfTests:
+        """RoundOfTests a round whose pairs come in any order, and perhaps more than once."""
         keys = pairs.min(axis=1) * self.size + pairs.max(axis=1)
         order = np.lexsort((-evidence.log_p, keys))
         keys, firsts = np.unique(keys[order], return_index=True)
-        self.rounds.append(Record(keys, evidence.some(order[firsts])))
+        self.rounds.append(RoundOfTests(keys, evidence.some(order[firsts])))
         return self.rounds[-1]
 
 
@@ -57,6 +64,7 @@ class Skeleton:
         self.pairs = np.empty((len(self.keys), 2), np.int64)
         np.divmod(self.keys, self.size, out=(self.pairs[:, 0], self.pairs[:, 1]))
         self.log_p = np.full(len(self.keys), -np.inf)  # the largest so far
+        self.is_abridged = False
 
     @property
     def edges(self) -> Array:
@@ -88,14 +96,31 @@ class Skeleton:
         while len(pairs):
             if columns is None or not size:  # with no set to choose, no order matters
                 questions = Questions(pairs, self.in_turn(pairs, neighbours) if size else pairs)
-                found = tester.try_size(questions, neighbours, size, tester.log_alpha)
-                self.records.rounds.append(Record(self.keys[active], found))
+                with tester.crew.at_least(FIRST_ROUND_SECONDS if size == 0 else -np.inf):
+                    found = tester.try_size(questions, neighbours, size, tester.log_alpha)
+                self.records.rounds.append(RoundOfTests(self.keys[active], found))
             else:
                 found = self.records.add(*self.try_in_order(pairs, size, columns)).evidence
             self.remove_separated(active, found.log_p)
+            if tester.crew.out_of_time:
+                return self.abridge()
             neighbours, size = self.neighbours(), size + 1
             room = neighbours.sizes[self.pairs].max(axis=1) - self.possible[self.keys]
             pairs = self.pairs[active := tester.can_grow(room, size)]
+
+    @property
+    def most_late_edges(self) -> int:
+        return int(LATE_EDGES + LATE_EDGES_PER_SECOND * (self.tester.crew.seconds or 0))
+
+    def abridge(self) -> None:
+        """If time is up with too many edges left, keep the required ones and those with the best evidence."""
+        most = self.most_late_edges
+        if len(self.keys) > most:
+            is_required, tested = self.required[self.keys], np.flatnonzero(self.log_p > -np.inf)
+            if len(tested) > most:
+                tested = tested[np.argpartition(self.log_p[tested], most)[:most]]
+            self.keep(np.union1d(tested, np.flatnonzero(is_required)))
+            self.is_abridged = True
 
     def try_in_order(self, pairs: Array, size: int, columns: Array) -> tuple[Array, Evidence]:
         """The original PC: each x in turn tries its pairs, with the neighbours that it still has."""
@@ -122,12 +147,11 @@ class Skeleton:
 
     def remove_separated(self, positions: Array | slice, log_p: Array) -> None:
         self.log_p[positions] = np.maximum(self.log_p[positions], log_p)
-        stays = np.flatnonzero((self.log_p <= self.tester.log_alpha) | self.required[self.keys])
-        self.keys, self.pairs, self.log_p = (
-            self.keys[stays],
-            self.pairs.take(stays, axis=0),
-            self.log_p[stays],
-        )
+        self.keep(np.flatnonzero((self.log_p <= self.tester.log_alpha) | self.required[self.keys]))
+
+    def keep(self, positions: Array) -> None:
+        self.keys, self.log_p = self.keys[positions], self.log_p[positions]
+        self.pairs = self.pairs.take(positions, axis=0)
 
     def clashes(self) -> tuple[Array, Array]:
         """The required pairs that a test separates, and the forbidden ones that none does."""
