@@ -47,7 +47,7 @@ def test_textbook_cases():
     assert diamond.graph == PAG(["a o-o b", "a o-o c", "b --> d", "c --> d"])
     assert diamond.explain("b", "d").reasons == (
         "the tail at b is from Zhang's rule 9",
-        "the head at d is from the collider b *-> d <-* c",
+        "the arrowhead at d is from the collider b *-> d <-* c",
     )
 
 
