@@ -32,7 +32,7 @@ def held_out_likelihood(graph: Any, train: Any, test: Any) -> float:
     train, test = as_data(train), as_data(test)
     require_known("column", graph.nodes, train.columns, InputError)
     require_known("column of the test rows", train.variables, test.columns, InputError)
-    member = graph.to_dag() if isinstance(graph, PDAG) else graph
+    member = member_for(graph, train) if isinstance(graph, PDAG) else graph
     dag = project(DAG(member.edges, train.columns), train.variables)
     kinds = {name: "category" if train.types[name] == "categorical" else float for name in train.variables}
     both = pd.concat([train.frame, test.frame])[list(kinds)].astype(kinds)  # a test row may have a new state
@@ -42,6 +42,18 @@ def held_out_likelihood(graph: Any, train: Any, test: Any) -> float:
     method = "map" if train.kind == "continuous" and not train.is_complete else "bayes"
     network = fit(unfitted(dag, both), train, method=method, progress=False)
     return network.log_likelihood(test) / test.rows
+
+
+def member_for(graph: PDAG, train: Data) -> DAG:
+    """With both kinds of column, a class's members are different models. Then it is the one that `fit` takes,
+    by the training rows."""
+    any_member = graph.to_dag()
+    if train.kind != "mixed":
+        return any_member
+    if any(end not in train.variables for a, _, b in graph.edges for end in (a, b)):
+        return any_member  # without a column that is constant in these rows, the rest may be no class
+    linear = dict.fromkeys(train.variables_of_type("continuous"), "gaussian")
+    return blank(PDAG(graph.edges, train.variables), train, linear, {}).dag
 
 
 def unfitted(dag: Graph, typed: pd.DataFrame) -> Network:

@@ -190,3 +190,17 @@ def test_a_sparse_column_costs_the_others_no_rows_in_a_mixed_likelihood():
     )
     alone = stats.norm(frame.e[:700].mean(), frame.e[:700].std()).logpdf(frame.e[700:].dropna()).sum() / 300
     assert causal.held_out_likelihood(COLLIDER, train, test) == pytest.approx(others + alone, abs=2e-3)
+
+
+@pytest.mark.parametrize("gaps", [0, 300])
+def test_names_do_not_decide_the_likelihood_of_a_mixed_class(gaps):
+    rng = np.random.default_rng(0)
+    flag = rng.random(1000) < 0.5
+    value = rng.normal(size=1000) * np.where(flag, 3, 0.5)
+    value[rng.choice(1000, gaps, replace=False)] = np.nan
+    for cause, effect in ("ab", "ba"):
+        tables = causal.split_rows(
+            causal.Data(pd.DataFrame({cause: flag, effect: value}), missing="testwise")
+        )
+        expected = causal.held_out_likelihood(DAG([(cause, effect)]), *tables)
+        assert causal.held_out_likelihood(PDAG(["a --- b"]), *tables) == pytest.approx(expected)
