@@ -34,7 +34,7 @@ def compare(
         json: Print one JSON object.
     """
     from causal.evaluate.compare import reduced
-    from causal.graph.io.drawing import judge
+    from causal.graph.picture import judge
 
     if output is not None:
         require_writable(output, [estimate, truth])

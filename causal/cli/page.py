@@ -10,8 +10,9 @@ import numpy as np
 from causal.base.errors import InputError, listing
 from causal.data.columns import CategoricalColumn
 from causal.data.table import Data
-from causal.graph.io.drawing import as_image, draw
+from causal.graph.io.drawing import draw
 from causal.graph.pag import PAG
+from causal.graph.picture import as_image
 from causal.search.result import Result
 
 OF_A_CLASS = {

@@ -42,7 +42,7 @@ class NotIdentified(InputError):
 
 def without_arrows(dag: DAG, arrows: Iterable[tuple[str, ...]]) -> tuple[Links, Links]:
     """The parents and children that are left."""
-    parents, children = dict(dag._parents), dict(dag._children)
+    parents, children = dict(dag.parents_by_node), dict(dag.children_by_node)
     for a, b in arrows:
         parents[b], children[a] = [v for v in parents[b] if v != a], [v for v in children[a] if v != b]
     return parents, children
@@ -59,9 +59,9 @@ class Adjustment:
     """
 
     def __init__(self, structure: Structure, cause: Names, outcome: Names, hidden: Names = ()) -> None:
-        self.structure, known = structure, structure.graph._known
+        self.structure, known = structure, structure.graph.require_nodes
         self.causes, self.outcomes = sorted(set(known(cause))), sorted(set(known(outcome)))
-        self.ends, self.hidden = {*self.causes, *self.outcomes}, set(known(hidden))
+        self.ends, self.hidden = {*self.causes, *self.outcomes}, {*known(hidden), *structure.graph.hidden}
         if not self.causes or not self.outcomes or len(self.ends) < len(self.causes) + len(self.outcomes):
             raise InputError("Name at least one cause and one outcome, and no variable as both.")
         if unseen := sorted(self.ends & self.hidden):
@@ -73,6 +73,8 @@ class Adjustment:
 
     def check(self, given: Collection[str]) -> AdjustmentCheck:
         spelt = self.structure.spelt
+        if unseen := sorted(self.hidden.intersection(given)):
+            return AdjustmentCheck(False, f"A hidden node can't be adjusted for: {listing(unseen)}.")
         if self.unsure:
             reason = f"The first edge of {spelt(self.unsure)} may point back, or have a hidden common cause."
             return AdjustmentCheck(False, reason, self.unsure)
@@ -124,7 +126,7 @@ class Adjustment:
         the least asymptotic variance (Henckel, Perković and Maathuis 2022).
         """
         dag, given = self.structure.dag, self.canonical.union(self.causes)
-        around = Moral(dag._parents, self.ends, given)
+        around = Moral(dag.parents_by_node, self.ends, given)
         return frozenset(around.boundary(around.part(self.outcomes, given))) & self.canonical
 
     def minimal(self) -> Iterator[frozenset[str]]:
@@ -187,7 +189,7 @@ def check_adjustment(
     require_known("criterion", [criterion], ("generalised", "backdoor"))
     structure = Structure(as_graph(graph, "check_adjustment", KINDS))
     question = Adjustment(structure, cause, outcome)
-    chosen = set(structure.graph._known(given))
+    chosen = set(structure.graph.require_nodes(given))
     if shared := sorted(question.ends & chosen):
         raise InputError(f"An adjustment set can't hold a cause or an outcome, such as {listing(shared)}.")
     check = question.check_back_door(chosen) if criterion == "backdoor" else question.check(chosen)
@@ -204,7 +206,7 @@ def adjustment_set(
         graph: A DAG, a PDAG, a PAG, a `Result` or a `Bootstrap`.
         kind: "optimal" gives the most precise estimate; in a PAG or with hidden nodes, where no set need be
             best, it is a good one. From a "minimal" one no node can go. "canonical" has all usable ancestors.
-        hidden: Nodes that can't be adjusted for.
+        hidden: Nodes that can't be adjusted for, besides the graph's own hidden ones.
     """
     require_known("kind of adjustment set", [kind], ("optimal", "minimal", "canonical"))
     question = Adjustment(Structure(as_graph(graph, "adjustment_set", KINDS)), cause, outcome, hidden)

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Sequence
 
 from causal.base.errors import InputError, listing
 from causal.graph.edges import ARROW, HEAD, LINE, Edge, spell
-from causal.graph.graphs import DAG, PDAG
+from causal.graph.graphs import DAG, PDAG, canonical_dag
 from causal.graph.pag import PAG
 from causal.graph.paths import reachable
 
@@ -33,10 +33,12 @@ class Structure:
     """
 
     def __init__(self, graph: AnyGraph) -> None:
+        if graph.selected:
+            raise InputError(f"Adjustment can't correct for the selection on {listing(graph.selected)}.")
         self.graph = graph.apply_meek_rules() if isinstance(graph, PDAG) else graph
         if isinstance(graph, PAG):
             require_adjustable(graph)
-            self.dag = graph._canonical[0]
+            self.dag = canonical_dag(graph)
         else:
             self.dag = graph if isinstance(graph, DAG) else graph.to_dag()
         self.marks: dict[str, dict[str, str]] = {node: {} for node in graph.nodes}  # as read from the first

@@ -16,7 +16,7 @@ from causal.base.memory import require_memory
 from causal.data.table import Data, as_data
 from causal.graph.edges import ARROW, BIDIRECTED, LINE
 from causal.graph.findings import as_graph, notes_of
-from causal.graph.graphs import DAG, PDAG, Graph
+from causal.graph.graphs import DAG, PDAG, Graph, canonical_dag
 from causal.graph.pag import PAG
 from causal.graph.paths import reachable
 from causal.independence.catalogue import TestChoice, choose_test, run_test
@@ -138,7 +138,8 @@ def run_tests(test: Test, data: Data, implied: list[Statement]) -> pd.DataFrame:
 def ancestral(graph: Graph, data: Data) -> Graph:
     """A DAG or a MAG on the table's variables, with the graph's independences among them."""
     hidden = set(graph.nodes).difference(data.variables)
-    dag, latent, selected = graph._canonical if isinstance(graph, PAG) else (graph, [], [])
+    dag = canonical_dag(graph) if isinstance(graph, PAG) else graph
+    latent, selected = dag.hidden, dag.selected
     dag = DAG(dag.edges, dict.fromkeys([*dag.nodes, *data.variables]))
     return dag.mag([*hidden, *latent], selected) if hidden or latent or selected else dag
 

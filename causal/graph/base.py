@@ -4,7 +4,7 @@ import itertools
 import operator
 from collections.abc import Iterable, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, ClassVar, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeVar
 
 import numpy as np
 
@@ -14,6 +14,7 @@ from causal.base.errors import InputError, listing
 from causal.graph.edges import ARROW, LINE, Edge, as_edge
 from causal.graph.knowledge import Knowledge, as_knowledge
 from causal.graph.paths import Links, reachable, topological_order
+from causal.graph.picture import for_notebook, picture_of
 from causal.graph.targets import Targets, as_targets
 
 if TYPE_CHECKING:
@@ -31,9 +32,13 @@ class Graph:
         nodes: All nodes, in order. By default, those that the edges name.
         targets: The target sets of the experiments that the graph was learned under.
         knowledge: The knowledge that it was learned under.
+        hidden: Nodes that can't be measured. No adjustment uses them, and `DAG.pag` leaves them out.
+        selected: Nodes by whose values the rows were chosen.
     """
 
     MARKS: ClassVar[tuple[str, ...]]
+    _hidden: tuple[str, ...] = ()
+    _selected: tuple[str, ...] = ()
 
     def __init__(
         self,
@@ -42,28 +47,32 @@ class Graph:
         *,
         targets: Iterable[Any] = (),
         knowledge: Knowledge | None = None,
+        hidden: Names = (),
+        selected: Names = (),
     ) -> None:
         given = [as_edge(edge) for edge in ([edges] if isinstance(edges, str) else edges)]
         named = dict.fromkeys(end for edge in given for end in (edge.source, edge.target))
         self._nodes = tuple(named) if nodes is None else as_names(nodes)
         self._edges = tuple(sorted(set(given), key=operator.itemgetter(0, 2)))
-        self._targets, self._knowledge = as_targets(targets), as_knowledge(knowledge)
+        self._targets = as_targets(targets)
+        self._hidden = tuple(sorted(set(as_names(hidden))))
+        self._selected = tuple(sorted(set(as_names(selected))))
         if len(set(self._nodes)) < len(self._nodes):
             raise InputError(f"A node is listed twice among {listing(self._nodes)}.")
-        require_known("node", named, self._nodes, InputError)
+        require_known("node", [*named, *self._hidden, *self._selected], self._nodes, InputError)
         require_known("target", itertools.chain(*self._targets), self._nodes, InputError)
-        self._knowledge = self._knowledge.resolved(self._nodes)
+        self._knowledge = as_knowledge(knowledge).resolved(self._nodes)
         joined: dict[frozenset[str], Edge] = {}
         for edge in self._edges:
             if edge.mark not in self.MARKS:
                 raise InputError(f"A {type(self).__name__} can't hold the edge '{edge}'.")
-            if (other := joined.setdefault(frozenset((edge.source, edge.target)), edge)) != edge:
+            if (other := joined.setdefault(edge.pair, edge)) != edge:
                 kind = "a directed cycle" if edge.mark == other.mark == ARROW else "two edges on one pair"
                 raise InputError(f"The graph has {kind}: {other} and {edge}.")
-        topological_order(self._parents)
+        topological_order(self.parents_by_node)
 
     @classmethod
-    def _from_pairs(
+    def from_positions(
         cls,
         names: Sequence[str],
         arrows: Any,
@@ -94,6 +103,18 @@ class Graph:
     def knowledge(self) -> Knowledge:
         return self._knowledge
 
+    @property
+    def hidden(self) -> tuple[str, ...]:
+        return self._hidden
+
+    @property
+    def selected(self) -> tuple[str, ...]:
+        return self._selected
+
+    def bare(self) -> Self:
+        """The same nodes and edges, with no targets or knowledge, and no node hidden or selected."""
+        return type(self)(self.edges, self.nodes)
+
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Graph):
             return NotImplemented
@@ -106,42 +127,43 @@ class Graph:
         return hash((self.edges, frozenset(self.nodes)))
 
     def __repr__(self) -> str:
-        return f"{type(self).__name__}({[str(edge) for edge in self.edges]}, nodes={list(self.nodes)})"
+        lists = {"targets": self.targets, "hidden": self.hidden, "selected": self.selected}
+        more = "".join(f", {name}={list(value)}" for name, value in lists.items() if value)
+        more += f", knowledge={self.knowledge}" if self.knowledge else ""
+        return f"{type(self).__name__}({[str(edge) for edge in self.edges]}, nodes={list(self.nodes)}{more})"
 
     def __str__(self) -> str:
         return "\n".join(map(str, self.edges))
 
     def _repr_html_(self) -> str:
-        from causal.graph.io.drawing import as_html
-
-        return as_html(self, len(self.nodes))
+        return for_notebook(len(self.nodes), lambda: picture_of(self))
 
     def parents(self, node: str) -> set[str]:
-        return set(self._parents[self._known(node)[0]])
+        return set(self.parents_by_node[self.require_nodes(node)[0]])
 
     def children(self, node: str) -> set[str]:
-        return set(self._children[self._known(node)[0]])
+        return set(self.children_by_node[self.require_nodes(node)[0]])
 
     def ancestors(self, nodes: Names) -> set[str]:
         """The nodes with a directed path to any of these."""
-        return reachable(self._parents, self._known(nodes))
+        return reachable(self.parents_by_node, self.require_nodes(nodes))
 
     def descendants(self, nodes: Names) -> set[str]:
         """The nodes with a directed path from any of these."""
-        return reachable(self._children, self._known(nodes))
+        return reachable(self.children_by_node, self.require_nodes(nodes))
 
     def markov_blanket(self, node: str) -> set[str]:
         """The adjacent nodes, and the other parents of the node's children."""
-        children, (node,) = self.children(node), self._known(node)
-        others = (self._parents[child] for child in children)
-        return children.union(self._parents[node], self._neighbours[node], *others) - {node}
+        children, (node,) = self.children(node), self.require_nodes(node)
+        others = (self.parents_by_node[child] for child in children)
+        return children.union(self.parents_by_node[node], self._neighbours[node], *others) - {node}
 
     def v_structures(self) -> set[tuple[str, str, str]]:
         """The triples (a, collider, b) with a → collider ← b, a and b not adjacent, and a before b."""
-        joined = {frozenset((a, b)) for a, _, b in self.edges}
+        joined = {edge.pair for edge in self.edges}
         return {
             (a, collider, b)
-            for collider, parents in self._parents.items()
+            for collider, parents in self.parents_by_node.items()
             for a, b in itertools.combinations(parents, 2)
             if frozenset((a, b)) not in joined
         }
@@ -161,8 +183,9 @@ class Graph:
         """The inverse of `to_networkx`."""
         return cls([(a, LINE if graph.has_edge(b, a) else ARROW, b) for a, b in graph.edges()], graph.nodes)
 
-    def _known(self, nodes: Names) -> tuple[str, ...]:
-        require_known("node", names := as_names(nodes), self._parents, InputError)
+    def require_nodes(self, nodes: Names) -> tuple[str, ...]:
+        """One name or several as a tuple, or an error if any is no node."""
+        require_known("node", names := as_names(nodes), self.parents_by_node, InputError)
         return names
 
     def _links(self, pairs: Iterable[tuple[str, str]]) -> Links:
@@ -172,11 +195,13 @@ class Graph:
         return links
 
     @cached_property
-    def _parents(self) -> Links:
+    def parents_by_node(self) -> Links:
+        """Each node's parents, in alphabetical order. To be read only."""
         return self._links((b, a) for a, mark, b in self.edges if mark == ARROW)
 
     @cached_property
-    def _children(self) -> Links:
+    def children_by_node(self) -> Links:
+        """Each node's children, in alphabetical order. To be read only."""
         return self._links((a, b) for a, mark, b in self.edges if mark == ARROW)
 
     @cached_property
@@ -193,12 +218,30 @@ class Graph:
         pairs = [(index[a], index[b]) for a, kind, b in self.edges if kind == mark]
         return np.array(pairs, np.int64).reshape(-1, 2)
 
+    def _with_edges(self, kind: type["G"], arrows: Any, lines: Any = ()) -> "G":
+        """A graph that knows all that this one does, with other edges, as positions and unchecked."""
+        graph = kind.from_positions(self._names, arrows, lines, self.nodes, self.targets, self.knowledge)
+        graph._hidden, graph._selected = self.hidden, self.selected
+        return graph
+
+    def _all_directed(self) -> Array:
+        """Its arrows, and a direction for each undirected edge that makes no new v-structure if it can."""
+        from causal.graph.compiled.classes import one_member
+
+        place = {node: i for i, node in enumerate(topological_order(self.parents_by_node))}
+        places = np.array([place[node] for node in self._names], np.int64)
+        return one_member(self._pairs(ARROW), self._pairs(LINE), places)
+
+
+G = TypeVar("G", bound=Graph)
+
 
 def named_edges(names: Sequence[str], arrows: Any, lines: Any = ()) -> list[Edge]:
     """Edges from pairs of positions in `names`, in the order of those positions."""
     if not len(arrows) and not len(lines):
         return []
-    tails, heads = np.concatenate([np.array(pairs, np.int64).reshape(-1, 2) for pairs in (arrows, lines)]).T
-    order, labels = np.lexsort((heads, tails)), np.array(names, object)
-    marks = np.array([ARROW, LINE], object)[(order >= len(arrows)).astype(np.int64)]
-    return list(map(Edge._make, zip(labels[tails[order]], marks, labels[heads[order]], strict=True)))
+    sources, ends = np.concatenate([np.array(pairs, np.int64).reshape(-1, 2) for pairs in (arrows, lines)]).T
+    order, labels = np.lexsort((ends, sources)), np.array(names, object)
+    is_undirected = order >= len(arrows)
+    marks = np.array([ARROW, LINE], object)[is_undirected.astype(np.int64)]
+    return list(map(Edge._make, zip(labels[sources[order]], marks, labels[ends[order]], strict=True)))

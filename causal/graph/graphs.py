@@ -1,31 +1,27 @@
-"""DAGs, and the partially directed graphs that stand for sets of them."""
+"""DAGs, and the partially directed graphs that stand for sets of them.
+
+The methods that need kernels import them when called, so that a plain graph loads no Numba.
+"""
 
 import random
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
 from causal.base.checks import require_count, require_known
-from causal.base.errors import InputError, listing
-from causal.base.memory import require_memory
+from causal.base.errors import InputError
 from causal.graph.base import Graph, Names, named_edges
-from causal.graph.compiled.essential import equivalence_class
-from causal.graph.compiled.extension import peel
-from causal.graph.compiled.meek import apply_meek_rules
-from causal.graph.compiled.working import WorkingGraph, arrows_and_lines, working_graph
-from causal.graph.edges import ARROW, LINE
+from causal.graph.edges import ARROW, LINE, Edge
 from causal.graph.knowledge import Knowledge, as_knowledge
-from causal.graph.paths import bayes_ball, topological_order
-from causal.graph.targets import as_targets, cut_edges
+from causal.graph.pag import PAG, maximal_ancestral_graph, partial_ancestral_graph
+from causal.graph.paths import bayes_ball, require_apart, topological_order
+from causal.graph.targets import as_targets, pinned_edges
 from causal.graph.transformations import Independence, all_independences, local_independences
 
 if TYPE_CHECKING:
     from causal.graph.compiled.members import Members
-    from causal.graph.pag import PAG
 
-__all__ = ["DAG", "PDAG", "Graph", "Names", "named_edges"]
+__all__ = ["DAG", "PDAG", "Graph", "Names", "canonical_dag", "named_edges", "simplest_graph", "simplest_kind"]
 
 
 class DAG(Graph):
@@ -35,14 +31,13 @@ class DAG(Graph):
 
     def topological_order(self) -> tuple[str, ...]:
         """The nodes, each after its parents."""
-        return topological_order(self._parents)
+        return topological_order(self.parents_by_node)
 
     def active_path(self, x: Names, y: Names, given: Names = ()) -> list[str] | None:
         """The nodes of a shortest path that d-connects x and y, or None if they are d-separated."""
-        sources, sinks, observed = self._known(x), set(self._known(y)), set(self._known(given))
-        if shared := sinks.intersection(sources) | observed.intersection([*sources, *sinks]):
-            raise InputError(f"x, y and given must not overlap, but they share {listing(sorted(shared))}.")
-        return bayes_ball(self._parents, self._children, sources, sinks, observed)
+        sources, sinks, observed = map(self.require_nodes, (x, y, given))
+        require_apart(sources, sinks, observed)
+        return bayes_ball(self.parents_by_node, self.children_by_node, sources, set(sinks), set(observed))
 
     def d_separated(self, x: Names, y: Names, given: Names = ()) -> bool:
         return self.active_path(x, y, given) is None
@@ -55,12 +50,14 @@ class DAG(Graph):
                 the rest follow. "all" gives every separation of two nodes, which are exponentially many.
         """
         require_known("kind", [kind], ("local", "all"))
-        return (local_independences if kind == "local" else all_independences)(self._parents, self._children)
+        return (local_independences if kind == "local" else all_independences)(
+            self.parents_by_node, self.children_by_node
+        )
 
     @property
     def is_forest(self) -> bool:
         """Whether no node has two parents."""
-        return all(len(parents) < 2 for parents in self._parents.values())
+        return all(len(parents) < 2 for parents in self.parents_by_node.values())
 
     @property
     def is_tree(self) -> bool:
@@ -75,36 +72,36 @@ class DAG(Graph):
         return not self.nodes or bool(nx.is_forest(self.to_networkx()))
 
     def essential_graph(self, targets: Iterable[Any] = (), knowledge: Knowledge | None = None) -> "PDAG":
-        """The DAG's equivalence class: an edge is directed if all members agree on it.
+        """The DAG's equivalence class (its CPDAG): an edge is directed if all members agree on it.
 
         Args:
             targets: One set of targets per experiment. An experiment directs the edges with just one
                 end among its targets (Hauser and Bühlmann 2012).
             knowledge: It directs the edges whose opposite it rules out.
         """
+        from causal.graph.compiled.classes import essential_edges, require_room
+
+        require_room(len(self.nodes))
         family, knowledge = as_targets(targets), as_knowledge(knowledge).resolved(self.nodes)
-        require_room(size := len(self.nodes))
-        pinned = cut_edges(self._names, family) if family else np.zeros((size, size), np.bool_)
-        tails, heads = (arrows := self._pairs(ARROW)).T
-        if knowledge:
-            allowed, _ = knowledge.masks(self._names)
-            pinned[tails, heads] |= ~allowed[heads, tails]
-        state = equivalence_class(arrows, pinned, grows=False)
-        edges = named_edges(self._names, *arrows_and_lines(state.graph))
-        return PDAG(edges, self.nodes, targets=family, knowledge=knowledge)
+        pairs = essential_edges(self._pairs(ARROW), pinned_edges(self._names, family, knowledge))
+        edges = named_edges(self._names, *pairs)
+        return PDAG(
+            edges, self.nodes, targets=family, knowledge=knowledge, hidden=self.hidden, selected=self.selected
+        )
 
-    def mag(self, hidden: Names = (), selected: Names = ()) -> "PAG":
-        """The maximal ancestral graph of the other nodes, if these are unseen and those chose the rows."""
-        from causal.graph.pag import maximal_ancestral_graph
+    def mag(self, hidden: Names = (), selected: Names = ()) -> PAG:
+        """The maximal ancestral graph of the other nodes, if these are unseen and those chose the rows.
 
-        return maximal_ancestral_graph(self, self._known(hidden), self._known(selected))
+        The graph's own hidden and selected nodes count too.
+        """
+        choosing = {*self.selected, *self.require_nodes(selected)}
+        unseen = set(self.hidden).difference(choosing).union(self.require_nodes(hidden))
+        return maximal_ancestral_graph(self.parents_by_node, unseen, choosing)
 
-    def pag(self, hidden: Names = (), selected: Names = (), knowledge: Knowledge | None = None) -> "PAG":
+    def pag(self, hidden: Names = (), selected: Names = (), knowledge: Knowledge | None = None) -> PAG:
         """The class of that ancestral graph, which is what `fci` finds with perfect tests."""
-        from causal.graph.pag import partial_ancestral_graph
-
         mag = self.mag(hidden, selected)
-        return partial_ancestral_graph(mag, as_knowledge(knowledge).resolved(mag.nodes, self.nodes))
+        return partial_ancestral_graph(mag, as_knowledge(knowledge).resolved(mag.nodes, left_out=self.nodes))
 
     def is_markov_equivalent(self, other: "DAG", targets: Iterable[Any] = ()) -> bool:
         """Whether observation, and experiments on these target sets, can't tell the two DAGs apart."""
@@ -115,20 +112,21 @@ class DAG(Graph):
 
 
 class PDAG(Graph):
-    """A graph of arrows and lines. It stands for its members: the DAGs with its arrows, its skeleton
-    and no other v-structures."""
+    """A graph of directed and undirected edges, such as a CPDAG. It stands for its members: the DAGs with
+    its arrows, its skeleton and no other v-structures."""
 
     MARKS = (ARROW, LINE)
 
     def neighbours(self, node: str) -> set[str]:
-        """The nodes that a line joins to this one."""
-        return set(self._neighbours[self._known(node)[0]])
+        """The nodes that an undirected edge joins to this one."""
+        return set(self._neighbours[self.require_nodes(node)[0]])
 
     @cached_property
     def is_extendable(self) -> bool:
         """Whether it has any member."""
-        size = len(self.nodes)
-        return peel(self._working(), np.arange(size), np.empty(size, np.int64)) == size
+        from causal.graph.compiled.classes import has_member
+
+        return has_member(len(self.nodes), self._pairs(ARROW), self._pairs(LINE))
 
     @cached_property
     def is_essential(self) -> bool:
@@ -136,34 +134,23 @@ class PDAG(Graph):
         return self.is_extendable and self.to_dag().essential_graph() == self
 
     def apply_meek_rules(self) -> "PDAG":
-        """The graph with every line directed that Meek's rules 1 to 4 compel."""
+        """The graph with every edge directed that Meek's rules 1 to 4 compel."""
+        from causal.graph.compiled.classes import after_meek_rules
+
         self._require_extendable()
-        graph = self._working()
-        apply_meek_rules(graph, self._pairs(ARROW))
-        return PDAG._from_pairs(
-            self._names, *arrows_and_lines(graph), self.nodes, self.targets, self.knowledge
+        return self._with_edges(
+            PDAG, *after_meek_rules(len(self.nodes), self._pairs(ARROW), self._pairs(LINE))
         )
 
     def to_dag(self, *, repair: bool = False) -> DAG:
-        """One member. Its directions for the lines are arbitrary, and no finding.
+        """One member. Its directions for the undirected edges are arbitrary, and no finding.
 
         Args:
             repair: If there is no member, keep the skeleton and the arrows and accept new v-structures.
         """
         if not repair:
             self._require_extendable()
-        graph, size = self._working(), len(self.nodes)
-        place = {node: i for i, node in enumerate(topological_order(self._parents))}
-        peeled, left = np.empty(size, np.int64), np.arange(size)
-        while len(left):
-            done = size - len(left)
-            count = peel(graph, left, peeled[done:])
-            if count == 0:  # the last in a topological order is a sink, though it makes a new collider
-                peeled[done], count = max(left, key=lambda i: place[self._names[i]]), 1
-            left = np.setdiff1d(left, peeled[done : done + count])
-        pairs = np.concatenate(arrows_and_lines(graph))
-        ranks = np.argsort(peeled)[pairs]
-        return self._member(np.where(ranks[:, :1] > ranks[:, 1:], pairs, pairs[:, ::-1]))
+        return self._with_edges(DAG, self._all_directed())
 
     def count_dags(self) -> int:
         """The number of members, without listing them."""
@@ -180,10 +167,6 @@ class PDAG(Graph):
         generator, size = random.Random(seed), self.count_dags()  # the size may be past 64 bits
         return [self._numbered_member(generator.randrange(size)) for _ in range(count)]
 
-    def _working(self) -> WorkingGraph:
-        require_room(len(self.nodes))
-        return working_graph(len(self.nodes), self._pairs(ARROW), self._pairs(LINE), grows=False)
-
     @cached_property
     def _members(self) -> "Members":
         from causal.graph.compiled.members import Members
@@ -191,19 +174,28 @@ class PDAG(Graph):
         return Members(self._pairs(ARROW).tolist(), self._pairs(LINE).tolist())
 
     def _numbered_member(self, number: int) -> DAG:
-        return self._member(self._members.whole.member(number))
-
-    def _member(self, arrows: Any) -> DAG:
-        return DAG._from_pairs(self._names, arrows, (), self.nodes, self.targets, self.knowledge)
+        return self._with_edges(DAG, self._members.whole.member(number))
 
     def _require_extendable(self) -> None:
         if not self.is_extendable:
             raise InputError(
-                "No DAG fits this graph: every way to direct its lines makes a cycle or a new v-structure. "
+                "No DAG fits this graph: every way to direct its edges makes a cycle or a new v-structure. "
                 "to_dag(repair=True) keeps its skeleton and arrows, and accepts new v-structures."
             )
 
 
-def require_room(size: int) -> None:
-    """Kernels keep a graph as matrices."""
-    require_memory(6 * size**2, f"The equivalence class of {size:,} nodes", "Take its parts one at a time.")
+def canonical_dag(pag: PAG) -> DAG:
+    """A DAG behind one of the PAG's members, with the hidden and selected nodes that it takes."""
+    parents, _, hidden, selected = pag.canonical
+    arrows = [(parent, node) for node, own in parents.items() for parent in own]
+    return DAG(arrows, parents, hidden=[*pag.hidden, *hidden], selected=[*pag.selected, *selected])
+
+
+def simplest_kind(edges: Iterable[Edge]) -> type[Graph]:
+    """DAG if all edges are directed, PDAG if the rest are undirected, and else PAG."""
+    marks = {edge.mark for edge in edges}
+    return DAG if marks <= {ARROW} else PDAG if marks <= {ARROW, LINE} else PAG
+
+
+def simplest_graph(edges: Collection[Edge], nodes: Iterable[str] | None = None, **known: Any) -> Graph:
+    return simplest_kind(edges)(edges, nodes, **known)

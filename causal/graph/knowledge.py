@@ -112,12 +112,12 @@ class Knowledge:
         def pairs(edges: Pairs) -> list[tuple[str, str]]:
             return [(x, y) for a, b in edges for x in meaning[a] for y in meaning[b] if x != y]
 
-        # A node that one tier names outright is not taken by a pattern in another.
+        # What is named outright wins over a pattern: a node's tier, and a required arrow.
         placed = kept.intersection(itertools.chain(*self.tiers))
         tiers = (members(tier) - placed.difference(tier) for tier in self.tiers)
         return Knowledge(
             required=pairs(self.required),
-            forbidden=pairs(self.forbidden),
+            forbidden=set(pairs(self.forbidden)).difference(self.required),
             tiers=[tier for tier in tiers if tier],
             adjacent=pairs(self.adjacent),
             exogenous=members(self.exogenous),

@@ -3,22 +3,31 @@
 import itertools
 from collections.abc import Collection
 from functools import cached_property
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, NamedTuple, Self
 
 from causal.base.errors import InputError
+from causal.graph.base import Graph, Names, named_edges
 from causal.graph.edges import ARROW, BIDIRECTED, HEAD, LINE, MARKS, TAIL, Edge, as_edge, edge_with_ends
-from causal.graph.graphs import DAG, PDAG, Graph, Names
 from causal.graph.knowledge import Knowledge
-from causal.graph.paths import reachable
+from causal.graph.paths import Links, bayes_ball, reachable, require_apart, reversed_links
 from causal.graph.zhang import Orientation
 
 if TYPE_CHECKING:
     import networkx as nx
 
 
+class CanonicalDAG(NamedTuple):
+    """A DAG behind a MAG: a hidden parent for each ↔, and a selected child for each undirected edge."""
+
+    parents: Links
+    children: Links
+    hidden: tuple[str, ...]
+    selected: tuple[str, ...]
+
+
 class PAG(Graph):
-    """A partial ancestral graph. A head at b says that b is no ancestor of the other end, a tail that it
-    is one, and a circle that either may hold. One without circles is a maximal ancestral graph (MAG).
+    """A partial ancestral graph. An arrowhead at b says that b is no ancestor of the other end, a tail
+    that it is one, and a circle that either may hold. One without circles is a maximal ancestral graph (MAG).
 
     So `a --> b` is a cause, perhaps an indirect one, `a <-> b` a hidden common cause, `a o-> b` either or
     both, and `a o-o b` any link. `---` and `o--` arise only where rows were selected by their values.
@@ -28,18 +37,18 @@ class PAG(Graph):
 
     def mark_at(self, node: str, other: str) -> str | None:
         """The mark at `node` on its edge with `other`: ">", "-" or "o", or None if there is no edge."""
-        node, other = self._known([node, other])
+        node, other = self.require_nodes([node, other])
         return self._end[other].get(node)
 
     def possible_ancestors(self, nodes: Names) -> set[str]:
-        """The nodes with a path to any of these on which no head points back."""
+        """The nodes with a path to any of these on which no arrowhead points back."""
         links = {b: [a for a, mark in ends.items() if mark != HEAD] for b, ends in self._end.items()}
-        return reachable(links, starts := self._known(nodes)).difference(starts)
+        return reachable(links, starts := self.require_nodes(nodes)).difference(starts)
 
     def possible_descendants(self, nodes: Names) -> set[str]:
-        """The nodes with a path from any of these on which no head points back."""
+        """The nodes with a path from any of these on which no arrowhead points back."""
         links = {a: [b for b in ends if self._end[b][a] != HEAD] for a, ends in self._end.items()}
-        return reachable(links, starts := self._known(nodes)).difference(starts)
+        return reachable(links, starts := self.require_nodes(nodes)).difference(starts)
 
     def v_structures(self) -> set[tuple[str, str, str]]:
         """The triples (a, collider, b) with a *→ collider ←* b, a and b not adjacent, and a before b."""
@@ -52,7 +61,7 @@ class PAG(Graph):
 
     def markov_blanket(self, node: str) -> set[str]:
         """The adjacent nodes, and those that a path of colliders leads to."""
-        mag, (node,) = self.to_mag(), self._known(node)
+        mag, (node,) = self.to_mag(), self.require_nodes(node)
         siblings = {b: [a for a in mag._into(b) if mag._end[b][a] == HEAD] for b in self.nodes}
         first = [b for b, mark in mag._end[node].items() if mark == HEAD]
         colliders = reachable(siblings, first).union(first)
@@ -63,19 +72,21 @@ class PAG(Graph):
         fixed = [edge for edge in self.edges if edge.mark in (BIDIRECTED, LINE)]
         read = {ARROW: ARROW, "o->": ARROW, "o--": "<--", "o-o": LINE}
         try:
-            rest = PDAG([(a, read[mark], b) for a, mark, b in self.edges if mark in read], self.nodes)
+            rest = PAG([(a, read[mark], b) for a, mark, b in self.edges if mark in read], self.nodes)
         except InputError:
-            raise InputError("No MAG fits this graph: its heads point round a cycle.") from None
-        return PAG([*fixed, *rest.to_dag(repair=True).edges], self.nodes)
+            raise InputError("No MAG fits this graph: its arrowheads point round a cycle.") from None
+        return PAG([*fixed, *named_edges(self._names, rest._all_directed())], self.nodes)
 
     def m_separated(self, x: Names, y: Names, given: Names = ()) -> bool:
         """Whether the graph implies that x is independent of y given these."""
-        dag, _, selected = self._canonical
-        return dag.d_separated(self._known(x), self._known(y), [*self._known(given), *selected])
+        sources, sinks, observed = map(self.require_nodes, (x, y, given))
+        require_apart(sources, sinks, observed)
+        parents, children, _, selected = self.canonical
+        return bayes_ball(parents, children, sources, set(sinks), {*observed, *selected}) is None
 
     @cached_property
     def is_ancestral(self) -> bool:
-        """Whether no head points at an ancestor, or at a node of a line."""
+        """Whether no arrowhead points at an ancestor, or at a node of an undirected edge."""
         lined = {end for a, mark, b in self.edges if mark == LINE for end in (a, b)}
         uncaused = [edge for edge in self.edges if edge.mark in (BIDIRECTED, "o->")]
         return not any(map(self._into, lined)) and not any(
@@ -87,10 +98,10 @@ class PAG(Graph):
     def is_valid(self) -> bool:
         """Whether some DAG, with hidden nodes and selection, has this skeleton, marks and v-structures."""
         try:
-            dag, hidden, selected = self._canonical
+            parents, _, hidden, selected = self.canonical
         except InputError:
             return False
-        mag = maximal_ancestral_graph(dag, hidden, selected)
+        mag = maximal_ancestral_graph(parents, hidden, selected)
         return mag == self.to_mag() and mag.v_structures() == self.v_structures()
 
     def to_networkx(self) -> "nx.DiGraph":
@@ -119,42 +130,66 @@ class PAG(Graph):
         return end
 
     @cached_property
-    def _canonical(self) -> tuple[DAG, list[str], list[str]]:
-        """A DAG behind one member: a hidden parent for each ↔, and a selected child for each line."""
+    def canonical(self) -> CanonicalDAG:
+        """The links of a DAG behind one member. `canonical_dag` makes a graph of them."""
         unused = "_" * (1 + max(map(len, self.nodes), default=0))
-        arrows, added = [], {BIDIRECTED: list[str](), LINE: list[str]()}
+        parents: dict[str, list[str]] = {node: [] for node in self.nodes}
+        hidden: dict[str, list[str]] = {}
+        selected: dict[str, list[str]] = {}
         for i, (a, mark, b) in enumerate(self.to_mag().edges):
+            new = f"{unused}{i}"
             if mark == ARROW:
-                arrows.append((a, b))
+                parents[b].append(a)
+            elif mark == BIDIRECTED:
+                hidden[new] = []
+                parents[a].append(new)
+                parents[b].append(new)
             else:
-                added[mark].append(new := f"{unused}{i}")
-                arrows += [(new, end) if mark == BIDIRECTED else (end, new) for end in (a, b)]
-        return DAG(arrows, [*self.nodes, *added[BIDIRECTED], *added[LINE]]), added[BIDIRECTED], added[LINE]
+                selected[new] = [a, b]
+        whole = {node: sorted(own) for node, own in (parents | hidden | selected).items()}
+        return CanonicalDAG(whole, reversed_links(whole), tuple(hidden), tuple(selected))
 
 
-def maximal_ancestral_graph(dag: DAG, hidden: Collection[str], selected: Collection[str]) -> PAG:
+class LatentProjection(NamedTuple):
+    """What joins the nodes that are not hidden (Verma and Pearl 1990)."""
+
+    parents: dict[str, set[str]]  # by a directed path through hidden nodes alone
+    children: dict[str, set[str]]
+    siblings: dict[str, set[str]]  # by a hidden common cause
+
+
+def latent_projection(dag_children: Links, hidden: Collection[str]) -> LatentProjection:
+    through_hidden = {node: own if node in hidden else () for node, own in dag_children.items()}
+    projection = LatentProjection(*({node: set[str]() for node in dag_children} for _ in range(3)))
+    for node, own in dag_children.items():
+        reached = reachable(through_hidden, own).union(own).difference(hidden)
+        projection.children[node] = reached
+        for child in reached:
+            if node in hidden:
+                projection.siblings[child] |= reached
+            else:
+                projection.parents[child].add(node)
+    return projection
+
+
+def maximal_ancestral_graph(dag_parents: Links, hidden: Collection[str], selected: Collection[str]) -> PAG:
     """Observed nodes are adjacent if an inducing path joins them (Richardson and Spirtes 2002).
 
     In the latent projection, that is a path of colliders among the ancestors of its ends and the selection.
     """
-    unseen, observed = set(hidden), [node for node in dag.nodes if node not in {*hidden, *selected}]
+    unseen = set(hidden)
     if both := unseen.intersection(selected):
         raise InputError(f"A node can't be both hidden and selected, as {min(both)!r} is.")
-    onward = {node: dag._children[node] if node in unseen else () for node in dag.nodes}
-    children = {a: (reachable(onward, own) | set(own)) - unseen for a, own in dag._children.items()}
-    parents, siblings = ({node: set[str]() for node in dag.nodes} for _ in range(2))
-    for node, own in children.items():
-        for child in own:
-            siblings[child].update(own if node in unseen else ())
-            parents[child].update(() if node in unseen else [node])
-    always = dag.ancestors(selected).union(selected)
-    above = {node: dag.ancestors(node) | {node} for node in observed}
+    observed = [node for node in dag_parents if node not in unseen and node not in selected]
+    parents, children, siblings = latent_projection(reversed_links(dag_parents), unseen)
+    above_selection = reachable(dag_parents, selected).union(selected)
+    above = {node: reachable(dag_parents, [node]) | {node} for node in observed}
 
     def is_induced(a: str, b: str) -> bool:
         seen, stack = {a}, [children[a] | siblings[a]]
         while stack:
             for node in stack.pop() - seen:
-                if node in above[a] or node in above[b] or node in always:
+                if node in above[a] or node in above[b] or node in above_selection:
                     if node == b or b in parents[node]:
                         return True
                     seen.add(node)
@@ -162,13 +197,14 @@ def maximal_ancestral_graph(dag: DAG, hidden: Collection[str], selected: Collect
         return b in parents[a]
 
     def mark(node: str, other: str) -> str:
-        return TAIL if node in above[other] or node in always else HEAD
+        return TAIL if node in above[other] or node in above_selection else HEAD
 
-    pairs, left = set[tuple[str, str]](), set(dag.nodes) - unseen
+    pairs, left = set[tuple[str, str]](), set(dag_parents) - unseen
     while left:  # such a path stays within one district and its parents
         district = reachable(siblings, [start := left.pop()]) | {start}
         left -= district
-        pairs.update(itertools.combinations(sorted(district.union(*map(parents.__getitem__, district))), 2))
+        around = district.union(*(parents[node] for node in district))
+        pairs.update(itertools.combinations(sorted(around), 2))
     adjacent = ((a, b) for a, b in pairs if a in above and b in above and is_induced(a, b))
     return PAG([edge_with_ends(a, mark(a, b), mark(b, a), b) for a, b in adjacent], observed)
 
@@ -201,12 +237,6 @@ def known_marks(orientation: Orientation, knowledge: Knowledge) -> list[Edge]:
 
 
 def without_forbidden(edges: list[Edge], knowledge: Knowledge) -> list[Edge]:
-    """A forbidden cause may still be an indirect one. So the ban gives no head, and only withholds a tail."""
+    """A forbidden cause may still be an indirect one. So a ban only withholds a tail."""
     banned = {Edge(a, ARROW, b) for a, b in knowledge.forbidden}
     return [edge._replace(mark="o->") if edge in banned else edge for edge in edges]
-
-
-def simplest_graph(edges: Collection[Edge], nodes: Names | None = None) -> Graph:
-    """A DAG if all edges are arrows, a PDAG if the rest are lines, and else a PAG."""
-    marks = {edge.mark for edge in edges}
-    return next(kind for kind in (DAG, PDAG, PAG) if kind is PAG or marks <= set(kind.MARKS))(edges, nodes)

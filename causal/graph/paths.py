@@ -1,11 +1,13 @@
-"""Paths in graphs given as lists of parents and children: orders, ancestors and Bayes ball."""
+"""Paths, from lists of parents and children: orders, ancestors, the moral graph and Bayes ball."""
 
 import graphlib
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Container, Hashable, Iterable, Mapping
+from typing import TypeVar
 
-from causal.base.errors import InputError
+from causal.base.errors import InputError, listing
 
 Links = Mapping[str, Collection[str]]
+Node = TypeVar("Node", bound=Hashable)
 
 
 def topological_order(parents: Links, subject: str = "The graph") -> tuple[str, ...]:
@@ -15,15 +17,47 @@ def topological_order(parents: Links, subject: str = "The graph") -> tuple[str, 
         raise InputError(f"{subject} has a directed cycle: {' --> '.join(error.args[1])}.") from None
 
 
-def reachable(links: Links, starts: Iterable[str]) -> set[str]:
-    """The nodes one or more links away from the starts."""
-    found: set[str] = set()
+def reachable(
+    links: Mapping[Node, Iterable[Node]], starts: Iterable[Node], blocked: Container[Node] = ()
+) -> set[Node]:
+    """The nodes one or more links away from the starts, by ways that enter no blocked node."""
+    found: set[Node] = set()
     stack = list(starts)
     while stack:
-        new = [node for node in links[stack.pop()] if node not in found]
+        new = [node for node in links[stack.pop()] if node not in found and node not in blocked]
         found.update(new)
         stack += new
     return found
+
+
+def reversed_links(links: Links) -> Links:
+    """Children from parents, or parents from children."""
+    back: dict[str, list[str]] = {node: [] for node in links}
+    for node, others in links.items():
+        for other in others:
+            back[other].append(node)
+    return back
+
+
+def moral_links(parents: Links, nodes: Iterable[str]) -> dict[str, set[str]]:
+    """The moral graph of these nodes and their ancestors: an edge joins any two members of a family.
+
+    Among the nodes, separation in it is d-separation (Lauritzen et al. 1990).
+    """
+    ancestral = list(nodes)
+    links = {node: set[str]() for node in (*ancestral, *reachable(parents, ancestral))}
+    for node in links:
+        family = {node, *parents[node]}
+        for member in family:
+            links[member] |= family
+    for node, others in links.items():
+        others.remove(node)
+    return links
+
+
+def require_apart(x: Collection[str], y: Collection[str], given: Collection[str]) -> None:
+    if shared := set(x).intersection(y) | set(given).intersection([*x, *y]):
+        raise InputError(f"x, y and given must not overlap, but they share {listing(sorted(shared))}.")
 
 
 def bayes_ball(
@@ -46,7 +80,8 @@ def bayes_ball(
             return [node for node, _ in reversed(path)]
         passes = node not in given
         onward = [(child, True) for child in children[node]] if passes else []
-        if node in open_colliders if from_parent else passes:
+        goes_up = node in open_colliders if from_parent else passes
+        if goes_up:
             onward += [(parent, False) for parent in parents[node]]
         for step in onward:
             if step not in came_from:

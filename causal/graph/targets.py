@@ -7,6 +7,7 @@ import numpy as np
 
 from causal.base.arrays import Array
 from causal.base.checks import as_names
+from causal.graph.knowledge import Knowledge
 
 Targets = tuple[tuple[str, ...], ...]
 
@@ -15,6 +16,16 @@ def as_targets(targets: Iterable[Any]) -> Targets:
     """A family as sorted, distinct, non-empty sets. A lone name is a set of one."""
     family = [targets] if isinstance(targets, str) else targets
     return tuple(sorted({tuple(sorted(set(as_names(group)))) for group in family} - {()}))
+
+
+def pinned_edges(nodes: Sequence[str], targets: Targets, knowledge: Knowledge) -> Array:
+    """pinned[a, b]: if a DAG has a → b, so has its whole class, since an experiment tells the direction or
+    the knowledge rules out the opposite."""
+    pinned = cut_edges(nodes, targets) if targets else np.zeros((len(nodes), len(nodes)), np.bool_)
+    if knowledge:
+        allowed, _ = knowledge.masks(nodes)
+        pinned |= ~allowed.T
+    return pinned
 
 
 def cut_edges(nodes: Sequence[str], targets: Targets) -> Array:

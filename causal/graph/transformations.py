@@ -38,6 +38,8 @@ def all_independences(parents: Links, children: Links) -> Iterator[Independence]
 def connected(parents: Links, nodes: Collection[str], given: Collection[str]) -> tuple[set[str], set[str]]:
     """What the nodes reach in the moral graph of all their and the given ones' ancestors, stopping at those.
 
+    A family is one hub here, not a clique as in `moral_links`: that takes linear time, and names them.
+
     Returns the nodes that are reached and not given, and those whose families hold one of them.
     """
     ancestral = reachable(parents, [*nodes, *given]).union(nodes, given)

@@ -8,6 +8,7 @@ import itertools
 from collections.abc import Callable, Collection, Iterable, Iterator
 
 from causal.graph.edges import CIRCLE, HEAD, TAIL, Edge, edge_with_ends
+from causal.graph.paths import reachable
 
 Triple = tuple[str, str, str]
 # Whether the last but one node of a discriminating path is a collider on it, or None if that is unknown.
@@ -16,7 +17,7 @@ Marks = tuple[str, str | None] | None  # what a rule puts at b and, if anything,
 
 
 class Orientation:
-    """A skeleton whose circles give way to heads and tails. It never gets a directed cycle.
+    """A skeleton whose circles give way to arrowheads and tails. It never gets a directed cycle.
 
     Args:
         pairs: The adjacent pairs. Where rules disagree, the earlier pair has its way.
@@ -34,6 +35,7 @@ class Orientation:
         self.end: dict[str, dict[str, str]] = {}
         for a, b in self.pairs:
             self.end.setdefault(a, {})[b] = self.end.setdefault(b, {})[a] = CIRCLE
+        self.children: dict[str, list[str]] = {node: [] for node in self.end}
         self.reasons: dict[tuple[str, str], str] = {}
         self.refused: dict[Edge, None] = {}
 
@@ -47,10 +49,13 @@ class Orientation:
         if new == old:
             return True
         opposed = old[0] not in (CIRCLE, new[0]) or old[1] not in (CIRCLE, new[1])
-        tail, head = (b, c) if new == (TAIL, HEAD) else (c, b)
-        if opposed or (set(new) == {TAIL, HEAD} and self.has_directed_path(head, tail)):
+        is_arrow = set(new) == {TAIL, HEAD}
+        parent, child = (b, c) if new == (TAIL, HEAD) else (c, b)
+        if opposed or (is_arrow and self.has_directed_path(child, parent)):
             self.refused[edge_with_ends(b, *new, c)] = None
             return False
+        if is_arrow:
+            self.children[parent].append(child)
         for node, other, before, after in zip((b, c), (c, b), old, new, strict=True):
             if before != after:
                 self.end[other][node], self.reasons[other, node] = after, reason
@@ -89,13 +94,7 @@ class Orientation:
         return self.end[a][b] == self.end[b][a] == CIRCLE
 
     def has_directed_path(self, start: str, goal: str) -> bool:
-        found, stack = {start}, [start]
-        while stack and goal not in found:
-            node = stack.pop()
-            new = [child for child in self.end[node] if child not in found and self.is_parent(node, child)]
-            found.update(new)
-            stack += new
-        return goal in found
+        return goal in reachable(self.children, [start])
 
     def uncovered_steps(
         self, a: str, b: str, passable: Callable[[str, str], bool]

@@ -40,6 +40,8 @@ class Oracle:
             raise InputError(f"An oracle needs a DAG, not a {type(dag).__name__}.")
         self.dag, self.hidden, self.targets = dag, as_names(hidden), as_targets(targets)
         self.selected = as_names(selected)
+        self.hidden += tuple(node for node in dag.hidden if node not in self.hidden + self.selected)
+        self.selected += tuple(node for node in dag.selected if node not in self.selected)
         self.left_out = self.hidden + self.selected
         self.columns = tuple(node for node in dag.nodes if node not in self.left_out)
         require_known("hidden node", self.hidden, dag.nodes)

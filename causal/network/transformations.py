@@ -1,6 +1,5 @@
 """Rewriting a DAG, or a network with its distribution kept. The new edges are not causal."""
 
-import itertools
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
@@ -12,7 +11,7 @@ from causal.data.regression import solve_normal_equations
 from causal.graph.edges import LINE
 from causal.graph.findings import Finding, as_graph
 from causal.graph.graphs import DAG, PDAG
-from causal.graph.paths import Links, topological_order
+from causal.graph.paths import Links, moral_links, topological_order
 from causal.graph.transformations import parents_after_reversal, parents_in_order
 from causal.network.distributions.cpds import CPD, LinearGaussian, Table, require_table
 from causal.network.network import Network
@@ -56,8 +55,8 @@ def minimal_dag(model: DAG | PDAG | Finding | Network, order: Iterable[str]) -> 
 def moral_graph(model: DAG | PDAG | Finding | Network) -> PDAG:
     """An undirected edge between any two nodes of a family. All members of a class share it."""
     families = parents_of(any_member(model, "moral_graph"))
-    pairs = (pair for node, own in families.items() for pair in itertools.combinations([*own, node], 2))
-    return PDAG([(a, LINE, b) for a, b in pairs], families)
+    links = moral_links(families, families)
+    return PDAG([(a, LINE, b) for a in links for b in links[a] if a < b], families)
 
 
 def any_member(model: Any, caller: str) -> DAG | Network:

@@ -19,7 +19,7 @@ from causal.graph.edges import ARROW, LINE, Edge
 from causal.graph.findings import Finding
 from causal.graph.graphs import DAG, PDAG
 from causal.graph.knowledge import Knowledge
-from causal.graph.targets import Targets, cut_edges
+from causal.graph.targets import Targets, pinned_edges
 from causal.posterior.diagnostics import Diagnostics
 from causal.posterior.draws import Draws
 from causal.posterior.features import FEATURES, Averages, Batches, compelled_flags, feature_averages
@@ -78,7 +78,7 @@ class Posterior(Finding):
 
     def __getitem__(self, draw: int) -> DAG:
         arrows = self._draws.arrows(range(len(self))[draw])
-        return DAG._from_pairs(self._names, arrows, (), self.nodes, self.targets, self.knowledge)
+        return DAG.from_positions(self._names, arrows, (), self.nodes, self.targets, self.knowledge)
 
     def __iter__(self) -> Iterator[DAG]:
         return map(self.__getitem__, range(len(self)))
@@ -255,4 +255,4 @@ class Posterior(Finding):
 
     @cached_property
     def _pinned(self) -> Array:
-        return cut_edges(self._names, self.targets) | ~self.knowledge.masks(self._names)[0].T
+        return pinned_edges(self._names, self.targets, self.knowledge)

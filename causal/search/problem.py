@@ -29,7 +29,7 @@ class Problem:
         self.adjacent = self.knowledge.adjacency_mask(self.names)
 
     def pdag(self, arrows: Array, lines: Array) -> PDAG:
-        graph = PDAG._from_pairs(self.names, arrows, lines, self.columns, self.targets, self.knowledge)
+        graph = PDAG.from_positions(self.names, arrows, lines, self.columns, self.targets, self.knowledge)
         bans = set(self.knowledge.forbidden)
         if opposite := [edge for edge in graph.edges if edge.mark == ARROW and (edge[2], edge[0]) in bans]:
             self.notes.append(

@@ -40,4 +40,4 @@ def test_things_show_themselves_in_a_notebook():
         svg = base64.b64decode(re.search('base64,([^"]*)', thing._repr_html_())[1])
         assert len(shapes(svg, "node")) == size
     assert repr(result).startswith("<Result: 2 edges among 3 nodes")
-    assert re.search(r"--> \w  0\.\d\d", str(posterior))
+    assert "a --- b  1.00" in str(posterior)

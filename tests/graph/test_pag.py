@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 import causal
 from causal import DAG, PAG
+from causal.graph.graphs import canonical_dag
 from tests import brute
 
 
@@ -45,7 +46,8 @@ def test_a_pag_has_the_marks_that_all_equivalent_mags_share():
             if mag.is_valid:
                 classes.setdefault(tuple(separations(mag.nodes, mag.m_separated)), []).append(mag)
         for members in classes.values():
-            dag, hidden, selected = members[-1]._canonical
+            dag = canonical_dag(members[-1])
+            hidden, selected = dag.hidden, dag.selected
             pag = dag.pag(hidden, selected)
             for a, b in (ends for pair in pairs for ends in (pair, pair[::-1])):
                 marks = {mag.mark_at(a, b) for mag in members}

@@ -162,7 +162,8 @@ def test_other_models_are_refused(build):
 def test_plates_are_drawn_nested(tmp_path):
     import pygraphviz
 
-    picture = pygraphviz.AGraph(string=rats().draw(tmp_path / "rats.dot", observed="weight").decode())
+    rats().draw(path := tmp_path / "rats.dot", observed="weight")
+    picture = pygraphviz.AGraph(string=path.read_text())
     (outer,) = picture.subgraphs()
     (inner,) = outer.subgraphs()
     contents = [

@@ -10,8 +10,7 @@ from causal.base.checks import as_names, require_known
 from causal.base.errors import InputError, listing
 from causal.base.memory import require_memory
 from causal.graph.edges import ARROW, LINE, MARKS, MIRRORED, Edge, as_edge
-from causal.graph.graphs import Graph
-from causal.graph.pag import simplest_graph
+from causal.graph.graphs import Graph, simplest_graph
 
 
 class Convention(NamedTuple):

@@ -6,21 +6,21 @@ from pathlib import Path
 
 import pygraphviz
 
-from causal.graph.io.drawing import render
-from causal.graph.io.formats.dot import as_label
 from causal.graph.paths import reachable
+from causal.graph.picture import as_label, render, uses_graphviz
 from causal.network.plates.notation import IndexedName, Plate
 
 MOST_IN_ROWS = 60  # variables; more stand in columns, where names take less room
 
 
+@uses_graphviz
 def draw_plates(
     plates: Mapping[str, Plate],
     indices: Mapping[str, tuple[str, ...]],
     edges: Iterable[tuple[str, IndexedName]],
     observed: Collection[str],
     path: str | Path | None,
-) -> bytes:
+) -> bytes | None:
     """Plates nest, the fullest outside. Graphviz can't overlap boxes, so crossing plates are split."""
     outer = {name: [other for other in plate.columns if other in plates] for name, plate in plates.items()}
     within = {stem: reachable(outer, own) for stem, own in indices.items()}

@@ -204,7 +204,7 @@ class Template:
         evidence = self._network.encode(self.evidence(given))
         return sample_hierarchy(self._network, evidence, draws, generator(seed), Crew(1, None, progress))
 
-    def draw(self, path: str | Path | None = None, *, observed: str | Iterable[str] = ()) -> bytes:
+    def draw(self, path: str | Path | None = None, *, observed: str | Iterable[str] = ()) -> bytes | None:
         """A picture in plate notation, as from `causal.draw`. Observed variables are shaded."""
         from causal.network.plates.drawing import draw_plates
 

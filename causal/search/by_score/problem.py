@@ -13,7 +13,7 @@ from causal.data.table import as_data
 from causal.graph.compiled.essential import equivalence_class
 from causal.graph.compiled.working import arrows_and_lines, pairs_where
 from causal.graph.graphs import DAG
-from causal.graph.targets import cut_edges
+from causal.graph.targets import pinned_edges
 from causal.kernels.threads import Crew, T
 from causal.scores.cache import Families, remember, total_score
 from causal.scores.catalogue import ScoreChoice, choose_score, rules_for
@@ -143,9 +143,9 @@ class ScoredProblem(Problem):
         self.note_caps(np.bincount(pairs[:, 1], minlength=self.size))
         if self.crew.out_of_time:
             self.notes.append(f"Stopped after {self.crew.seconds} seconds, with the best graph so far.")
-        pinned = cut_edges(self.names, self.targets) | ~self.allowed.T
+        pinned = pinned_edges(self.names, self.targets, self.knowledge)
         graph = self.pdag(*arrows_and_lines(equivalence_class(pairs, pinned, grows=False).graph))
-        dag = DAG._from_pairs(self.names, pairs, (), self.columns, self.targets, self.knowledge)
+        dag = DAG.from_positions(self.names, pairs, (), self.columns, self.targets, self.knowledge)
         used = {"score": self.score, "prior": self.prior, "max_parents": self.max_parents}
         options = {"method": method, **used, **options, "seconds": self.crew.seconds}
         return Result(graph, dag, score, options, tuple(self.notes), self.evaluations)

@@ -8,8 +8,7 @@ read(text) -> Graph, which raises InputError, and write(graph) -> str.
 from collections.abc import Iterable
 
 from causal.graph.edges import ARROW, LINE, Edge, as_edge
-from causal.graph.graphs import Graph
-from causal.graph.pag import simplest_graph
+from causal.graph.graphs import Graph, simplest_graph
 
 NAMES = ("json", "tetrad", "graphml", "dot", "dagitty", "bnlearn", "text", "csv")  # as openings are tried
 

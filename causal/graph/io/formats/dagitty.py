@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 from causal.base.errors import InputError
 from causal.graph.edges import ARROW, BIDIRECTED, LINE, Edge, as_edge
-from causal.graph.graphs import DAG, PDAG, Graph
-from causal.graph.pag import PAG, simplest_graph
+from causal.graph.graphs import DAG, PDAG, Graph, simplest_graph
+from causal.graph.pag import PAG
 
 SUFFIXES = (".dagitty",)
 OPENING = r"(dag|pdag|mag|pag)(\s+\w+)?\s*\{"

@@ -6,15 +6,16 @@ from collections.abc import Mapping
 from typing import Any
 
 from causal.base.errors import InputError
-from causal.graph.edges import CIRCLE, HEAD, TAIL, Edge, edge_with_ends
+from causal.graph.edges import CIRCLE, HEAD, TAIL, edge_with_ends
 from causal.graph.graphs import Graph
 from causal.graph.io.formats import graph_of_arcs
+from causal.graph.picture import as_label, ends_of, uses_graphviz
 
 SUFFIXES = (".dot", ".gv")
 OPENING = r'(?i:(strict\s+)?(di)?graph)(\s+("[^"]*"|\w+))?\s*\{'
-SHAPES = {TAIL: "none", HEAD: "normal", CIRCLE: "odot"}
 
 
+@uses_graphviz
 def read(text: str) -> Graph:
     """Nodes are named by their labels if all have one of their own."""
     import pygraphviz
@@ -52,17 +53,6 @@ def write(graph: Graph) -> str:
     lines = [spell(node) + listed(label) for node, label in zip(graph.nodes, labels, strict=True)]
     lines += [f"{spell(e.source)} -> {spell(e.target)}{listed(ends_of(e))}" for e in graph.edges]
     return "digraph {\n" + "".join(f"  {line};\n" for line in lines) + "}\n"
-
-
-def ends_of(edge: Edge) -> dict[str, str]:
-    tail, head = (SHAPES[end] for end in edge.ends)
-    return {} if edge.ends == (TAIL, HEAD) else {"dir": "both", "arrowtail": tail, "arrowhead": head}
-
-
-def as_label(name: str) -> str:
-    """Graphviz expands backslash escapes and entities in a label, and takes <...> for markup."""
-    printable = "".join(letter if letter.isprintable() else " " for letter in name)
-    return printable.replace("\\", "\\\\").replace("&", "&amp;").replace("<", "&lt;") or " "
 
 
 def from_label(label: str, node: str) -> str:

@@ -4,8 +4,7 @@ import re
 
 from causal.base.errors import InputError
 from causal.graph.edges import MARK, as_edge
-from causal.graph.graphs import Graph
-from causal.graph.pag import simplest_graph
+from causal.graph.graphs import Graph, simplest_graph
 
 SUFFIXES = (".tetrad",)
 OPENING = "Graph Nodes:"

@@ -4,8 +4,7 @@ import re
 
 from causal.base.errors import InputError
 from causal.graph.edges import MARK, QUOTED, as_edge, quote, unquote
-from causal.graph.graphs import Graph
-from causal.graph.pag import simplest_graph
+from causal.graph.graphs import Graph, simplest_graph
 
 SUFFIXES = ()
 OPENING = rf"[^\n]*[ \t]{MARK}[ \t]"

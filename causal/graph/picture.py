@@ -1,0 +1,199 @@
+"""How a graph looks, and the one door to Graphviz."""
+
+import base64
+import functools
+import html
+import threading
+from collections.abc import Callable, Iterable, Mapping
+from pathlib import Path
+from typing import Any, ParamSpec, Protocol, TypeVar
+
+from causal.base.checks import require_known
+from causal.base.errors import InputError
+from causal.base.files import write_file
+from causal.graph.edges import CIRCLE, HEAD, TAIL, Edge
+from causal.graph.targets import Targets
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+FORMATS = (".svg", ".pdf", ".png", ".dot")
+MOST_LAYERED_EDGES = 150  # past this, layers are too wide to read, and slow to arrange
+MOST_LABELLED_EDGES = 40
+MOST_NODES_SHOWN, MOST_NODES_DRAWN = 200, 3000  # unasked in a notebook, and at all
+MOST_EDGES_DRAWN = 12_000
+MOST_PIXELS, PIXELS_AN_INCH = 6000, 120
+
+SHAPES = {TAIL: "none", HEAD: "normal", CIRCLE: "odot"}
+# Okabe and Ito's colours, which colour-blind readers can tell apart.
+STYLES = {
+    "right": {"color": "#222222"},
+    "misoriented": {"color": "#e69f00", "penwidth": "1.8"},
+    "extra": {"color": "#0072b2", "style": "dashed"},
+    "missing": {"color": "#777777", "style": "dotted", "penwidth": "1.3"},
+}
+SAMPLES = {"right": "———", "misoriented": "<b>———</b>", "extra": "- - - -", "missing": "· · · ·"}
+TARGET, PLAIN = "#bfe3f7", "#ffffffd8"  # an edge that only passes behind a node shows through
+
+GRAPHVIZ = threading.RLock()
+
+
+class Drawable(Protocol):
+    """What a picture shows of a graph."""
+
+    @property
+    def nodes(self) -> tuple[str, ...]: ...
+    @property
+    def edges(self) -> tuple[Edge, ...]: ...
+    @property
+    def targets(self) -> Targets: ...
+    @property
+    def hidden(self) -> tuple[str, ...]: ...
+
+
+class SVG(bytes):
+    """A picture, which a notebook shows in place of its bytes."""
+
+    def __repr__(self) -> str:
+        return f"<SVG picture, {len(self):,} bytes>"
+
+    def _repr_html_(self) -> str:
+        return f'<img src="{as_image(self)}" alt="The graph" style="max-width: 100%">'
+
+
+def uses_graphviz(function: Callable[P, T]) -> Callable[P, T]:
+    """Graphviz keeps its state in globals, so one thread at a time may build, read or draw a graph."""
+
+    @functools.wraps(function)
+    def alone(*args: P.args, **kwargs: P.kwargs) -> T:
+        with GRAPHVIZ:
+            return function(*args, **kwargs)
+
+    return alone
+
+
+@uses_graphviz
+def picture_of(
+    graph: Drawable,
+    path: str | Path | None = None,
+    *,
+    truth: Drawable | None = None,
+    weights: Mapping[Edge, float] | None = None,
+    legend: bool = True,
+) -> SVG | None:
+    """The arguments are those of `draw`, checked."""
+    import pygraphviz
+
+    reference, weights = truth or graph, weights or {}
+    nodes, verdicts = sorted({*graph.nodes, *reference.nodes}), judge(graph, reference)
+    if len(nodes) > MOST_NODES_DRAWN or len(verdicts) > MOST_EDGES_DRAWN:
+        raise InputError(
+            f"A picture takes up to {MOST_NODES_DRAWN:,} nodes and {MOST_EDGES_DRAWN:,} edges, not "
+            f"{len(nodes):,} and {len(verdicts):,}. write_graph makes a file for another viewer."
+        )
+    layered = len(verdicts) <= MOST_LAYERED_EDGES
+    targets = {node for group in graph.targets for node in group}
+    hidden = {*graph.hidden, *reference.hidden}
+
+    picture = pygraphviz.AGraph(directed=True, bgcolor="white", pad=0.1, fontname="Helvetica", fontsize=11)
+    picture.graph_attr.update(layout_for(len(nodes), layered), outputorder="edgesfirst")
+    picture.node_attr.update(
+        shape="box", style="rounded,filled", fontname="Helvetica", height=0.35, width=0.5
+    )
+    picture.edge_attr.update(arrowsize=0.8, fontname="Helvetica", fontsize=10)
+    if not layered:  # more edges need more room
+        picture.edge_attr.update(len=min(round(1.2 + len(verdicts) ** 0.5 / 9, 1), 4.5))
+    # Nodes go by number, since Graphviz would read ports and markup into a name.
+    number = {node: i for i, node in enumerate(nodes)}
+    for node, i in number.items():
+        outline = {"style": "rounded,filled,dashed"} if node in hidden else {}
+        picture.add_node(i, label=as_label(node), fillcolor=TARGET if node in targets else PLAIN, **outline)
+    for edge, verdict in verdicts.items():
+        style = ends_of(edge) | STYLES[verdict]
+        if edge in weights:
+            style |= weighted(style["color"], weights[edge], labelled=len(verdicts) <= MOST_LABELLED_EDGES)
+        picture.add_edge(number[edge.source], number[edge.target], **style)
+
+    shown = {
+        "Filled: target of an experiment": targets,
+        "Dashed: hidden": hidden,
+        "Width: confidence": weights,
+    }
+    keys = verdict_keys(verdicts.values()) if truth else []
+    keys += [key for key, present in shown.items() if present]
+    if legend and keys:
+        picture.graph_attr.update(label=as_table(keys), fontsize=11 if layered else 24)
+    return render(picture, path, "dot" if layered else "neato")
+
+
+@uses_graphviz
+def render(picture: Any, path: str | Path | None, program: str = "dot") -> SVG | None:
+    """Write the picture to the path, or with none return it."""
+    if path is None:
+        return SVG(picture.draw(format="svg", prog=program))
+    require_known("kind of picture", [suffix := Path(path).suffix.lower()], FORMATS)
+    if suffix == ".png":
+        inches = MOST_PIXELS // PIXELS_AN_INCH
+        picture.graph_attr.update(dpi=PIXELS_AN_INCH, size=f"{inches},{inches}")
+    write_file(path, bytes(picture.draw(format=suffix[1:], prog=program)))
+    return None
+
+
+def layout_for(size: int, layered: bool) -> dict[str, Any]:
+    packing = {"pack": 12} if size > 20 else {}  # or else small components make one long row
+    if layered:
+        return {"nodesep": 0.25, "ranksep": 0.45, **packing}
+    rounds = 30 if size <= 1000 else 8  # each takes all pairs of nodes
+    return {"mode": "sgd", "maxiter": rounds, "overlap": "vpsc", "sep": "+12", **packing}
+
+
+def judge(graph: Drawable, truth: Drawable) -> dict[Edge, str]:
+    """Each edge of the graph as "right", "misoriented" or "extra", and the "missing" ones of the truth."""
+    found, true = ({edge.pair: edge for edge in own.edges} for own in (graph, truth))
+    verdicts = {edge: "missing" for pair, edge in true.items() if pair not in found}
+    for pair, edge in found.items():
+        verdicts[edge] = "extra" if pair not in true else "right" if true[pair] == edge else "misoriented"
+    return verdicts
+
+
+def ends_of(edge: Edge) -> dict[str, str]:
+    """The attributes that draw an edge's marks."""
+    if edge.ends == (TAIL, HEAD):
+        return {}
+    at_source, at_target = edge.ends
+    return {"dir": "both", "arrowtail": SHAPES[at_source], "arrowhead": SHAPES[at_target]}
+
+
+def weighted(colour: str, weight: float, labelled: bool) -> dict[str, str]:
+    """A surer edge is wider and darker, and even one of weight 0 can be seen."""
+    opacity = round(70 + 185 * weight)  # of 255
+    style = {"penwidth": f"{0.5 + 2 * weight**2:.2f}", "color": f"{colour}{opacity:02x}"}
+    return style | {"label": f" {weight:.2f}"} if labelled else style
+
+
+def verdict_keys(verdicts: Iterable[str]) -> list[str]:
+    present = set(verdicts)
+    return [f'<font color="{STYLES[v]["color"]}">{SAMPLES[v]} {v}</font>' for v in STYLES if v in present]
+
+
+def as_table(keys: Iterable[str]) -> str:
+    rows = "".join(f'<tr><td align="left">{key}</td></tr>' for key in keys)
+    return f'<<table border="0" cellpadding="0"><tr><td> </td></tr>{rows}</table>>'
+
+
+def as_label(name: str) -> str:
+    """Graphviz expands backslash escapes and entities in a label, and takes <...> for markup."""
+    printable = "".join(letter if letter.isprintable() else " " for letter in name)
+    return printable.replace("\\", "\\\\").replace("&", "&amp;").replace("<", "&lt;") or " "
+
+
+def as_image(svg: bytes) -> str:
+    """An address for an img element, inside which nothing can run."""
+    return f"data:image/svg+xml;base64,{base64.b64encode(svg).decode()}"
+
+
+def for_notebook(size: int, drawn: Callable[[], SVG | None], lines: Iterable[str] = ()) -> str:
+    """HTML: the picture of something with this many nodes, over some lines of text."""
+    svg = drawn() if size <= MOST_NODES_SHOWN else None
+    top = svg._repr_html_() if svg else f"<p>{size:,} nodes. causal.draw writes their picture to a file.</p>"
+    return top + "".join(f"<div>{html.escape(line)}</div>" for line in lines)
