@@ -16,13 +16,13 @@ class Clock:
     def pause(self) -> None:
         with self.lock:
             if not self.is_paused:
-                self.paused_since = time.monotonic()
+                self.paused_since = time.perf_counter()
             self.pauses += 1
 
     def resume(self) -> None:
         with self.lock:
             if self.pauses == 1:
-                self.paused_for += time.monotonic() - self.paused_since
+                self.paused_for += time.perf_counter() - self.paused_since
             self.pauses = max(self.pauses - 1, 0)
 
     @property
@@ -32,7 +32,7 @@ class Clock:
     def now(self) -> float:
         """In seconds."""
         with self.lock:
-            return (self.paused_since if self.is_paused else time.monotonic()) - self.paused_for
+            return (self.paused_since if self.is_paused else time.perf_counter()) - self.paused_for
 
 
 clock = Clock()

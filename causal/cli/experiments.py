@@ -13,7 +13,7 @@ from causal.cli.options import Flag, print_json
 if TYPE_CHECKING:
     from causal.runner.run import Experiment
 
-MOST_ROWS_PRINTED, MOST_FAILURES_PRINTED = 40, 5
+MOST_FAILURES_PRINTED = 5
 
 
 def run(
@@ -68,6 +68,7 @@ def run(
 def print_tables(done: "Experiment") -> None:
     from causal.runner.report import verdicts
     from causal.runner.report.tables import display
+    from causal.runner.run import MOST_ROWS_PRINTED
 
     print(to_text(display(done.summary, MOST_ROWS_PRINTED)), flush=True)
     if len(claims := done.claims):
@@ -78,6 +79,7 @@ def print_tables(done: "Experiment") -> None:
 
 def print_failures(done: "Experiment", config: Path) -> None:
     from causal.runner.report.outputs import failures
+    from causal.runner.report.summary import headline
 
     for failure in failures(done.runs).head(MOST_FAILURES_PRINTED).to_dict("records"):
         print(
@@ -85,16 +87,14 @@ def print_failures(done: "Experiment", config: Path) -> None:
             f"  To repeat one: causal run {shlex.quote(str(config))} --only {failure['run']}",
             file=sys.stderr,
         )
-    completed = (done.runs["status"] == "ok").sum()
-    report = done.folder / "report.html"
-    print(f"{completed:,} of {len(done.runs):,} runs completed. The full report is {report}", file=sys.stderr)
+    print(f"{headline(done.runs)}. The full report is {done.folder / 'report.html'}", file=sys.stderr)
 
 
 def init(config: Path = Path("experiment.yaml"), /) -> None:
     """Write a config to start from, with a method of your own and a schema for editors.
 
     Args:
-        config: The file to write.
+        config: The YAML file to write.
     """
     from causal.runner.starter import write_starter
 

@@ -4,7 +4,7 @@ import contextlib
 import json
 import sys
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +12,7 @@ import pandas as pd
 
 from causal.base.checks import require_count, suggests_options
 from causal.base.errors import InputError
+from causal.base.tables import to_text
 from causal.graph.graphs import DAG, Graph
 from causal.graph.io.formats.json import from_record
 from causal.kernels.threads import available_cores
@@ -19,22 +20,25 @@ from causal.runner.plan.plan import Plan
 from causal.runner.report import summary, verdicts
 from causal.runner.report.folder import file_name, require_free
 from causal.runner.report.outputs import ALWAYS_WRITTEN, saw_same_data, write_outputs
+from causal.runner.report.tables import display
 from causal.runner.workers.backlog import Backlog
 from causal.runner.workers.execute import execute
 from causal.runner.workers.pool import Pool
 from causal.runner.workers.store import open_store
 
 ConfigLike = str | Path | Mapping[str, Any]
+MOST_ROWS_PRINTED = 40
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Experiment:
     """
     Attributes:
         folder: Where the tables, figures, graphs and report are.
         executed: How many runs this call had to do. The rest came from the store.
         runs: A row per run.
-        summary: A row per setting and metric: runs completed and attempted, the mean and its interval.
+        summary: A row per setting and metric: runs completed and attempted, the mean and its interval, and
+            how many of the runs are `unconverged`, `cut_short` or `invalid`.
         differences: Likewise for each pair of methods, of their difference on the same data.
         claims: A row per claim of the config: `expected`, `obtained` and whether it was `reproduced`.
         caveats: How the run differs from its paper's protocol.
@@ -42,11 +46,18 @@ class Experiment:
 
     folder: Path
     executed: int
-    runs: pd.DataFrame = field(repr=False)
-    summary: pd.DataFrame = field(repr=False)
-    differences: pd.DataFrame = field(repr=False)
-    claims: pd.DataFrame = field(repr=False)
-    caveats: list[str] = field(repr=False)
+    runs: pd.DataFrame
+    summary: pd.DataFrame
+    differences: pd.DataFrame
+    claims: pd.DataFrame
+    caveats: list[str]
+
+    def __repr__(self) -> str:
+        lines = [f"<Experiment in {self.folder}: {summary.headline(self.runs)}>"]
+        lines.append(to_text(display(self.summary, MOST_ROWS_PRINTED)))
+        if len(self.claims):
+            lines.append(verdicts.tally(self.claims))
+        return "\n".join(lines)
 
     def graphs(self) -> dict[str, Graph]:
         """The graph of each completed run, by its name in the column `run`."""
@@ -80,7 +91,7 @@ def run(
     require_count("The number of jobs", n_jobs, 1)
     plan = Plan(config, quick)
     folder = folder_of(plan, out)
-    require_free(folder, [*ALWAYS_WRITTEN, *["claims.csv"] * bool(plan.checks)])
+    require_free(folder, [*ALWAYS_WRITTEN, "claims.csv"] if plan.checks else ALWAYS_WRITTEN)
     with contextlib.closing(Pool(plan.snapshot, max(available_cores() // n_jobs, 1))) as pool:
         if is_new := not folder.exists():  # so that a mistake leaves no folder behind
             pool.check(plan)
@@ -132,14 +143,17 @@ def run_in_foreground(config: ConfigLike, name: str) -> tuple[Graph, dict[str, A
         measures = worker.measure(*data, outcome["estimate"], plan.config.against, wanted)
     values = {label: measure.get("error", measure["value"]) for label, measure in measures.items()}
     graph = from_record(outcome["estimate"]["graph"]) if outcome["estimate"] else DAG()
-    return graph, outcome["reported"] | values | {"elapsed": outcome["elapsed"]}
+    flags = dict.fromkeys(outcome["flags"], True)
+    return graph, outcome["reported"] | values | {"elapsed": outcome["elapsed"]} | flags
 
 
 def folder_of(plan: Plan, out: str | Path | None) -> Path:
+    if out is not None:
+        return Path(out)
     name = plan.config.name
     is_plain = name.isascii() and name[0].isalnum() and name.replace("_", "").replace("-", "").isalnum()
-    name = (name[:200] if is_plain else file_name(name)) + "-quick" * plan.quick
-    return Path("results", name) if out is None else Path(out)
+    name = name[:200] if is_plain else file_name(name)
+    return Path("results", f"{name}-quick" if plan.quick else name)
 
 
 def describe(backlog: Backlog) -> str:

@@ -29,6 +29,11 @@ SWEEP = {
 
 def write_starter(config: Path) -> list[Path]:
     """Write a config, a method for it and the schema. No file is overwritten."""
+    if config.suffix.lower() in (".py", ".json"):  # the method and the schema are written beside it
+        raise InputError(
+            f"This names the config to write, which is YAML, and not {config.name}. Try "
+            f"{config.with_suffix('.yaml')}; a method to start from is written beside it."
+        )
     files = {
         config: (TEMPLATES / "experiment.yaml").read_text(),
         config.with_name("my_method.py"): (TEMPLATES / "my_method.txt").read_text(),

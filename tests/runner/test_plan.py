@@ -1,5 +1,8 @@
+import inspect
 import math
+import os
 import re
+from importlib import metadata
 from pathlib import Path
 
 import jsonschema
@@ -14,13 +17,14 @@ import causal
 from causal.cli import main
 from causal.runner import starter
 from causal.runner.config import sweeps
-from causal.runner.config.schema import Method, Metric, Source
-from causal.runner.jobs.methods import check_method
-from causal.runner.jobs.metrics import check_metric
-from causal.runner.jobs.sources import check_source, make_sample
+from causal.runner.config.schema import OF_CONDITIONS, OF_DATA, Source
+from causal.runner.jobs.preprocess import at_quantiles
+from causal.runner.jobs.sources import make_sample
 from causal.runner.plan.plan import Plan
 from causal.runner.report import tables
 from causal.runner.report.folder import file_name
+from causal.runner.workers import meter
+from causal.runner.workers.worker import Worker
 
 ROOT = Path(__file__).parents[2]
 DATA = {"graph": {"nodes": 5, "degree": 2}, "rows": 50}
@@ -29,11 +33,12 @@ DATA = {"graph": {"nodes": 5, "degree": 2}, "rows": 50}
 def check(config):
     """What a worker checks, in this process."""
     plan = Plan(config)
-    truths = [check_source(Source(**source.spec), 0) for source in plan.sources]
+    worker = Worker(lambda message: None)
+    truths = [worker.check_source(source.spec, 0)["has_truth"] for source in plan.sources]
     for method in plan.methods:
-        check_method(Method(**method.spec), f"methods.{method.label}", has_data=bool(truths))
+        worker.check_method(method.spec, f"methods.{method.label}", has_data=bool(truths))
     for metric in plan.computed:
-        check_metric(Metric(**metric.spec), f"metrics.{metric.label}", all(truths))
+        worker.check_metric(metric.spec, f"metrics.{metric.label}", all(truths))
 
 
 @pytest.mark.parametrize(
@@ -52,6 +57,10 @@ def check(config):
         ({"methods": {"gess": {}}}, "methods.gess: .* mean 'ges'"),
         ({"methods": {"pc": {"alpah": 0.1}}}, "methods.pc.alpah: .* mean 'alpha'"),
         ({"methods": {"pc": {"alpha": [0.1, 0.2]}}}, "methods.pc.alpha: .* number"),
+        ({"methods": {"pc": {"alpha": {"sweep": [0.1, 2]}}}}, "methods.pc.alpha: .* between 0 and 1"),
+        ({"methods": {"ges": {"seconds": 0}}}, "methods.ges.seconds: .* above 0"),
+        ({"methods": {"ges": {"max_parents": -1}}}, "methods.ges.max_parents: .* at least 0"),
+        ({"data": {"dataset": "sachs", "exclude": ["Akt"]}}, "data.exclude: .* target Akt"),
         ({"methods": {"ges": {"score": {"name": "bic", "penalti": 2}}}}, "ges.score: .* mean 'penalty'"),
         ({"methods": {"r": {"command": ["no-such-program"]}}}, "methods.r.command: .* no program"),
         ({"metrics": ["shdd"]}, "metrics.0: .* mean 'shd'"),
@@ -166,3 +175,68 @@ def test_a_file_takes_the_options_that_its_messages_suggest(tmp_path):
     keys = {"header": False, "encoding": "cp1252", "missing_marks": ["-"], "exclude": ["2"]}
     data = make_sample(Source(file=str(path), **keys), 0).data
     assert data.frame.to_dict("list") == {"0": [1.5, 2.5, 0.5, 4.5], "1": ["groß", "klein"] * 2}
+
+
+def test_every_option_of_data_is_a_key_of_configs():
+    options = set(list(inspect.signature(causal.Data).parameters)[1:])
+    assert options <= {*OF_DATA, *OF_CONDITIONS} <= Source.model_fields.keys()
+
+
+@pytest.mark.parametrize("keys", [{"exclude": ["c"]}, {"select": {"columns": ["b", "a"]}}])
+def test_knowledge_may_name_a_column_that_a_config_leaves_out(keys):
+    source = Source(graph=["a --> b", "b --> c"], rows=200, log=False, standardize=True, **keys)
+    data = make_sample(source, 0).data
+    graph = causal.pc(data, knowledge={"tiers": [["a"], ["b"], ["c"]]}).graph
+    assert (set(graph.nodes), list(map(str, graph.edges))) == ({"a", "b"}, ["a --> b"])
+
+
+def test_cuts_count_each_row_by_its_weight():
+    cells = pd.Series([1.0, 2, 3, 4, math.nan])
+    levels = at_quantiles(cells, 2, np.array([5.0, 1, 1, 1, 99]))
+    assert levels[:4].tolist() == [0, 1, 1, 1] and pd.isna(levels[4])
+
+
+@pytest.mark.parametrize("name", ["my_method.py", "My_Method.PY", "causal.schema.json"])
+def test_init_refuses_a_name_that_is_no_config(name, tmp_path, capsys):
+    assert main(["init", str(tmp_path / name)]) == 2
+    assert ".yaml" in capsys.readouterr().err and not list(tmp_path.iterdir())
+
+
+def test_files_on_another_drive_are_taken_in(tmp_path, monkeypatch):
+    other, relpath = tmp_path / "D", os.path.relpath
+
+    def as_on_windows(path, start):
+        if Path(path).is_relative_to(other):
+            raise ValueError("path is on mount 'D:', start on mount 'C:'")
+        return relpath(path, start)
+
+    for folder in (other, tmp_path / "C"):
+        folder.mkdir()
+    (other / "cells.csv").write_text("a,b\n1.5,2\n")
+    (other / "method.py").write_text("import helper")
+    (other / "helper.py").write_text("# beside it")
+    monkeypatch.chdir(tmp_path / "C")
+    monkeypatch.setattr(os.path, "relpath", as_on_windows)
+    plan = Plan({"data": {"file": other / "cells.csv"}, "methods": {"m": {"use": f"{other}/method.py:f"}}})
+    copy = plan.snapshot.unpack(tmp_path / "copy")
+    assert (copy / plan.sources[0].spec["file"]).read_text() == "a,b\n1.5,2\n"
+    method = copy / plan.methods[0].spec["use"].removesuffix(":f")
+    assert method.is_relative_to(copy) and method.with_name("helper.py").read_text() == "# beside it"
+
+
+@pytest.mark.parametrize("library", ["arviz-stats", "statsmodels", "pyarrow"])
+def test_a_key_changes_with_a_library(library, monkeypatch):
+    config, version = {"data": DATA, "methods": {"empty": {}}}, metadata.version
+    (before,) = Plan(config)
+    monkeypatch.setattr(metadata, "version", lambda name: "99" if name == library else version(name))
+    (after,) = Plan(config)
+    assert after.key != before.key
+
+
+@pytest.mark.parametrize("files", [{}, {"clear_refs": "", "status": "Name: python\nVmRSS: 10 kB\n"}])
+def test_memory_is_measured_without_a_high_water_mark(files, tmp_path, monkeypatch):
+    for name, text in files.items():
+        (tmp_path / name).write_text(text)
+    monkeypatch.setattr(meter, "PROCESS_FILES", tmp_path)
+    reading = meter.Meter(lambda message: None).measure(lambda: np.ones(10**7))
+    assert reading.memory == pytest.approx(8e7, rel=0.2)

@@ -4,7 +4,9 @@ import contextlib
 import html
 import json
 import os
+import re
 import signal
+import socket
 import sqlite3
 import subprocess
 import sys
@@ -68,6 +70,17 @@ def slow_to_compile(data):
         time.sleep(0 if hasattr(numba, "warm") else 1.5)
         numba.warm = True
     return causal.DAG([])
+"""
+DOUBTS = """
+import causal
+
+def sound(data):
+    return causal.DAG([])
+def square(data):
+    a, b, c, d = data.columns[:4]
+    return causal.PDAG([(a, "---", b), (b, "---", c), (c, "---", d), (d, "---", a)])
+def hurried(data):
+    return {"graph": causal.DAG([]), "finished": False}
 """
 TOOL = """
 import csv, sys
@@ -249,15 +262,7 @@ class TestSameResults:
         self.check(done)
 
     def test_on_a_dask_cluster_that_loses_a_worker(self, config):
-        from distributed import LocalCluster
-
-        options = {
-            "n_workers": 2,
-            "threads_per_worker": 1,
-            "host": "127.0.0.1",
-            "dashboard_address": "127.0.0.1:0",
-        }
-        with LocalCluster(**options) as cluster:
+        with loopback_cluster(n_workers=2) as cluster:
             runner = self.start("--scheduler", cluster.scheduler_address)
             os.kill(int(self.calls()[-1][0]), signal.SIGKILL)
             assert runner.wait() == 0
@@ -265,6 +270,74 @@ class TestSameResults:
         done = run(config)
         assert done.executed == 0
         self.check(done)
+
+
+def loopback_cluster(**options):
+    from distributed import LocalCluster
+
+    pages = dict.fromkeys(("dashboard_address", "worker_dashboard_address"), "127.0.0.1:0")
+    return LocalCluster(host="127.0.0.1", protocol="tcp://", threads_per_worker=1, **pages, **options)
+
+
+def test_a_cluster_with_one_thread_does_the_runs():
+    config = {"data": DATA, "methods": mine("chain"), "replicates": 2, "figures": []}
+    with loopback_cluster(n_workers=1, processes=False) as cluster:
+        done = run(config, scheduler=cluster.scheduler_address)
+    assert done.runs["status"].tolist() == ["ok", "ok"]
+
+
+def test_the_wait_for_a_scheduler_is_the_one_configured_for_dask():
+    import dask
+
+    from causal.runner.workers.cluster import connect
+
+    with socket.socket() as silent, dask.config.set({"distributed.comm.timeouts.connect": "0.25s"}):
+        silent.bind(("127.0.0.1", 0))
+        with pytest.raises(causal.InputError, match=r"Can't reach .* 0\.25 s"):
+            connect(f"tcp://127.0.0.1:{silent.getsockname()[1]}")
+
+
+def test_the_slurm_recipe_waits_for_its_scheduler():
+    (script,) = re.findall(r"```bash\n(.*?)```", (ROOT / "docs/clusters.md").read_text(), re.S)
+    mocks = """
+    hostname() { echo 127.0.0.1; }
+    dask() { sleep 0.3; echo scheduler >> order; echo {} > "${@: -1}"; sleep 2; }
+    srun() { echo workers >> order; }
+    causal() { echo runs >> order; }
+    """
+    subprocess.run(
+        ["bash", "-c", mocks + script + "wait"], check=True, env=os.environ | {"SLURM_JOB_ID": "1"}
+    )
+    first, *rest = Path("order").read_text().split()
+    assert (first, sorted(rest)) == ("scheduler", ["runs", "workers"])
+
+
+def test_doubtful_runs_are_shown_as_such(capsys):
+    Path("doubts.py").write_text(DOUBTS)
+    methods = {name: {"use": f"doubts.py:{name}"} for name in ("sound", "square", "hurried")}
+    methods["chains"] = {"use": "sample_posterior", "method": "mcmc", "draws": 16}
+    claims = [{"metric": "edges", "method": "hurried", "value": 0, "basis": "derived"}]
+    config = {"data": DATA, "methods": methods, "metrics": ["edges"], "replicates": 2, "claims": claims}
+    Path("c.yaml").write_text(json.dumps(config | {"figures": []}))
+    assert main(["run", "c.yaml", "--out", "out"]) == 0
+    printed, page = capsys.readouterr(), Path("out/report.html").read_text()
+    for text in (
+        printed.out,
+        page,
+        Path("out/summary.tex").read_text(),
+        repr(causal.run("c.yaml", out="out")),
+    ):
+        assert all(f"2/2 (2 {flag})" in text for flag in ("invalid", "cut short", "unconverged"))
+    for text in (printed.err, page):
+        assert "8 of 8 runs completed (2 unconverged, 2 cut short, 2 invalid)" in text
+    runs, summary, differences, claims = (
+        pd.read_csv(f"out/{name}.csv") for name in ("runs", "summary", "differences", "claims")
+    )
+    assert runs["flags"].fillna("").tolist() == ["", "invalid", "cut_short", "unconverged"] * 2
+    counts = summary[["invalid", "cut_short", "unconverged"]][::2].to_numpy().tolist()
+    assert counts == [[0, 0, 0], [2, 0, 0], [0, 2, 0], [0, 0, 2]]
+    assert differences.query("method == 'chains' or versus == 'chains'")["unconverged"].tolist() == [2] * 6
+    assert "2 cut short" in claims["note"][0]
 
 
 def is_running(process):

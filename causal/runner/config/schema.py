@@ -20,6 +20,9 @@ OF_SIMULATION = (
     "troubles",
 )
 OF_FILE = ("separator", "decimal", "header", "encoding", "missing_marks", "sheet")
+# The options of `Data` that any source takes. A simulation makes its own targets and conditions.
+OF_DATA = ("categorical", "continuous", "ordinal", "counts", "weights", "exclude", "missing")
+OF_CONDITIONS = ("targets", "conditions", "intervention")
 OF_LAB = ("rows", "mechanism", "rows_per_target", "intervention", "shift", "spread")
 ACTIVE = "active_learning"  # the method that gets a lab, and not a table
 
@@ -112,6 +115,12 @@ class Source(Section):
     """soft or perfect."""
     categorical: list[str] | None = None
     continuous: list[str] | None = None
+    ordinal: list[str] | dict[str, list[Any]] | None = None
+    """Columns of ordered categories."""
+    counts: str | None = None
+    """The column that says how often each row was seen."""
+    weights: str | None = None
+    """The column of sampling weights."""
     exclude: list[str] | None = None
     """Columns to leave out."""
     missing: str | None = None
@@ -146,8 +155,10 @@ class Source(Section):
     def require_coherent(self) -> Self:
         if len(sources := self.given(*SOURCES)) != 1:
             raise InputError(f"Give one of {listing(SOURCES)}; found {listing(sources) or 'none'}.")
-        foreign = ("conditions", "truth") if self.is_simulated else OF_SIMULATION
-        for key in self.given(*foreign, *(() if self.file else OF_FILE)):
+        foreign = ["conditions", "truth"] if self.is_simulated else list(OF_SIMULATION)
+        if self.file is None:
+            foreign += OF_FILE
+        for key in self.given(*foreign):
             raise UnknownKey(key, f"This key doesn't go with `{listing(sources)}`.")
         if self.is_simulated and self.rows is None:
             raise InputError("Say how many `rows` to simulate.")

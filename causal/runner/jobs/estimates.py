@@ -19,13 +19,18 @@ from causal.graph.edges import ARROW
 from causal.graph.graphs import DAG, PDAG, Graph
 from causal.graph.io.formats.json import from_record, to_record
 from causal.graph.io.matrices import CONVENTIONS, from_matrix
+from causal.graph.pag import PAG
 from causal.posterior.posterior import Posterior
 from causal.runner.config.schema import Method
+from causal.search import METHODS
 from causal.search.result import Result
+
+# What may be wrong with a run that completed. Its values still count, and every table says so beside them.
+FLAGS = UNCONVERGED, CUT_SHORT, INVALID = "unconverged", "cut_short", "invalid"
 
 
 @dataclass(frozen=True)
-class Estimate:
+class GraphEstimate:
     """
     Attributes:
         graph: On the table's columns. It carries the table's targets, whichever method found it.
@@ -51,6 +56,46 @@ class Estimate:
         return cls(from_record(record["graph"]), probabilities, record["evaluations"])
 
 
+def read_answer(returned: Any, data: Data | None, method: Method, elapsed: float) -> dict[str, Any]:
+    """All that is stored of what a method returned after so many seconds."""
+    found, reported = apart(returned)
+    estimate = None
+    if found is not None or not reported:
+        if data is None:
+            raise InputError("Without `data`, a method must return a mapping of numbers, with no graph.")
+        estimate = as_estimate(found, data, method)
+    notes = (*(data.notes if data else ()), *getattr(found, "notes", ()))
+    limit = method.options.get("seconds") if method.use in METHODS else None
+    return {
+        "estimate": estimate.to_record() if estimate else {},
+        "reported": reported,
+        "notes": list(dict.fromkeys(map(str, notes))),
+        "flags": flags_of(found, reported, estimate, is_overdue=limit is not None and elapsed >= limit),
+    }
+
+
+def flags_of(
+    found: Any, reported: Mapping[str, Any], estimate: GraphEstimate | None, *, is_overdue: bool
+) -> list[str]:
+    def denies(quality: str) -> bool:
+        return not getattr(found, quality, True) or reported.get(quality) == 0
+
+    # A consensus of edge probabilities is a summary, and makes no claim to be an equivalence class.
+    graph = estimate.graph if estimate and estimate.probabilities is None else None
+    raised = {
+        UNCONVERGED: denies("converged"),
+        CUT_SHORT: is_overdue or denies("finished"),
+        INVALID: graph is not None and not has_member(graph),
+    }
+    return [flag for flag in FLAGS if raised[flag]]
+
+
+def has_member(graph: Graph) -> bool:
+    if isinstance(graph, PAG):
+        return graph.is_valid
+    return not isinstance(graph, PDAG) or graph.is_extendable
+
+
 def apart(returned: Any) -> tuple[Any, dict[str, Any]]:
     """What stands for a graph, if anything does, and the numbers and curves that the method reports."""
     if isinstance(returned, History):
@@ -59,11 +104,14 @@ def apart(returned: Any) -> tuple[Any, dict[str, Any]]:
         returned = {"graph": returned, "converged": returned.converged}
     if not isinstance(returned, Mapping):
         return returned, {}
-    reported = {
-        str(name): [as_number(name, item) for item in value] if np.ndim(value) else as_number(name, value)
-        for name, value in returned.items()
-        if name != "graph"
-    }
+    reported: dict[str, Any] = {}
+    for name, value in returned.items():
+        if name == "graph":
+            continue
+        is_curve = np.ndim(value) > 0
+        reported[str(name)] = (
+            [as_number(name, item) for item in value] if is_curve else as_number(name, value)
+        )
     return returned.get("graph"), reported
 
 
@@ -73,7 +121,7 @@ def as_number(name: object, value: Any) -> float | None:
     return None if value is None or math.isnan(value) else float(value)
 
 
-def as_estimate(returned: Any, data: Data, method: Method) -> Estimate:
+def as_estimate(returned: Any, data: Data, method: Method) -> GraphEstimate:
     probabilities = evaluations = None
     targets = data.targets
     if isinstance(returned, History):
@@ -84,13 +132,13 @@ def as_estimate(returned: Any, data: Data, method: Method) -> Estimate:
         probabilities = as_probabilities(returned.edge_probabilities(), data)
         table = pd.DataFrame(probabilities, data.columns, data.columns)
         returned = returned.consensus() if hasattr(returned, "consensus") else consensus(table)
-    graph = as_graph(returned, data, method)
+    graph = converted(returned, data, method)
     require_known("node in the method's graph", graph.nodes, data.columns, InputError)
     graph = type(graph)(graph.edges, data.columns, targets=targets, knowledge=graph.knowledge)
-    return Estimate(graph, probabilities, evaluations)
+    return GraphEstimate(graph, probabilities, evaluations)
 
 
-def as_graph(returned: Any, data: Data, method: Method) -> Graph:
+def converted(returned: Any, data: Data, method: Method) -> Graph:
     if isinstance(returned, Graph):
         return returned
     if hasattr(returned, "has_edge"):

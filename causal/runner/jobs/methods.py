@@ -4,13 +4,14 @@ import contextlib
 import copy
 import functools
 import inspect
+from collections import ChainMap
 from collections.abc import Callable, Mapping
-from typing import Any
+from typing import Any, cast
 
-import causal
-from causal.base.checks import require_known
-from causal.design.active import as_learner, as_strategy
+from causal.base.checks import require_count, require_known, require_number
+from causal.design.active import active_learning, as_learner, as_strategy
 from causal.evaluate.baselines import BASELINES
+from causal.evaluate.bootstrap import bootstrap
 from causal.evaluate.learners import as_function, wanted
 from causal.graph.io.knowledge_files import read_knowledge
 from causal.graph.io.matrices import CONVENTIONS, CYCLES
@@ -21,24 +22,35 @@ from causal.runner.config.schema import ACTIVE, Method
 from causal.runner.jobs import external, plugins
 from causal.search import METHODS
 
-BUILT_IN = (*METHODS, *SAMPLERS, "bootstrap", ACTIVE, *BASELINES)
-SEAMS = ("score", "test", "prior", "strategy", "learner", "method")  # options that may name a user's function
+Function = Callable[..., Any]
+
+# The catalogues import a method only when it is asked for.
+BUILT_IN: Mapping[str, Function] = ChainMap(
+    cast(Any, BASELINES),
+    {"bootstrap": bootstrap, ACTIVE: active_learning},
+    cast(Any, SAMPLERS),
+    cast(Any, METHODS),
+)
+KNOWLEDGE = "knowledge"  # the option that may name a file
+# Options that mean the same to every method of ours. Checking them here spares a batch of failed runs.
+PROPORTIONS = ("alpha", "subsample", "tolerance")
+COUNTS = {"max_depth": 0, "max_parents": 0, "restarts": 0, "tabu": 0, "draws": 1, "resamples": 1}  # the least
 
 
-def function_of(use: str) -> Callable[..., Any]:
+def function_of(use: str) -> Function:
     if plugins.is_plugin(use):
         return plugins.load(use)
     require_known("method", [use], BUILT_IN)
-    return METHODS.get(use) or BASELINES.get(use) or getattr(causal, use)
+    return BUILT_IN[use]
 
 
 def resolved(options: Mapping[str, Any]) -> dict[str, Any]:
     """A copy of the options, with what they name in other files loaded."""
     loaded = copy.deepcopy(dict(options))
     for key, value in options.items():
-        if key in SEAMS and plugins.is_plugin(value):
+        if key in plugins.SEAMS and plugins.is_plugin(value):
             loaded[key] = plugins.load(value)
-        elif key == "knowledge" and value is not None:
+        elif key == KNOWLEDGE and value is not None:
             loaded[key] = read_knowledge(value) if isinstance(value, str) else as_knowledge(value)
     return loaded
 
@@ -55,8 +67,21 @@ def check_values(options: Mapping[str, Any], path: str, use: str) -> None:
     for key, value in options.items():
         with at(f"{path}.{key}"):
             value = resolved({key: value})[key]
-            if not plugins.is_plugin(use) and key in checks and value is not None:
+            if plugins.is_plugin(use) or value is None:
+                continue
+            if key in checks:
                 checks[key](value)
+            elif isinstance(value, int | float):
+                require_in_range(key, value)
+
+
+def require_in_range(option: str, value: float) -> None:
+    if option in PROPORTIONS:
+        require_number(option, value, 0, 1, strict=True)
+    elif option in COUNTS:
+        require_count(option, value, COUNTS[option])
+    elif option == "seconds":
+        require_number(option, value, strict=True)
 
 
 def check_method(method: Method, path: str, has_data: bool) -> None:
@@ -70,7 +95,7 @@ def check_method(method: Method, path: str, has_data: bool) -> None:
         return
     with at(path):
         function = function_of(method.use)
-    data_parameter = list(inspect.signature(function).parameters)[:has_data]
+    data_parameter = list(inspect.signature(function).parameters)[:1] if has_data else []
     plugins.require_options(function, method.options, path, [*data_parameter, "seed"])
     check_values(method.options, path, method.use)
 
@@ -83,4 +108,5 @@ def prepared(method: Method, data: Any, seed: int) -> contextlib.AbstractContext
     function = function_of(method.use)
     quiet = {"progress": False} if method.use in BUILT_IN else {}  # the runner has a bar of its own
     options = wanted(function, seed=seed, **quiet) | resolved(method.options)
-    return contextlib.nullcontext(functools.partial(function, *([] if data is None else [data]), **options))
+    arguments = [] if data is None else [data]
+    return contextlib.nullcontext(functools.partial(function, *arguments, **options))

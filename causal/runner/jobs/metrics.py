@@ -1,70 +1,26 @@
 """The metrics that a config can name. Each is computed from a stored estimate, never by the method."""
 
 import copy
-import functools
 import math
-import pkgutil
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-import pandas as pd
-
-import causal
 from causal.base.checks import require_known
 from causal.base.errors import InputError
-from causal.evaluate import distances, probabilities
-from causal.evaluate.compare import as_class, compare
+from causal.evaluate import distances, goodness, likelihood, probabilities
 from causal.evaluate.learners import wanted
 from causal.evaluate.sortability import sortability
-from causal.graph.graphs import DAG, PDAG, Graph
+from causal.graph.graphs import DAG, PDAG
 from causal.graph.io.drawing import draw
 from causal.graph.io.matrices import to_matrix
-from causal.graph.pag import PAG
 from causal.runner.config.reading import at
 from causal.runner.config.schema import Metric
 from causal.runner.jobs import methods, plugins
-from causal.runner.jobs.estimates import Estimate
-from causal.runner.jobs.sources import Sample, seed_globally
+from causal.runner.jobs.cases import OFFERED, Case
+from causal.runner.jobs.estimates import has_member
+from causal.runner.jobs.sources import seed_globally
 
 MOST_NODES_DRAWN, MOST_EDGES_DRAWN = 60, 150
-OFFERED: tuple[str, ...] = ("estimate", "truth", "data", "probabilities")
-
-
-@dataclass(frozen=True)
-class Case:
-    """An estimate, and what it is judged against."""
-
-    estimate: Estimate
-    sample: Sample
-    against: str
-
-    @property
-    def truth(self) -> Graph:
-        if self.sample.truth is None:
-            raise InputError("The data have no true graph.")
-        return self.sample.truth
-
-    @functools.cached_property
-    def pair(self) -> tuple[Graph, Graph]:
-        """The estimate and the truth, as they are compared."""
-        graph, whole = self.estimate.graph, self.sample.whole_truth
-        if isinstance(graph, PAG) and isinstance(whole, DAG):
-            hidden = set(whole.nodes).difference(graph.nodes)
-            return graph, whole.mag(hidden) if self.against == "dag" else as_class(whole, graph)
-        if self.against == "dag":
-            return graph, self.truth
-        return as_class(graph, graph), as_class(self.truth, graph)
-
-    @functools.cached_property
-    def comparison(self) -> dict[str, float]:
-        return compare(*self.pair, against="dag")
-
-    @functools.cached_property
-    def offer(self) -> dict[str, Any]:
-        graph, chances = self.estimate.graph, self.estimate.probabilities
-        table = None if chances is None else pd.DataFrame(chances, graph.nodes, graph.nodes, copy=True)
-        return dict(zip(OFFERED, (graph, self.sample.truth, copy.copy(self.sample.data), table), strict=True))
 
 
 class Definition(NamedTuple):
@@ -77,42 +33,46 @@ def compared(name: str, convention: str) -> tuple[str, Definition]:
     return name, Definition(lambda case: case.comparison.get(name), convention)
 
 
+def of_pags(name: str, convention: str) -> tuple[str, Definition]:
+    return name, Definition(lambda case: case.comparison_of_pags.get(name), f"{convention} For PAGs.")
+
+
 def adjustment(strategy: str, adjusting: str) -> tuple[str, Definition]:
     return f"{strategy}_aid", Definition(
-        lambda case: distances.adjustment_distance(*case.pair, strategy=strategy),
+        lambda case: distances.adjustment_distance(*case.directed_pair, strategy=strategy),
         f"Ordered pairs whose effect is wrongly identified by adjusting for {adjusting}. Blank unless both "
-        "graphs are DAGs or whole observational classes.",
+        "graphs are DAGs or CPDAGs.",
     )
 
 
 def of_posterior(measure: Callable[[Any, Any], float], convention: str) -> tuple[str, Definition]:
     def function(case: Case) -> float:
-        if case.estimate.probabilities is None or not distances.is_directed(case.truth):
+        if case.found.probabilities is None or not distances.is_directed(case.known_truth):
             return math.nan
-        truth = to_matrix(case.truth, "row_to_column", case.estimate.graph.nodes)
-        return measure(case.estimate.probabilities, truth)
+        truth = to_matrix(case.known_truth, "row_to_column", case.estimate.nodes)
+        return measure(case.found.probabilities, truth)
 
     return measure.__name__, Definition(function, f"{convention} For posteriors, against the true DAG.")
 
 
 def sortable(name: str, by: str, quantity: str) -> tuple[str, Definition]:
     return name, Definition(
-        lambda case: sortability(copy.copy(case.sample.data), case.truth, by),
+        lambda case: sortability(case.data, case.known_truth, by),
         f"Of the data: the share of true directed paths along which {quantity} rises. One half is neutral.",
     )
 
 
-def plain(place: str) -> Definition:
-    """A metric in `causal.evaluate` that is written as a plug-in is. Its docstring is its convention."""
-    function = pkgutil.resolve_name(f"causal.evaluate.{place}")
-    return Definition(function, function.__doc__, bool(wanted(function, truth=None)))
+def plain(function: Callable[..., float]) -> Definition:
+    """A metric that is written as a plug-in is. Its docstring is its convention."""
+    return Definition(function, function.__doc__ or "", bool(wanted(function, truth=None)))
 
 
 def held_out_likelihood(case: Case) -> float:
-    graph = case.estimate.graph
-    if not isinstance(graph, DAG) and not (isinstance(graph, PDAG) and graph.is_extendable):
+    graph = case.estimate
+    if not isinstance(graph, DAG | PDAG) or not has_member(graph):
         return math.nan
-    return causal.held_out_likelihood(graph, copy.copy(case.sample.data), case.sample.held_out)
+    assert case.sample.held_out is not None
+    return likelihood.held_out_likelihood(graph, case.data, case.sample.held_out)
 
 
 RATES = {
@@ -132,17 +92,17 @@ METRICS = dict(
             for rate, convention in RATES.items()
         ),
         *(
-            compared(f"{kind}_{rate}", f"{convention.format(things)} For PAGs.")
+            of_pags(f"{kind}_{rate}", convention.format(things))
             for kind, things in (("tail", "tails"), ("bidirected", "bidirected edges"))
             for rate, convention in RATES.items()
         ),
-        compared("wrong_marks", "Ends of edges that differ, two for a missing or extra edge. For PAGs."),
+        of_pags("wrong_marks", "Ends of edges that differ, two for a missing or extra edge."),
         adjustment("parent", "the cause's parents"),
         adjustment("ancestor", "the cause's ancestors"),
         adjustment("oset", "the optimal set"),
         of_posterior(probabilities.expected_shd, "The mean SHD of the DAGs."),
         of_posterior(
-            probabilities.auroc, "The chance that a true arrow outranks a false one; ties count half."
+            probabilities.auroc, "The probability that a true arrow outranks a false one; ties count half."
         ),
         of_posterior(probabilities.average_precision, "The mean precision at the rank of each true arrow."),
         of_posterior(probabilities.calibration_error, "The mean gap to the arrows' frequency, in ten bins."),
@@ -152,22 +112,22 @@ METRICS = dict(
     ]
 ) | {
     "sid": Definition(
-        lambda case: distances.sid(case.estimate.graph, case.truth),
+        lambda case: distances.sid(case.directed_pair[0], case.known_truth),
         "Ordered pairs whose effect is wrong when adjusting for the estimated parents, against the true DAG. "
         "For a class, the mean over its members, or over 100 uniform draws. Blank if it has none.",
     ),
-    "score": plain("goodness:own_score"),
-    "score_gap": plain("goodness:score_gap"),
-    "markov_violations": plain("goodness:markov_violations"),
-    "markov_rejected": plain("goodness:markov_rejected"),
+    "score": plain(goodness.own_score),
+    "score_gap": plain(goodness.score_gap),
+    "markov_violations": plain(goodness.markov_violations),
+    "markov_rejected": plain(goodness.markov_rejected),
     "held_out_likelihood": Definition(
         held_out_likelihood,
-        "The mean log-likelihood of a row that the method did not see. Blank unless a DAG fits it.",
+        "The mean log-likelihood of a row that the method did not see. Blank if no DAG fits the estimate.",
         False,
     ),
-    "edges": Definition(lambda case: len(case.estimate.graph.edges), "Edges in the estimate.", False),
+    "edges": Definition(lambda case: len(case.estimate.edges), "Edges in the estimate.", False),
     "evaluations": Definition(
-        lambda case: case.estimate.evaluations, "Tests or local scores computed, if the method says.", False
+        lambda case: case.found.evaluations, "Tests or local scores computed, if the method says.", False
     ),
 }
 # Measured as the method runs, so every run has them.
@@ -184,15 +144,16 @@ def measure(metric: Metric, case: Case, seed: int) -> float | None:
     options = methods.resolved(metric.options)
     if metric.use in METRICS:
         function = METRICS[metric.use].function
-        value = function(**wanted(function, case=case, **case.offer), **options)
+        value = function(**wanted(function, case=case), **case.arguments_for(function), **options)
     else:
         function = plugins.load(metric.use)
         seed_globally(seed)
-        value = function(**copy.deepcopy(wanted(function, **case.offer)), **options)
+        value = function(**copy.deepcopy(case.arguments_for(function)), **options)
     return None if value is None or math.isnan(value) else float(value)
 
 
 def check_metric(metric: Metric, path: str, has_truth: bool) -> None:
+    supplied: tuple[str, ...]
     with at(path):
         if plugins.is_plugin(metric.use):
             function, supplied = plugins.load(metric.use), OFFERED
@@ -207,10 +168,11 @@ def check_metric(metric: Metric, path: str, has_truth: bool) -> None:
 
 def pictures(case: Case) -> dict[str, str]:
     """SVG of the estimate, marked against the truth if there is one, and of that truth."""
-    estimate, truth = case.pair if case.sample.truth else (case.estimate.graph, None)
+    estimate, truth = case.pair if case.truth is not None else (case.estimate, None)
     edges = max(len(graph.edges) for graph in (estimate, truth or estimate))
     if len(estimate.nodes) > MOST_NODES_DRAWN or edges > MOST_EDGES_DRAWN:
         return {}
-    return {"estimate": draw(estimate, truth=truth, legend=False).decode()} | (
-        {"truth": draw(truth, legend=False).decode()} if truth else {}
-    )
+    drawn = {"estimate": draw(estimate, truth=truth, legend=False)}
+    if truth is not None:
+        drawn["truth"] = draw(truth, legend=False)
+    return {name: svg.decode() for name, svg in drawn.items()}

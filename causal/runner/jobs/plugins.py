@@ -16,9 +16,11 @@ import pydantic
 from causal.base.checks import require_known
 from causal.base.errors import InputError
 from causal.runner.config.reading import at
+from causal.runner.config.schema import Call
 from causal.runner.fingerprints import digest
 
 REFERENCE = re.compile(r"(.+\.py|[^\W\d]\w*(?:\.\w+)*):(\w+)")
+SEAMS = ("score", "test", "prior", "strategy", "learner", "method")  # options that may name a user's function
 SIMPLE_TYPES = {bool, int, float, str, type(None)}
 
 
@@ -26,14 +28,25 @@ def is_plugin(value: object) -> bool:
     return isinstance(value, str) and REFERENCE.fullmatch(value) is not None
 
 
+def named_by(call: Call) -> dict[str, str]:
+    """The plug-ins of a method, a metric or a generator, by their keys."""
+    given = {"use": call.use} | {key: value for key, value in call.options.items() if key in SEAMS}
+    return {key: value for key, value in given.items() if is_plugin(value)}
+
+
+def place_of(reference: str) -> str:
+    return reference.rpartition(":")[0]
+
+
+def folder_of(place: str) -> Path:
+    """Where a plug-in's imports are looked for first. In a worker, the working folder is the config's."""
+    return Path(place).resolve().parent if place.endswith(".py") else Path.cwd()
+
+
 def load(reference: str) -> Callable[..., Any]:
-    """Paths start from the working folder, which in a worker is the config's."""
+    """Call it inside the plug-in's `ImportScope`."""
     place, _, name = reference.rpartition(":")
-    if place.endswith(".py"):
-        module = load_file(Path(place).absolute())
-    else:
-        search_first(Path.cwd())
-        module = importlib.import_module(place)
+    module = load_file(Path(place).resolve()) if place.endswith(".py") else importlib.import_module(place)
     if not callable(function := getattr(module, name, None)):
         functions = [key for key, value in vars(module).items() if callable(value) and key[0] != "_"]
         require_known(f"function of {place}", [name], functions)
@@ -41,9 +54,13 @@ def load(reference: str) -> Callable[..., Any]:
 
 
 def load_file(path: Path) -> types.ModuleType:
+    """Under its own name where that is free, so that child processes can import it too."""
+    may_be_named = path.stem.isidentifier() and path.stem not in sys.stdlib_module_names
+    found = importlib.util.find_spec(path.stem) if may_be_named else None
+    if found is not None and found.origin == str(path):
+        return importlib.import_module(path.stem)
     name = f"plugin_{digest(str(path))}"
     if name not in sys.modules:
-        search_first(path.parent)
         spec = importlib.util.spec_from_file_location(name, path)
         assert spec is not None and spec.loader is not None
         sys.modules[name] = importlib.util.module_from_spec(spec)
@@ -53,11 +70,6 @@ def load_file(path: Path) -> types.ModuleType:
             del sys.modules[name]
             raise
     return sys.modules[name]
-
-
-def search_first(folder: Path) -> None:
-    if str(folder) not in sys.path:
-        sys.path.insert(0, str(folder))
 
 
 def require_options(

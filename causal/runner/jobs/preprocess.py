@@ -5,7 +5,8 @@ import dataclasses
 import numpy as np
 import pandas as pd
 
-from causal.base.checks import require_known
+from causal.base.arrays import Array
+from causal.base.checks import as_names, require_known
 from causal.base.errors import DataError, listing
 from causal.data.columns import CategoricalColumn
 from causal.data.conditions import as_label, read_conditions
@@ -29,6 +30,9 @@ def preprocess(dataset: Dataset, source: Source) -> Dataset:
     if source.select.columns is not None:
         with at("data.select.columns"):
             dataset = select_columns(dataset, source.select.columns)
+    if dataset.options.get("exclude"):
+        with at("data.exclude" if source.select.columns is None else "data.select.columns"):
+            require_targets_kept(dataset)
     # The simulator standardises its own columns, unless logs must come first.
     by_default = source.is_simulated and bool(source.log)
     standardize = by_default if source.standardize is None else source.standardize
@@ -46,27 +50,47 @@ def select_conditions(dataset: Dataset, chosen: list[str]) -> Dataset:
 
 
 def select_columns(dataset: Dataset, chosen: list[str]) -> Dataset:
+    """The chosen columns come first, in their order, and `Data` is told to exclude the other variables."""
     chosen = [name for name in dict.fromkeys(chosen) if name not in dataset.labelling]
     require_known("column", chosen, dataset.variables)
-    options = dict(dataset.options)
+    unchosen = [name for name in measured(dataset) if name not in chosen]
+    exclude = [*as_names(dataset.options.get("exclude", ())), *unchosen]
+    order = list(dict.fromkeys([*chosen, *dataset.frame.columns]))
+    return dataclasses.replace(
+        dataset, frame=dataset.frame[order], options={**dataset.options, "exclude": exclude}
+    )
+
+
+def measured(dataset: Dataset) -> list[str]:
+    """The columns that will be the graph's nodes."""
+    set_aside = {*as_names(dataset.options.get("exclude", ())), weighting_column(dataset)}
+    return [name for name in dataset.variables if name not in set_aside]
+
+
+def weighting_column(dataset: Dataset) -> str | None:
+    return dataset.options.get("counts") or dataset.options.get("weights")
+
+
+def require_targets_kept(dataset: Dataset) -> None:
+    options = dataset.options
     conditions = read_conditions(
         dataset.frame, options.get("targets"), options.get("conditions"), dataset.variables
     )
-    if lost := sorted({name for names in conditions.targets for name in names} - set(chosen)):
+    targeted = {name for names in conditions.targets for name in names}
+    if lost := sorted(targeted.difference(measured(dataset))):
         raise DataError(
             f"Some conditions target {listing(lost)}, so they can't pass for observational. Keep those "
             "columns, or leave the conditions out with select.conditions."
         )
-    for kind in options.keys() & {"categorical", "continuous"}:
-        options[kind] = [name for name in options[kind] if name in chosen or name not in dataset.variables]
-    return dataclasses.replace(dataset, frame=dataset.frame[[*chosen, *dataset.labelling]], options=options)
 
 
 def transform(dataset: Dataset, log: bool | list[str], standardize: bool, levels: int | None) -> Dataset:
     options = dict(dataset.options)
+    ordinal = as_names(options.get("ordinal", ()))
     with at("data"):
-        kinds = (options.get("categorical", ()), options.get("continuous", ()))
-        columns, _ = read_columns(dataset.frame[dataset.variables], *kinds)
+        candidates = dataset.frame[[name for name in measured(dataset) if name not in ordinal]]
+        columns, _ = read_columns(candidates, options.get("categorical", ()), options.get("continuous", ()))
+        weights = row_weights(dataset)
     numbers = {
         name: column.values for name, column in columns.items() if not isinstance(column, CategoricalColumn)
     }
@@ -83,15 +107,29 @@ def transform(dataset: Dataset, log: bool | list[str], standardize: bool, levels
     if standardize:
         changed = (changed - changed.mean()) / changed.std(ddof=0).replace(0, 1)
     if levels:
-        changed = changed.apply(lambda cells: at_quantiles(cells, levels))
+        changed = changed.apply(lambda cells: at_quantiles(cells, levels, weights))
         options["continuous"] = [name for name in options.get("continuous", ()) if name not in numbers]
     frame = pd.concat([dataset.frame.drop(columns=list(numbers)), changed], axis=1)[dataset.frame.columns]
     return dataclasses.replace(dataset, frame=frame, options=options)
 
 
-def at_quantiles(cells: pd.Series, levels: int) -> pd.Series:
+def row_weights(dataset: Dataset) -> Array | None:
+    if (name := weighting_column(dataset)) is None:
+        return None
+    require_known("column", [name], dataset.frame.columns.tolist())
+    weights = pd.to_numeric(dataset.frame[name], errors="coerce").to_numpy(np.float64)
+    if not (weights >= 0).all():
+        raise DataError(f"Column {name!r} must hold a number of at least 0 in every row.")
+    return weights
+
+
+def at_quantiles(cells: pd.Series, levels: int, weights: Array | None) -> pd.Series:
     """Levels 0, 1 and so on. Equal values share a level, so ties may leave fewer."""
-    cuts = cells.quantile(np.arange(1, levels) / levels).to_numpy()
+    shares, seen = np.arange(1, levels) / levels, cells.notna().to_numpy()
+    if weights is None:
+        cuts = cells.quantile(shares).to_numpy()
+    else:
+        cuts = np.quantile(cells[seen], shares, weights=weights[seen], method="inverted_cdf")
     # A cut at the greatest value would split nothing off, so it moves just below.
     cuts = np.unique(np.minimum(cuts, np.nextafter(cells.max(), -np.inf)))
     return pd.Series(np.searchsorted(cuts, cells), cells.index, "category").where(cells.notna())

@@ -23,7 +23,16 @@ from causal.graph.projection import project
 from causal.network.files import read_network
 from causal.network.network import Network
 from causal.runner.config.reading import at
-from causal.runner.config.schema import OF_FILE, OF_LAB, OF_SIMULATION, Call, RandomGraph, Source
+from causal.runner.config.schema import (
+    OF_CONDITIONS,
+    OF_DATA,
+    OF_FILE,
+    OF_LAB,
+    OF_SIMULATION,
+    Call,
+    RandomGraph,
+    Source,
+)
 from causal.runner.jobs import plugins
 from causal.runner.jobs.preprocess import preprocess
 from causal.simulate.graphs import random_dag
@@ -41,6 +50,7 @@ class Sample:
     digest: str
     whole_truth: Graph | None = None  # with the hidden variables
     held_out: Data | None = None
+    is_meant_to_hide: bool = False  # also with `hidden: 0`, so that a sweep over it keeps one kind of truth
 
 
 def make_sample(source: Source, seed: int) -> Sample:
@@ -55,25 +65,32 @@ def make_sample(source: Source, seed: int) -> Sample:
     for values in (*(column.values for column in data.cells(data.columns)), data.conditions.of_row):
         digest.update(values.tobytes())
     truth = dataset.truth and project(dataset.truth, data.columns)
-    return Sample(data, truth, digest.hexdigest()[:12], dataset.truth, held_out)
+    return Sample(
+        data=data,
+        truth=truth,
+        digest=digest.hexdigest()[:12],
+        whole_truth=dataset.truth,
+        held_out=held_out,
+        is_meant_to_hide=source.hidden is not None,
+    )
 
 
 def make_dataset(source: Source, seed: int) -> Dataset:
-    options = source.given("categorical", "continuous", "missing")
+    options = source.given(*OF_DATA)
     if source.is_simulated:
         dataset = simulate(source, seed)
     else:
         dataset = obtain(source, seed)
-        options |= source.given("targets", "conditions", "intervention")
+        options |= source.given(*OF_CONDITIONS)
+    if source.exclude:
+        with at("data.exclude"):
+            require_known("column", source.exclude, dataset.variables)
+        options["exclude"] = [*as_names(dataset.options.get("exclude", ())), *source.exclude]
     dataset = dataclasses.replace(dataset, options={**dataset.options, **options})
     if source.truth is not None:
         with at("data.truth"):
             dataset = dataclasses.replace(dataset, truth=(truth := read_graph(source.truth)))
             require_known("column", truth.nodes, dataset.variables)
-    if source.exclude:
-        with at("data.exclude"):
-            require_known("column", source.exclude, dataset.variables)
-        dataset = dataclasses.replace(dataset, frame=dataset.frame.drop(columns=source.exclude))
     return preprocess(dataset, source)
 
 

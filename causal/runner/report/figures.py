@@ -21,8 +21,13 @@ from causal.graph.io.heat_map import heat_map
 from causal.runner.config.claims import Plot
 from causal.runner.config.labels import cell_text
 from causal.runner.plan.plan import Plan
+from causal.runner.report.tables import is_sound
 
 MOST_PANELS, MOST_SERIES, MOST_TICKS, PANELS_ACROSS = 9, 16, 10, 3
+# In inches.
+PANEL_WIDTH, PANEL_HEIGHT, LEAST_WIDTH = 2.8, 2.7, 3.9
+HANDLE_WIDTH, LETTER_WIDTH, ENTRY_HEIGHT = 0.6, 0.08, 0.2  # of the legend
+WIDE_RANGE = 20  # values whose ratio is this large get a logarithmic axis
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#222222")  # Okabe and Ito
 MARKERS = "os^Dv"
 PUBLISHED: dict[str, Any] = {"marker": "x", "markersize": 7, "linewidth": 1}
@@ -67,7 +72,8 @@ def styled() -> Iterator[None]:
 def chart_of(plan: Plan, wanted: Plot, rows: pd.DataFrame) -> Chart:
     name = wanted.metric if wanted.statistic == "mean" else f"{wanted.statistic}_{wanted.metric}"
     figure, remark = plot(plan, rows, name, wanted.by, wanted.log)
-    remark += " Bars are quartiles." * (wanted.statistic == "median")
+    if wanted.statistic == "median":
+        remark += " Bars are quartiles."
     return Chart(name, wanted.by, remark.strip(), render(figure))
 
 
@@ -111,13 +117,8 @@ def plot(plan: Plan, rows: pd.DataFrame, metric: str, column: str, log: bool) ->
     panels, series = panel_of.unique()[:MOST_PANELS], series_of.unique()[:MOST_SERIES]
     cut = len(panels) < panel_of.nunique() or len(series) < series_of.nunique()
     remark = f"Only the first {MOST_PANELS} panels and {MOST_SERIES} series are drawn." if cut else ""
-    across = 2 if len(panels) == 4 else min(len(panels), PANELS_ACROSS)
-    down, width = math.ceil(len(panels) / across), max(2.8 * across, 3.9)
     names = [f" {textwrap.fill(name, 40)}" for name in series]  # a leading underscore would hide it
-    legend_columns = max(int(width / (0.6 + 0.08 * max(map(len, names)))), 1)  # in inches
-    size = (width, 2.7 * down + 0.2 * math.ceil((len(series) + has_published) / legend_columns))
-    figure = Figure(figsize=size, layout="constrained")
-    grid = figure.subplots(down, across, sharey=True, squeeze=False)
+    figure, grid, legend_columns = lay_out(len(panels), names, len(series) + has_published)
     everywhere = rows[column].dropna().unique().tolist()
     styles = list(zip(series, itertools.cycle(COLOURS), itertools.cycle(MARKERS), strict=False))
     for axes, panel in itertools.zip_longest(grid.flat, panels):
@@ -146,8 +147,20 @@ def plot(plan: Plan, rows: pd.DataFrame, metric: str, column: str, log: bool) ->
     return figure, remark
 
 
+def lay_out(panels: int, names: list[str], entries: int) -> tuple[Figure, Any, int]:
+    """A figure with room for a legend of so many entries, its grid of panels, and the legend's columns."""
+    across = 2 if panels == 4 else min(panels, PANELS_ACROSS)
+    down = math.ceil(panels / across)
+    width = max(PANEL_WIDTH * across, LEAST_WIDTH)
+    entry_width = HANDLE_WIDTH + LETTER_WIDTH * max(map(len, names))
+    legend_columns = max(int(width / entry_width), 1)
+    height = PANEL_HEIGHT * down + ENTRY_HEIGHT * math.ceil(entries / legend_columns)
+    figure = Figure(figsize=(width, height), layout="constrained")
+    return figure, figure.subplots(down, across, sharey=True, squeeze=False), legend_columns
+
+
 def scale_vertically(axes: Axes, metric: str, means: pd.Series, log: bool) -> None:
-    if means.min() > 0 and (log or (metric == "elapsed" and means.max() > 20 * means.min())):
+    if means.min() > 0 and (log or (metric == "elapsed" and means.max() > WIDE_RANGE * means.min())):
         axes.set(yscale="log", ylim=(means.min() / 2, means.max() * 2))
         axes.yaxis.set_major_formatter("{x:g}")
         axes.yaxis.set_minor_locator(NullLocator())
@@ -164,7 +177,7 @@ def scale_horizontally(axes: Axes, values: list[Any]) -> dict[Any, float]:
     """Set up the horizontal axis, and give each value's place on it."""
     if is_numeric(values):
         place = {value: float(value) for value in sorted(values)}
-        if max(values) >= 20 * min(values) > 0:
+        if max(values) >= WIDE_RANGE * min(values) > 0:
             axes.set_xscale("log")
             axes.xaxis.set_minor_locator(NullLocator())
     else:
@@ -180,10 +193,10 @@ def scale_horizontally(axes: Axes, values: list[Any]) -> dict[Any, float]:
 def draw_series(
     axes: Axes, rows: pd.DataFrame, x: Any, dodge: float | None, colour: str, marker: str
 ) -> None:
-    """Means with their intervals. A marker is hollow where some runs did not complete."""
+    """Means with their intervals. A marker is hollow where some runs did not complete, or have a flag."""
     order = np.argsort(x)
     x, rows = x[order] + (dodge or 0), rows.iloc[order]
-    mean, whole = rows["mean"].to_numpy(), (rows["completed"] == rows["attempted"]).to_numpy()
+    mean, whole = rows["mean"].to_numpy(), is_sound(rows).to_numpy()
     for level, complete in zip(mean[np.isnan(x)], whole[np.isnan(x)], strict=True):  # it lacks this option
         axes.axhline(level, color=colour, linewidth=1.2, linestyle="--" if complete else ":")
     axes.vlines(x, rows["low"], rows["high"], colour, linewidth=1, alpha=0.5)

@@ -11,13 +11,14 @@ import pandas as pd
 
 from causal.base.tables import to_csv, to_latex
 from causal.graph.io.formats.json import from_record
-from causal.graph.io.formats.text import write as to_text
+from causal.graph.io.formats.text import write as edge_text
 from causal.runner.fingerprints import digest
 from causal.runner.jobs.metrics import COSTS, METRICS, PICTURES, REPORTED
 from causal.runner.plan.plan import Plan
 from causal.runner.report import tables, verdicts
 from causal.runner.report.curves import step_column, summarise_curves
 from causal.runner.report.folder import Content, file_name, publish, read_manifest
+from causal.runner.report.summary import headline
 from causal.runner.workers.store import Store
 
 ALWAYS_WRITTEN = (
@@ -84,6 +85,7 @@ def write_outputs(
     }
     page = template().render(
         plan=plan,
+        headline=headline(runs),
         statuses=runs["status"].value_counts().to_dict(),
         summary=tables.display(summary, MOST_ROWS_SHOWN),
         differences=tables.display(differences, MOST_ROWS_SHOWN),
@@ -136,14 +138,14 @@ def add_graphs(plan: Plan, store: Store, files: dict[str, Content]) -> dict[str,
             words = (file_name(v) if isinstance(v, str) else str(v) for v in (run.method.label, *values))
             name = "graphs/" + ".".join(words)
             name = name if len(name) < 200 and f"{name}.txt" not in files else f"graphs/{run.name}"
-            files[f"{name}.txt"] = to_text(from_record(estimate["graph"])).encode()
+            files[f"{name}.txt"] = edge_text(from_record(estimate["graph"])).encode()
             if drawn := store.get(run.key)[1].get(plan.stored_as(run, PICTURES), {}).get("value"):
                 truth = [Picture("The truth", drawn["truth"].encode())] if "truth" in drawn else []
                 files[f"{name}.svg"] = svg = drawn["estimate"].encode()
                 galleries.setdefault(run.data.title, truth).append(Picture(run.method.title, svg))
-                if chances := estimate["probabilities"]:
+                if probabilities := estimate["probabilities"]:
                     files[f"{name}.probabilities.svg"] = svg = probability_map(
-                        chances, estimate["graph"]["nodes"]
+                        probabilities, estimate["graph"]["nodes"]
                     )
                     galleries[run.data.title].append(Picture(f"{run.method.title}: edge probabilities", svg))
     return galleries

@@ -1,6 +1,8 @@
 """The tables of an experiment: its runs, their means, and paired differences between methods."""
 
+import itertools
 import math
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -8,6 +10,7 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy.special import stdtrit
 
+from causal.runner.jobs.estimates import FLAGS
 from causal.runner.plan.plan import Plan, Run
 from causal.runner.workers.store import Store
 
@@ -37,6 +40,7 @@ def collect(plan: Plan, store: Store) -> pd.DataFrame:
             "data_seed": run.data_seed,
             "seed": run.seed,
             "data_digest": outcome.get("data_digest", ""),
+            "flags": " ".join(outcome.get("flags", ())),
             "notes": " ".join(outcome.get("notes", ())),
             "error": outcome.get("error") or " ".join(errors),
             "traceback": outcome.get("traceback", ""),
@@ -55,11 +59,17 @@ def last(reported: Any) -> float:
 def completed_values(plan: Plan, runs: pd.DataFrame) -> tuple[NDArray[Any], NDArray[Any]]:
     """Which runs completed, as [setting, replicate], and their metrics, as [setting, metric, replicate].
 
-    The time of a run that was cut short is no measurement.
+    The time of a run that failed is no measurement.
     """
     completed = (runs["status"] == "ok").to_numpy()[plan.places] & (plan.places >= 0)
     values = runs[[metric.label for metric in plan.metrics]].to_numpy(np.float64)[plan.places]
     return completed, np.where(completed[:, None], values.swapaxes(1, 2), np.nan)
+
+
+def flagged(plan: Plan, runs: pd.DataFrame) -> dict[str, NDArray[Any]]:
+    """Which completed runs have each flag, as [setting, replicate]."""
+    flags = runs["flags"].where(runs["status"] == "ok", "")
+    return {flag: flags.str.contains(flag).to_numpy(bool)[plan.places] & (plan.places >= 0) for flag in FLAGS}
 
 
 def intervals(values: NDArray[Any]) -> dict[str, NDArray[Any]]:
@@ -73,34 +83,67 @@ def intervals(values: NDArray[Any]) -> dict[str, NDArray[Any]]:
 
 
 def tabulate(
-    plan: Plan, labels: list[dict[str, Any]], attempted: Any, completed: Any, values: Any
+    plan: Plan,
+    labels: list[dict[str, Any]],
+    *,
+    attempted: NDArray[Any],
+    completed: NDArray[Any],
+    flags: dict[str, NDArray[Any]],
+    values: NDArray[Any],
 ) -> pd.DataFrame:
     """A row for each setting and metric."""
     names = [metric.label for metric in plan.metrics]
-    settings = pd.DataFrame(labels).assign(completed=completed.sum(axis=-1).ravel(), attempted=attempted)
+    settings = pd.DataFrame(labels).assign(completed=completed.sum(axis=1), attempted=attempted)
     table = settings.loc[settings.index.repeat(len(names))].reset_index(drop=True)
     figures = {key: column.ravel() for key, column in intervals(values).items()}
-    return table.assign(metric=names * len(labels), **figures)
+    counts = {flag: (raised & completed).sum(axis=1).repeat(len(names)) for flag, raised in flags.items()}
+    return table.assign(metric=names * len(labels), **figures, **counts)
 
 
 def summarise(plan: Plan, runs: pd.DataFrame) -> pd.DataFrame:
-    return tabulate(plan, plan.settings, plan.attempts, *completed_values(plan, runs))
+    completed, values = completed_values(plan, runs)
+    flags = flagged(plan, runs)
+    return tabulate(
+        plan, plan.settings, attempted=plan.attempts, completed=completed, flags=flags, values=values
+    )
 
 
 def differences(plan: Plan, runs: pd.DataFrame) -> pd.DataFrame:
-    """`method` less `versus` on the same data, over the replicates that both completed."""
-    groups = plan.settings_by_source
-    few = sum(math.comb(len(own), 2) for own in groups) * len(plan.metrics) <= MOST_DIFFERENCES
-    pairs = [(a, b) for own in groups for b in own[: None if few else 1] for a in range(b + 1, own.stop)]
-    blank = dict.fromkeys(plan.data_columns)
+    """`method` less `versus` on the same data, over the replicates that both completed.
+
+    A replicate has a flag if either of its two runs has.
+    """
+    pairs, blank = compared_settings(plan), dict.fromkeys(plan.data_columns)
     labels = [
         {"method": plan.pairs[a][1].title, "versus": plan.pairs[b][1].title} | blank | plan.pairs[a][0].swept
         for a, b in pairs
     ]
     first, second = np.array(pairs, np.int64).reshape(-1, 2).T
     completed, values = completed_values(plan, runs)
-    attempted = np.minimum(plan.attempts[first], plan.attempts[second])
     table = tabulate(
-        plan, labels, attempted, completed[first] & completed[second], values[first] - values[second]
+        plan,
+        labels,
+        attempted=np.minimum(plan.attempts[first], plan.attempts[second]),
+        completed=completed[first] & completed[second],
+        flags={flag: raised[first] | raised[second] for flag, raised in flagged(plan, runs).items()},
+        values=values[first] - values[second],
     )
     return table if pairs else table.reindex(columns=["method", "versus", *blank, *table.columns])
+
+
+def compared_settings(plan: Plan) -> list[tuple[int, int]]:
+    """Each setting with every earlier one on the same data or, if those are too many, with the first."""
+    groups = plan.settings_by_source
+    if sum(math.comb(len(own), 2) for own in groups) * len(plan.metrics) > MOST_DIFFERENCES:
+        return [(later, own[0]) for own in groups for later in own[1:]]
+    return [(later, earlier) for own in groups for earlier, later in itertools.combinations(own, 2)]
+
+
+def headline(runs: pd.DataFrame) -> str:
+    flags = runs.loc[runs["status"] == "ok", "flags"]
+    counts = describe_flags({flag: flags.str.contains(flag).sum() for flag in FLAGS})
+    return f"{len(flags):,} of {len(runs):,} runs completed" + (f" ({counts})" if counts else "")
+
+
+def describe_flags(counts: Mapping[str, int]) -> str:
+    return ", ".join(f"{count:,} {flag.replace('_', ' ')}" for flag, count in counts.items() if count)

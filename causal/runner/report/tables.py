@@ -7,8 +7,10 @@ import pandas as pd
 
 from causal.base.tables import Display
 from causal.runner.config.labels import cell_text
+from causal.runner.jobs.estimates import FLAGS
+from causal.runner.report.summary import describe_flags
 
-STATISTICS = ("completed", "attempted", "metric", "n", "mean", "low", "high")
+STATISTICS = ("completed", "attempted", "metric", "n", "mean", "low", "high", *FLAGS)
 
 
 def number(value: float, scale: float) -> str:
@@ -33,19 +35,28 @@ def cell(row: Any) -> str:
     return text if row.n == row.completed else f"{text} (n={row.n})"
 
 
+def completion(row: Any) -> str:
+    flags = describe_flags({flag: getattr(row, flag) for flag in FLAGS})
+    return f"{row.completed}/{row.attempted}" + (f" ({flags})" if flags else "")
+
+
+def is_sound(table: pd.DataFrame) -> pd.Series:
+    """The rows whose runs all completed, with no flag."""
+    return (table["completed"] == table["attempted"]) & (table[list(FLAGS)].sum(axis=1) == 0)
+
+
 def display(table: pd.DataFrame, most: int | None = None) -> Display:
-    """From a summary or a table of differences."""
+    """The first settings of a summary or a table of differences, which has each one's metrics in turn."""
     metrics = table["metric"].unique().tolist()
     keys = [name for name in table.columns if name not in STATISTICS]
-    table = table.iloc[: most and most * len(metrics)]
-    cells = [cell(row) for row in table[list(STATISTICS)].itertuples()]
-    settings = table.iloc[:: len(metrics) or 1][[*keys, "completed", "attempted"]].astype(object).to_numpy()
+    stride = max(len(metrics), 1)
+    starts = range(0, len(table), stride)[:most]
+    shown = table.iloc[: len(starts) * stride]
+    labels = shown[keys].astype(object).to_numpy()
+    figures = list(shown[list(STATISTICS)].itertuples())
     rows = [
-        [
-            *map(cell_text, labels),
-            f"{completed}/{attempted}",
-            *cells[i * len(metrics) : (i + 1) * len(metrics)],
-        ]
-        for i, (*labels, completed, attempted) in enumerate(settings)
+        [*map(cell_text, labels[i]), completion(figures[i]), *map(cell, figures[i : i + stride])]
+        for i in starts
     ]
-    return Display([*keys, "completed", *metrics], rows, len(keys), [row[-2] < row[-1] for row in settings])
+    shaded = (~is_sound(shown)).tolist()[::stride]
+    return Display(header=[*keys, "completed", *metrics], rows=rows, labels=len(keys), shaded=shaded)

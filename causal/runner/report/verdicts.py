@@ -1,7 +1,7 @@
 """Claims against results."""
 
 import math
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -11,59 +11,94 @@ from causal.base.errors import listing
 from causal.base.tables import Display
 from causal.runner.config.claims import Check, Plot
 from causal.runner.config.labels import cell_text
+from causal.runner.jobs.estimates import CUT_SHORT, UNCONVERGED
 from causal.runner.plan.plan import Plan
-from causal.runner.report.summary import completed_values
+from causal.runner.report.summary import completed_values, describe_flags, flagged
 from causal.runner.report.tables import number
 
-COLUMNS = (
-    *("claim", "metric", "statistic", "basis", "expected", "obtained", "standard_error", "allowed", "n"),
-    *("reproduced", "source", "note"),
-)
 RESAMPLES = 1000
 QUICK_ERRORS = 2  # an ordering has no tolerance to widen, so with fewer replicates it gets these
 ROUNDING = 1e-12
 
 
+class ClaimRow(NamedTuple):
+    claim: str
+    metric: str
+    statistic: str
+    basis: str
+    expected: float | None
+    obtained: float
+    standard_error: float
+    allowed: float
+    n: int
+    reproduced: bool
+    source: str
+    note: str
+
+
 def judge(plan: Plan, runs: pd.DataFrame) -> pd.DataFrame:
     """A row for each value claimed, and for each neighbouring pair of an ordering."""
     completed, values = completed_values(plan, runs)
-    failed, names = plan.attempts - completed.sum(axis=1), [metric.label for metric in plan.metrics]
-    rows = [verdict(plan, check, failed, values[:, names.index(check.metric)]) for check in plan.checks]
-    return pd.DataFrame(rows, columns=COLUMNS).astype({"expected": float, "reproduced": bool})
+    failures, flags = plan.attempts - completed.sum(axis=1), flagged(plan, runs)
+    names, rows = [metric.label for metric in plan.metrics], []
+    for check in plan.checks:
+        settings = [setting for side in check.sides for setting in side]
+        # An invalid graph is the method's true answer, so it casts no doubt on what was measured.
+        doubts = describe_flags({flag: flags[flag][settings].sum() for flag in (UNCONVERGED, CUT_SHORT)})
+        own = values[:, names.index(check.metric)]
+        rows.append(verdict(plan, check, own, failed=failures[settings].sum(), doubts=doubts))
+    return pd.DataFrame(rows, columns=ClaimRow._fields).astype({"expected": float, "reproduced": bool})
 
 
-def verdict(plan: Plan, check: Check, failures: NDArray[Any], values: NDArray[Any]) -> tuple[Any, ...]:
+def verdict(plan: Plan, check: Check, values: NDArray[Any], *, failed: int, doubts: str) -> ClaimRow:
     claim = check.claim
     sides = np.array([values[settings].mean(axis=0) for settings in check.sides])
     sides = sides[:, ~np.isnan(sides).any(axis=0)]
     obtained, error = estimate(sides, claim.statistic)
-    # A standard error grows as the root of the cut in replicates.
-    full = min(
-        plan.full_replicates, *(plan.pairs[i][1].most_replicates for side in check.sides for i in side)
-    )
-    widening = math.sqrt(max(full / plan.config.replicates, 1))
-    errors = max(claim.standard_errors, QUICK_ERRORS if claim.order and widening > 1 else 0)
-    allowed = check.tolerance * widening + errors * math.hypot(error if error > 0 else 0, check.error)
+    allowed = allowance(plan, check, error)
     if check.value is None:
         holds = obtained < allowed
     else:
         holds = abs(obtained - check.value) <= allowed + ROUNDING * abs(check.value)
     notes = [claim.note]
-    if failed := sum(failures[settings].sum() for settings in check.sides):
+    if failed:
         notes.append(f"{failed:,} of its runs failed, so it can't count as reproduced.")
     elif math.isnan(obtained):
         notes.append("No run gave a value.")
+    if doubts:
+        notes.append(f"Among its runs: {doubts}.")
     cited = plan.config.paper.citation if plan.config.paper and claim.basis == "published" else ""
-    return (
-        *(check.title, check.metric, claim.statistic, claim.basis, check.value, obtained, error, allowed),
-        *(sides.shape[1], holds and not failed),
-        *(", ".join(filter(None, [cited, claim.source])), " ".join(filter(None, notes))),
+    return ClaimRow(
+        claim=check.title,
+        metric=check.metric,
+        statistic=claim.statistic,
+        basis=claim.basis,
+        expected=check.value,
+        obtained=obtained,
+        standard_error=error,
+        allowed=allowed,
+        n=sides.shape[1],
+        reproduced=holds and not failed,
+        source=", ".join(filter(None, [cited, claim.source])),
+        note=" ".join(filter(None, notes)),
     )
+
+
+def allowance(plan: Plan, check: Check, error: float) -> float:
+    """The gap that still counts as reproduced. It widens by the root of a quick run's cut in replicates."""
+    caps = (plan.pairs[setting][1].most_replicates for side in check.sides for setting in side)
+    widening = math.sqrt(max(min(plan.full_replicates, *caps) / plan.config.replicates, 1))
+    errors = check.claim.standard_errors
+    if check.claim.order and widening > 1:
+        errors = max(errors, QUICK_ERRORS)
+    ours = 0 if math.isnan(error) else error
+    return check.tolerance * widening + errors * math.hypot(ours, check.error)
 
 
 def estimate(sides: NDArray[Any], statistic: str) -> tuple[float, float]:
     """The statistic of the first row less that of a second, and its standard error. Rows are paired."""
-    signs, count, function = np.array([1, -1][: len(sides)]), sides.shape[1], getattr(np, statistic)
+    signs = np.array([1, -1] if len(sides) == 2 else [1])
+    count, function = sides.shape[1], getattr(np, statistic)
     obtained = float(signs @ function(sides, axis=1)) if count else math.nan
     if count < 2:
         return obtained, math.nan
@@ -94,7 +129,8 @@ def display(claims: pd.DataFrame) -> Display:
         ]
 
     header = ["claim", "metric", "basis", "expected", "obtained", "allowed", "verdict"]
-    return Display(header, [row(claim) for claim in claims.itertuples()], 3, (~claims["reproduced"]).tolist())
+    rows = [row(claim) for claim in claims.itertuples()]
+    return Display(header=header, rows=rows, labels=3, shaded=(~claims["reproduced"]).tolist())
 
 
 def shown(value: float, scale: float) -> str:
@@ -111,10 +147,8 @@ def caveats(plan: Plan) -> list[str]:
     notes = list(paper.departures) if paper else []
     if paper and paper.replicates and done < paper.replicates:
         notes.append(f"This run has {done:,} replicates, and the paper {paper.replicates:,}.")
-    fewer = (
-        {m.label: m.most_replicates for m in plan.methods if 1 < m.most_replicates < done} if paper else {}
-    )
-    if fewer:
+    fewer = {m.label: m.most_replicates for m in plan.methods if 1 < m.most_replicates < done}
+    if paper and fewer:
         notes.append(
             f"These have fewer replicates: {listing(f'{name} ({n:,})' for name, n in fewer.items())}."
         )

@@ -47,12 +47,19 @@ class Backlog:
             return True, wanted
         if outcome["status"] != "ok":
             return False, {}
-        return False, {
-            key: spec for key, spec in wanted.items() if key not in measures or "error" in measures[key]
-        }
+        return False, {key: spec for key, spec in wanted.items() if not self._is_taken(measures.get(key))}
+
+    def _is_taken(self, measure: Record | None) -> bool:
+        return measure is not None and "error" not in measure and self._has_same_imports(measure)
+
+    def _has_same_imports(self, record: Record) -> bool:
+        """A key covers the imports that the source shows. These are the ones that really happened."""
+        return self.plan.snapshot.matches(record.get("imports", {}))
 
     def _stands(self, outcome: Record) -> bool:
-        """Whether a stored outcome is what the run would give under today's limits."""
+        """Whether a stored outcome is what the run would give with today's code and limits."""
+        if not self._has_same_imports(outcome):
+            return False
         if outcome["status"] == "ok":
             return not excess(outcome["elapsed"], outcome["peak_memory"], self.plan.config.limits)
         return not self.retry and not outcome.get("transient") and outcome["limits"] == self._limits

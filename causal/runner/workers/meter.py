@@ -1,11 +1,9 @@
 """A method's time and memory, measured inside the worker, with Numba's compilation left out."""
 
+import contextlib
 import functools
 import platform
 import re
-import sys
-import threading
-import time
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -13,7 +11,12 @@ from typing import Any, NamedTuple
 import psutil
 from numba.core import event
 
-LINUX = sys.platform == "linux"
+import causal.kernels.jit  # noqa: F401  (it pauses the clock while Numba compiles)
+from causal.base.clock import clock
+from causal.runner.workers.store import Record
+
+PROCESS_FILES = Path("/proc/self")
+RESET_HIGH_WATER_MARK = b"5"  # as written to clear_refs
 
 
 class Reading(NamedTuple):
@@ -24,54 +27,57 @@ class Reading(NamedTuple):
 
 
 class Meter(event.Listener):
-    """Numba holds its compiler lock both to compile a function and to load it from the cache.
-
+    """
     Args:
         tell: It is told when the clock starts, pauses, resumes and stops, so limits can be enforced.
     """
 
-    def __init__(self, tell: Callable[[dict[str, Any]], None]) -> None:
-        self._tell, self._lock = tell, threading.Lock()
-        self._depth, self._since, self._compiling = 0, 0.0, 0.0
+    def __init__(self, tell: Callable[[Record], None]) -> None:
+        self._tell = tell
         self._process = psutil.Process()
         event.register("numba:compiler_lock", self)
 
     def on_start(self, started: event.Event) -> None:
-        with self._lock:
-            self._depth += 1
-            if self._depth == 1:
-                self._since = time.perf_counter()
-                self._tell({"clock": "pause"})
+        self._tell({"clock": "pause"})
 
     def on_end(self, ended: event.Event) -> None:
-        with self._lock:
-            self._depth -= 1
-            if self._depth == 0:
-                self._tell({"clock": "resume"})
-                self._compiling += time.perf_counter() - self._since
+        self._tell({"clock": "resume"})
 
     def measure(self, call: Callable[[], Any]) -> Reading:
-        if LINUX:
-            Path("/proc/self/clear_refs").write_bytes(b"5")  # resets the high-water mark
-        resident, self._compiling = self._peak(), 0.0
+        memory = high_water_mark if reset_high_water_mark() else self._resident
+        resident = memory()
         self._tell({"clock": "start", "resident": resident})
-        start = time.perf_counter()
+        paused_before, start = clock.paused_for, clock.now()
         returned = call()
-        elapsed = time.perf_counter() - start - self._compiling
+        elapsed = clock.now() - start
         self._tell({"clock": "stop"})
-        return Reading(returned, elapsed, self._compiling, self._peak() - resident)
+        return Reading(returned, elapsed, clock.paused_for - paused_before, max(memory() - resident, 0))
 
-    def _peak(self) -> int:
-        if LINUX:
-            return 1024 * int(
-                Path("/proc/self/status").read_bytes().partition(b"VmHWM:")[2].split(None, 1)[0]
-            )
+    def _resident(self) -> int:
+        """It misses a peak in between, for which the runner watches from outside."""
         return int(self._process.memory_info().rss)
+
+
+def reset_high_water_mark() -> bool:
+    """False if the system keeps none that can be reset. Only Linux does, and not in every sandbox."""
+    with contextlib.suppress(OSError):
+        with (PROCESS_FILES / "clear_refs").open("r+b", buffering=0) as file:
+            file.write(RESET_HIGH_WATER_MARK)
+        return high_water_mark() > 0
+    return False
+
+
+def high_water_mark() -> int:
+    """Of resident memory, in bytes."""
+    found = re.search(rb"VmHWM:\s*(\d+) kB", (PROCESS_FILES / "status").read_bytes())
+    return 1024 * int(found[1]) if found else 0
 
 
 @functools.cache
 def hardware() -> str:
-    models = re.findall(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text()) if LINUX else []
+    models = []
+    with contextlib.suppress(OSError):
+        models = re.findall(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
     return (
         f"{platform.system()} {platform.machine()}, {models[0] if models else platform.processor()}, "
         f"{psutil.cpu_count()} cores, {psutil.virtual_memory().total / 1e9:.0f} GB"

@@ -9,9 +9,10 @@ from pathlib import Path
 
 from causal.base.errors import InputError, listing
 from causal.runner.config.schema import Limits
+from causal.runner.fingerprints import Stamps
 from causal.runner.plan.plan import Plan
 from causal.runner.plan.snapshot import Snapshot
-from causal.runner.workers.sandbox import Failure, Sandbox, excess
+from causal.runner.workers.sandbox import Sandbox, WorkerFailure, excess
 from causal.runner.workers.store import Record
 
 
@@ -22,6 +23,7 @@ class Pool:
         self._snapshot, self._threads = snapshot, threads
         self._root = tempfile.TemporaryDirectory(prefix="causal-", ignore_cleanup_errors=True)
         self._folder = snapshot.unpack(Path(self._root.name).resolve())
+        self._copies = {str((self._folder / name).resolve()): f"./{name}" for name in snapshot.contents}
         self._idle: queue.SimpleQueue[Sandbox] = queue.SimpleQueue()
         self._all: set[Sandbox] = set()
         self._lock, self.closed = threading.Lock(), False
@@ -35,13 +37,13 @@ class Pool:
 
     def check(self, plan: Plan) -> None:
         """Raise for any mistake in the config that shows without running a method."""
-        truths = [
-            self._check("data", "check_source", source=source.spec, seed=plan.data_seed(source, 0))[
-                "has_truth"
-            ]
-            for source in plan.sources
-            if source.spec
-        ]
+        truths = []
+        for source in plan.sources:
+            if source.spec:
+                found = self._check(
+                    "data", "check_source", source=source.spec, seed=plan.data_seed(source, 0)
+                )
+                truths.append(found["has_truth"])
         for method in plan.methods:
             path = f"methods.{method.label}"
             self._check(path, "check_method", method=method.spec, path=path, has_data=bool(truths))
@@ -54,24 +56,18 @@ class Pool:
         done: Record = {"key": job["key"], "outcome": None, "estimate": job["estimate"], "measures": {}}
         with self._sandbox() as sandbox:
             if done["estimate"] is None:
-                done["outcome"] = self._learn(sandbox, job) | {"limits": job["limits"]}
+                done["outcome"] = self._learn(sandbox, job)
+                done["outcome"] |= {"limits": job["limits"], "imports": self._named(sandbox.usage.imports)}
                 done["estimate"] = done["outcome"].pop("estimate", None)
             if done["estimate"] is not None and job["measure"]["wanted"]:
-                try:
-                    done["measures"] = sandbox.ask(
-                        "measure", **job["data"], **job["measure"], estimate=done["estimate"]
-                    )
-                except Failure as failure:
-                    done["measures"] = {
-                        key: {"value": None, "error": str(failure)} for key in job["measure"]["wanted"]
-                    }
+                done["measures"] = self._measure(sandbox, job, done["estimate"])
         return done
 
     def _learn(self, sandbox: Sandbox, job: Record) -> Record:
         limits = Limits(**job["limits"])
         try:
             outcome = sandbox.ask("learn", limits, **job["data"], **job["learn"])
-        except Failure as failure:
+        except WorkerFailure as failure:
             return failure.record | {
                 key: self._at_home(failure.record[key]) for key in ("error", "traceback")
             }
@@ -80,11 +76,25 @@ class Pool:
             return outcome | passed | {"estimate": None}
         return outcome | {"status": "ok"}
 
+    def _measure(self, sandbox: Sandbox, job: Record, estimate: Record) -> Record:
+        try:
+            measures = sandbox.ask("measure", **job["data"], **job["measure"], estimate=estimate)
+        except WorkerFailure as failure:
+            return {key: {"value": None, "error": str(failure)} for key in job["measure"]["wanted"]}
+        for measure in measures.values():
+            if "imports" in measure:
+                measure["imports"] = self._named(measure["imports"])
+        return measures
+
+    def _named(self, imports: Stamps) -> Stamps:
+        """With each file of the snapshot under its name there, since this copy of it won't last."""
+        return {self._copies.get(place, place): stamp for place, stamp in imports.items()}
+
     def _check(self, place: str, request: str, /, **arguments: object) -> Record:
         with self._sandbox() as sandbox:
             try:
                 return sandbox.ask(request, **arguments)
-            except Failure as failure:
+            except WorkerFailure as failure:
                 record = failure.record
         details = f"{place}: {record['error']}\n{record['traceback']}"
         raise InputError(self._at_home(record["error"] if record.get("is_mistake") else details))
@@ -113,12 +123,13 @@ class Pool:
             self._all.add(sandbox := Sandbox(self._folder, self._threads))
         try:
             found = sandbox.ask("versions", modules=list(self._snapshot.modules))
-        except Failure as failure:
+        except WorkerFailure as failure:
             raise InputError(f"A worker could not start. {failure}\n{failure.record['traceback']}") from None
         expected = self._snapshot.versions | self._snapshot.modules
-        if differences := [
+        differences = [
             f"{name} is {found[name]}, not {v}" for name, v in expected.items() if found[name] != v
-        ]:
+        ]
+        if differences:
             raise InputError(
                 f"A worker's software differs from the runner's: {listing(differences)}. Install the same "
                 "on every machine, and don't change it during a run."

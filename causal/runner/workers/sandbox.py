@@ -16,10 +16,13 @@ from typing import Any
 
 import psutil
 
+from causal.base.clock import Clock
 from causal.runner.config.schema import Limits
+from causal.runner.fingerprints import Stamps
 from causal.runner.workers.store import Record
 
 GLANCE = 0.05  # seconds between looks at a busy worker
+LONGEST_LOADING = 1.5  # seconds. A longer pause is compilation, and not a read of the cache.
 OUTPUT_KEPT = 8000  # bytes
 THREAD_LIMITS = (
     *("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"),
@@ -28,7 +31,7 @@ THREAD_LIMITS = (
 NO_LIMITS = Limits()
 
 
-class Failure(Exception):
+class WorkerFailure(Exception):
     """A request that got no answer. `record` has its status, error and traceback."""
 
     def __init__(self, record: Record) -> None:
@@ -37,29 +40,32 @@ class Failure(Exception):
 
 
 class Usage:
-    """The time and memory of the method under way, from the worker's messages and from looking."""
+    """The time, memory and imports of the request under way, from the worker's messages and from looking."""
 
     def __init__(self) -> None:
         self.running = False
-        self.paused_at: float | None = None
+        self.clock = Clock()  # it pauses when the worker's does
         self.started = 0.0
         self.resident = self.peak = 0
+        self.imports: Stamps = {}
 
     def hear(self, message: Record) -> None:
-        now = time.monotonic()
-        if message["clock"] == "start":
-            self.running, self.started, self.resident, self.peak = True, now, message["resident"], 0
-        elif message["clock"] == "stop":
-            self.running = False
-        elif message["clock"] == "pause":
-            self.paused_at = now
-        else:
-            self.started += now - (self.paused_at or now)
-            self.paused_at = None
+        match message:
+            case {"imports": stamps}:
+                self.imports |= stamps
+            case {"clock": "start", "resident": resident}:
+                self.running, self.started = True, self.clock.now()
+                self.resident, self.peak = resident, 0
+            case {"clock": "stop"}:
+                self.running = False
+            case {"clock": "pause"}:
+                self.clock.pause()
+            case {"clock": "resume"}:
+                self.clock.resume()
 
     @property
     def elapsed(self) -> float:
-        return time.monotonic() - self.started
+        return self.clock.now() - self.started
 
 
 def excess(elapsed: float, memory: int, limits: Limits) -> Record | None:
@@ -162,8 +168,8 @@ class Sandbox:
             transient = code < 0 and signal.Signals(-code).name in ("SIGKILL", "SIGTERM", "SIGINT", "SIGHUP")
             error = f"The worker process ended {cause}."
             raise self._failure({"status": "error", "error": error, "transient": transient})
-        if usage.paused_at is not None:
-            if time.monotonic() - usage.paused_at > 1.5 and not Sandbox.announced:
+        if usage.clock.is_paused:
+            if time.perf_counter() - usage.clock.paused_since > LONGEST_LOADING and not Sandbox.announced:
                 Sandbox.announced = True
                 print("causal: compiling for this machine; later runs skip this step.", file=sys.stderr)
         elif usage.running:
@@ -174,7 +180,7 @@ class Sandbox:
                 self.stop()
                 raise self._failure(record | {"elapsed": elapsed, "peak_memory": usage.peak})
 
-    def _failure(self, record: Record) -> Failure:
+    def _failure(self, record: Record) -> WorkerFailure:
         self._output.seek(max(self._output.seek(0, os.SEEK_END) - OUTPUT_KEPT, 0))
         output = re.sub(r"hread 0x\w+", "hread", self._output.read().decode(errors="replace"))
-        return Failure(record | {"traceback": (output + record.get("traceback", "")).strip()})
+        return WorkerFailure(record | {"traceback": (output + record.get("traceback", "")).strip()})

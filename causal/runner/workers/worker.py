@@ -1,8 +1,8 @@
 """The process in which data are made, methods run and metrics are computed. It answers lines of JSON."""
 
+import contextlib
 import errno
 import faulthandler
-import functools
 import json
 import os
 import queue
@@ -10,71 +10,67 @@ import signal
 import sys
 import threading
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
+from typing import Any
 
 import psutil
 
 from causal.base.errors import InputError
 from causal.kernels.threads import available_cores
-from causal.runner.config.schema import ACTIVE, Method, Metric, Source
-from causal.runner.fingerprints import module_versions, own_versions
-from causal.runner.jobs import methods, metrics
-from causal.runner.jobs.estimates import Estimate, apart, as_estimate
-from causal.runner.jobs.metrics import PICTURES
+from causal.runner.config.schema import ACTIVE, Call, Method, Metric, Source
+from causal.runner.fingerprints import ModuleVersions, Stamps, own_versions
+from causal.runner.jobs import methods, metrics, plugins
+from causal.runner.jobs.cases import Case
+from causal.runner.jobs.estimates import GraphEstimate, read_answer
+from causal.runner.jobs.scopes import ImportScope
 from causal.runner.jobs.sources import Sample, check_source, make_lab, make_sample, seed_globally
-from causal.runner.workers.meter import Meter, hardware
+from causal.runner.workers.meter import Meter, Reading, hardware
 from causal.runner.workers.store import Record
 
 NEGLIGIBLE_COMPILATION = 0.1  # as a share of the method's time
-
-
-@functools.lru_cache(maxsize=1)
-def sample_of(source: str, seed: int) -> Sample:
-    return make_sample(Source.model_validate_json(source), seed)
 
 
 class Worker:
     """Each public method is a request."""
 
     def __init__(self, tell: Callable[[Record], None]) -> None:
-        self._meter = Meter(tell)
+        self._tell, self._meter = tell, Meter(tell)
+        self._versions, self._shared_imports = ModuleVersions(), Stamps()
+        self._scopes: dict[tuple[str, ...], ImportScope] = {}
+        self._latest: tuple[Source, int, Sample] | None = None
 
     def versions(self, modules: list[str]) -> Record:
-        return own_versions() | module_versions(modules)
+        return own_versions() | {module: self._versions[module] for module in modules}
 
     def check_source(self, source: Record, seed: int) -> Record:
-        return {"has_truth": check_source(Source(**source), seed) is not None}
+        given = Source(**source)
+        with self._importing_for(given.generator):
+            return {"has_truth": check_source(given, seed) is not None}
 
     def check_method(self, method: Record, path: str, has_data: bool) -> Record:
-        methods.check_method(Method(**method), path, has_data)
+        with self._importing_for(call := Method(**method)):
+            methods.check_method(call, path, has_data)
         return {}
 
     def check_metric(self, metric: Record, path: str, has_truth: bool) -> Record:
-        metrics.check_metric(Metric(**metric), path, has_truth)
+        with self._importing_for(call := Metric(**metric)):
+            metrics.check_metric(call, path, has_truth)
         return {}
 
     def learn(self, source: Record, data_seed: int, method: Record, seed: int) -> Record:
-        sample, call = sample_of(json.dumps(source), data_seed) if source else None, Method(**method)
+        call = Method(**method)
+        sample = self._sample(source, data_seed) if source else None
         subject = make_lab(Source(**source), data_seed) if call.use == ACTIVE else sample and sample.data
-        # Compiling also eats into a method's own time budget and its memory, so such a run is made again.
-        for _ in range(2):
-            with methods.prepared(call, subject, seed) as prepared:
-                seed_globally(seed)
-                reading = self._meter.measure(prepared)
-            if reading.compiling <= NEGLIGIBLE_COMPILATION * reading.elapsed:
-                break
-        found, reported = apart(reading.returned)
-        has_graph = found is not None or not reported
-        if has_graph and not sample:
-            raise InputError("Without `data`, a method must return a mapping of numbers, with no graph.")
-        notes = (*(sample.data.notes if sample else ()), *getattr(found, "notes", ()))
-        return {
-            "estimate": as_estimate(found, sample.data, call).to_record() if sample and has_graph else {},
-            "reported": reported,
+        with self._importing_for(call):  # on its own, so that the imports are told even if the run is killed
+            for reference in plugins.named_by(call).values():
+                plugins.load(reference)
+        with self._importing_for(call):
+            reading = self._timed(call, subject, seed)
+            answer = read_answer(reading.returned, sample.data if sample else None, call, reading.elapsed)
+        return answer | {
             "elapsed": reading.elapsed,
             "peak_memory": reading.memory,
-            "notes": list(dict.fromkeys(map(str, notes))),
             "data_digest": sample.digest if sample else "",
             "hardware": f"{hardware()}; {available_cores()} for each run",
         }
@@ -84,17 +80,53 @@ class Worker:
     ) -> Record:
         if not estimate:
             return {key: {"value": None} for key in wanted}
-        case = metrics.Case(Estimate.from_record(estimate), sample_of(json.dumps(source), data_seed), against)
-        measures: Record = {}
-        for key, spec in wanted.items():
-            try:
-                if spec["use"] == PICTURES:
-                    measures[key] = {"value": metrics.pictures(case)}
-                else:
-                    measures[key] = {"value": metrics.measure(Metric(**spec), case, data_seed)}
-            except Exception as error:
-                measures[key] = {"value": None, "error": describe(error)}
-        return measures
+        case = Case(GraphEstimate.from_record(estimate), self._sample(source, data_seed), against)
+        return {key: self._measured(Metric(**spec), case, data_seed) for key, spec in wanted.items()}
+
+    def _measured(self, metric: Metric, case: Case, seed: int) -> Record:
+        try:
+            if metric.use == metrics.PICTURES:
+                return {"value": metrics.pictures(case)}
+            with self._importing_for(metric) as scope:
+                value = metrics.measure(metric, case, seed)
+        except Exception as error:
+            return {"value": None, "error": describe(error)}
+        return {"value": value} if scope is None else {"value": value, "imports": scope.stamps}
+
+    def _timed(self, method: Method, subject: Any, seed: int) -> Reading:
+        """Compiling also eats into a method's own time budget and its memory, so such a run is made again."""
+        for _ in range(2):
+            with methods.prepared(method, subject, seed) as prepared:
+                seed_globally(seed)
+                reading = self._meter.measure(prepared)
+            if reading.compiling <= NEGLIGIBLE_COMPILATION * reading.elapsed:
+                break
+        return reading
+
+    def _sample(self, source: Record, seed: int) -> Sample:
+        """The latest one is kept, since neighbouring runs share their data."""
+        given = Source(**source)
+        with self._importing_for(given.generator):
+            if self._latest is None or self._latest[:2] != (given, seed):
+                self._latest = given, seed, make_sample(given, seed)
+        return self._latest[2]
+
+    @contextlib.contextmanager
+    def _importing_for(self, call: Call | None) -> Iterator[ImportScope | None]:
+        """Put the modules of a call's plug-ins in place, if it has any, and then tell what they imported."""
+        places = tuple(map(plugins.place_of, plugins.named_by(call).values())) if call else ()
+        if not places:
+            yield None
+            return
+        if places not in self._scopes:
+            folders = list(map(plugins.folder_of, places))
+            self._scopes[places] = ImportScope(folders, self._shared_imports, self._versions)
+        scope = self._scopes[places]
+        try:
+            with scope.entered():
+                yield scope
+        finally:
+            self._tell({"imports": scope.stamps})
 
 
 def describe(error: BaseException) -> str:

@@ -1,0 +1,131 @@
+"""An estimate beside the truth that it is judged against.
+
+Each metric has one truth, which the data decide and no method does. Otherwise a column of results would mix
+yardsticks, and a difference between two methods would mean nothing.
+"""
+
+import copy
+import functools
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+
+from causal.base.errors import InputError
+from causal.evaluate.compare import as_class, compare
+from causal.evaluate.learners import wanted
+from causal.graph.edges import ARROW, LINE
+from causal.graph.graphs import DAG, PDAG, Graph
+from causal.graph.pag import PAG
+from causal.runner.jobs.estimates import GraphEstimate
+from causal.runner.jobs.sources import Sample
+
+OFFERED = ("estimate", "truth", "data", "probabilities")  # the attributes that a metric may ask for by name
+
+# Where nothing is hidden, the PAG and the CPDAG of a DAG have the same edges and the same arrowheads.
+AS_IN_CPDAG = {"o-o": LINE, "o->": ARROW, "o--": LINE}
+AS_IN_PAG = {LINE: "o-o", ARROW: "o->"}
+
+
+@dataclass(frozen=True)
+class Case:
+    """
+    Attributes:
+        against: "class" or "dag", as in a config.
+    """
+
+    found: GraphEstimate
+    sample: Sample
+    against: str
+
+    @property
+    def estimate(self) -> Graph:
+        return self.found.graph
+
+    @property
+    def truth(self) -> Graph | None:
+        """Among the table's columns, and not reduced to a class."""
+        return self.sample.truth
+
+    @property
+    def data(self) -> Any:
+        """A copy, so that what a metric computes and caches doesn't speed the next method up."""
+        return copy.copy(self.sample.data)
+
+    @property
+    def probabilities(self) -> pd.DataFrame | None:
+        matrix, nodes = self.found.probabilities, self.estimate.nodes
+        return None if matrix is None else pd.DataFrame(matrix, nodes, nodes, copy=True)
+
+    def arguments_for(self, function: Callable[..., Any]) -> dict[str, Any]:
+        """Only what its signature names is built."""
+        return {name: getattr(self, name) for name in wanted(function, **dict.fromkeys(OFFERED))}
+
+    @property
+    def known_truth(self) -> Graph:
+        if self.truth is None:
+            raise InputError("The data have no true graph.")
+        return self.truth
+
+    @functools.cached_property
+    def hidden(self) -> set[str]:
+        """The nodes of the true DAG that the table lacks."""
+        whole = self.sample.whole_truth
+        return set(whole.nodes).difference(self.estimate.nodes) if isinstance(whole, DAG) else set()
+
+    @property
+    def has_ancestral_truth(self) -> bool:
+        """A PAG has no place for what experiments reveal, so with targets the truth stays directed."""
+        may_be_confounded = bool(self.hidden) or self.sample.is_meant_to_hide
+        return isinstance(self.truth, PAG) or (may_be_confounded and not self.sample.data.targets)
+
+    @property
+    def pair(self) -> tuple[Graph, Graph]:
+        """The estimate and the truth, as their edges are compared."""
+        return self.ancestral_pair if self.has_ancestral_truth else self.directed_pair
+
+    @functools.cached_property
+    def directed_pair(self) -> tuple[Graph, Graph]:
+        """With the true DAG among the table's columns, or its CPDAG."""
+        graph = self.estimate
+        if self.against == "dag":
+            return graph, self.known_truth
+        like = PDAG((), graph.nodes, targets=graph.targets, knowledge=graph.knowledge)
+        own = with_marks(graph, AS_IN_CPDAG) if isinstance(graph, PAG) else as_class(graph, like)
+        return own, as_class(self.known_truth, like)
+
+    @functools.cached_property
+    def ancestral_pair(self) -> tuple[Graph, Graph]:
+        """With the true MAG, or its PAG."""
+        graph, whole = self.estimate, self.sample.whole_truth
+        own = graph if self.against == "dag" else as_pag(graph)
+        if not isinstance(whole, DAG):
+            return own, self.known_truth
+        return own, whole.mag(self.hidden) if self.against == "dag" else as_class(whole, own)
+
+    @functools.cached_property
+    def comparison(self) -> dict[str, float]:
+        return compare(*self.pair, against="dag")
+
+    @functools.cached_property
+    def comparison_of_pags(self) -> dict[str, float]:
+        """For the metrics of tails and circles. It is empty if neither side has any such marks."""
+        if self.has_ancestral_truth:
+            return self.comparison
+        return compare(*self.ancestral_pair, against="dag") if isinstance(self.estimate, PAG) else {}
+
+
+def as_pag(graph: Graph) -> Graph:
+    """What a graph says once hidden variables are allowed for: the PAG of the same independences."""
+    if isinstance(graph, PDAG) and not graph.is_extendable:  # it implies none, so it keeps its arrowheads
+        return with_marks(graph, AS_IN_PAG)
+    if isinstance(graph, PDAG):
+        return graph.to_dag().pag(knowledge=graph.knowledge)
+    return graph.pag(knowledge=graph.knowledge) if isinstance(graph, DAG) else graph
+
+
+def with_marks(graph: Graph, marks: dict[str, str]) -> PAG:
+    """As a PAG, since only that type can hold every mark."""
+    edges = [(a, marks.get(mark, mark), b) for a, mark, b in graph.edges]
+    return PAG(edges, graph.nodes, knowledge=graph.knowledge)
