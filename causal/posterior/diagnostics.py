@@ -7,17 +7,17 @@ from dataclasses import dataclass
 import numpy as np
 
 from causal.graph.edges import ARROW, Edge
-from causal.posterior.draws import Draws
+from causal.posterior.draws import PackedDAGs
 from causal.posterior.features import Averages
 
-LARGEST_ERROR = 0.02
-LARGEST_R_HAT = 1.05
-LEAST_EFFECTIVE_SIZE = 400
+LARGEST_ERROR = 0.02  # so that an edge's probability is good to about 0.04
+LARGEST_R_HAT = 1.05  # the chains then differ by a tenth of the variance within each
+LEAST_EFFECTIVE_SIZE = 400  # 50 a chain, below which R-hat is itself unreliable
 LEAST_LENGTH = 100  # draws in a chain
-WATCHED_EDGES = 5
+WATCHED_EDGES = 5  # those with the largest errors, whose traces are checked too
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Diagnostics:
     """
     Attributes:
@@ -57,6 +57,9 @@ class Diagnostics:
         ]
         return [failure for passed, failure in checks if not passed]
 
+    def __repr__(self) -> str:
+        return f"<Diagnostics: {self}>"
+
     def __str__(self) -> str:
         verdict = f"NOT converged: {'; '.join(self.failures)}." if self.failures else "Converged."
         if self.draws_per_chain < LEAST_LENGTH:
@@ -70,29 +73,36 @@ class Diagnostics:
 
 
 def diagnose(
-    draws: Draws, edges: Averages, names: Sequence[str], acceptance: Mapping[str, float]
+    draws: PackedDAGs, edges: Averages, names: Sequence[str], acceptance: Mapping[str, float]
 ) -> Diagnostics:
-    chains = len(edges.by_chain)
-    length, r_hats, sizes = len(draws.scores) // chains, [1.0], [float(len(draws.scores))]
-    if length >= LEAST_LENGTH:
-        from arviz_stats.base import array_stats
-
-        doubtful = np.argsort(-edges.error.T.ravel(), kind="stable")[:WATCHED_EDGES]
-        scores = (draws.scores - draws.scores.max()).round(3)  # equivalent DAGs differ by rounding
-        for trace in (scores, np.diff(draws.starts), *map(draws.trace, doubtful)):
-            by_chain = trace[: length * chains].reshape(length, chains).T.astype(np.float64)
-            if np.ptp(by_chain):
-                with np.errstate(divide="ignore"):
-                    r_hats.append(float(array_stats.rhat(by_chain, method="z_scale")))
-                sizes.append(float(array_stats.ess(by_chain)))
+    length = len(draws.scores) // len(edges.by_chain)
+    r_hat, effective_size = worst_mixing(draws, edges) if length >= LEAST_LENGTH else (math.nan, math.nan)
     gaps = np.ptp(edges.by_chain, axis=0)
     parent, child = np.unravel_index(gaps.argmax(), gaps.shape)
     return Diagnostics(
         largest_error=float(edges.error.max()),
-        r_hat=float(np.max(r_hats)) if length >= LEAST_LENGTH else math.nan,
-        effective_size=float(np.min(sizes)) if length >= LEAST_LENGTH else math.nan,
+        r_hat=r_hat,
+        effective_size=effective_size,
         disagreement=float(gaps.max()),
         disputed_edge=str(Edge(names[parent], ARROW, names[child])) if gaps.any() else "",
         acceptance=acceptance,
         draws_per_chain=length,
     )
+
+
+def worst_mixing(draws: PackedDAGs, edges: Averages) -> tuple[float, float]:
+    """The largest R-hat and the smallest effective size, among the watched traces that vary at all."""
+    from arviz_stats.base import array_stats
+
+    chains = len(edges.by_chain)
+    rounds = len(draws.scores) // chains
+    doubtful = np.argsort(-edges.error.T.ravel(), kind="stable")[:WATCHED_EDGES]
+    scores = (draws.scores - draws.scores.max()).round(3)  # equivalent DAGs differ by rounding
+    r_hats, sizes = [1.0], [float(len(draws.scores))]
+    for trace in (scores, np.diff(draws.starts), *map(draws.trace, doubtful)):
+        by_chain = trace[: rounds * chains].reshape(rounds, chains).T.astype(np.float64)
+        if np.ptp(by_chain):
+            with np.errstate(divide="ignore"):
+                r_hats.append(float(array_stats.rhat(by_chain, method="z_scale")))
+            sizes.append(float(array_stats.ess(by_chain)))
+    return float(np.max(r_hats)), float(np.min(sizes))

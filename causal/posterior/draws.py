@@ -6,11 +6,13 @@ from typing import NamedTuple
 import numpy as np
 
 from causal.base.arrays import Array
-from causal.kernels.bits import list_bits
+from causal.kernels.bits import clear, list_bits
 from causal.kernels.jit import kernel
 
+USUAL_DRAWS = 10_000  # if independent, they give any probability a standard error of at most 0.005
 
-class Draws(NamedTuple):
+
+class PackedDAGs(NamedTuple):
     """Draw i has the edges edges[starts[i] : starts[i + 1]], each as child x size + parent, ascending."""
 
     size: int
@@ -23,14 +25,21 @@ class Draws(NamedTuple):
         edges = self.edges[self.starts[draw] : self.starts[draw + 1]].astype(np.int64)
         return np.stack([edges % self.size, edges // self.size], axis=1)
 
-    def take(self, chosen: Array) -> "Draws":
+    def take(self, chosen: Array) -> "PackedDAGs":
         starts = np.concatenate([[0], np.diff(self.starts)[chosen].cumsum()])
         copy_edges(self, chosen, edges := np.empty(starts[-1], np.uint32))
-        return Draws(self.size, edges, starts, self.scores[chosen])
+        return PackedDAGs(self.size, edges, starts, self.scores[chosen])
 
-    def last(self, count: int) -> "Draws":
+    def last(self, count: int) -> "PackedDAGs":
         starts = self.starts[-1 - min(count, len(self.scores)) :]
-        return Draws(self.size, self.edges[starts[0] :], starts - starts[0], self.scores[-count:])
+        return PackedDAGs(self.size, self.edges[starts[0] :], starts - starts[0], self.scores[-count:])
+
+    def obey(self, allowed: Array, required: Array) -> bool:
+        """Whether every draw has only allowed edges, and all required ones. Both are by [parent, child]."""
+        required_edges = np.count_nonzero(required.T.ravel()[self.edges])
+        return bool(allowed.T.ravel()[self.edges].all()) and required_edges == required.sum() * len(
+            self.scores
+        )
 
     def trace(self, edge: int) -> Array:
         """Whether each draw has this edge."""
@@ -38,17 +47,17 @@ class Draws(NamedTuple):
         return np.bincount(holders, minlength=len(self.scores))
 
 
-def from_bits(parents: Array, scores: Array) -> Draws:
+def from_bits(parents: Array, scores: Array) -> PackedDAGs:
     """From each node's set of parents in each draw."""
     starts = np.concatenate([[0], np.bitwise_count(parents.view(np.uint64)).sum((1, 2), np.int64).cumsum()])
     list_edges(parents, edges := np.empty(starts[-1], np.uint32))
-    return Draws(parents.shape[1], edges, starts, scores)
+    return PackedDAGs(parents.shape[1], edges, starts, scores)
 
 
-def join(parts: Sequence[Draws]) -> Draws:
+def join(parts: Sequence[PackedDAGs]) -> PackedDAGs:
     starts = np.concatenate([[0], *(np.diff(part.starts) for part in parts)]).cumsum()
     edges, scores = np.concatenate([part.edges for part in parts]), np.concatenate([p.scores for p in parts])
-    return Draws(parts[0].size, edges, starts, scores)
+    return PackedDAGs(parts[0].size, edges, starts, scores)
 
 
 @kernel
@@ -62,7 +71,7 @@ def list_edges(parents: Array, edges: Array) -> None:
 
 
 @kernel
-def copy_edges(draws: Draws, chosen: Array, out: Array) -> None:
+def copy_edges(draws: PackedDAGs, chosen: Array, out: Array) -> None:
     count = 0
     for draw in chosen:
         for edge in draws.edges[draws.starts[draw] : draws.starts[draw + 1]]:
@@ -70,7 +79,45 @@ def copy_edges(draws: Draws, chosen: Array, out: Array) -> None:
             count += 1
 
 
-def most_parents(draws: Draws) -> Array:
+def are_acyclic(draws: PackedDAGs) -> bool:
+    """For draws from outside, whose edges are in range and ascending."""
+    first, children, ready = np.empty((3, draws.size + 1), np.int64)
+    return peel_all(draws, first, children, ready)
+
+
+@kernel
+def peel_all(draws: PackedDAGs, first: Array, children: Array, ready: Array) -> bool:
+    """Kahn's algorithm: a graph is acyclic just if removing childless nodes, one by one, removes them all."""
+    size = draws.size
+    for draw in range(len(draws.scores)):
+        edges = draws.edges[draws.starts[draw] : draws.starts[draw + 1]]
+        clear(first)
+        clear(children)
+        for edge in edges:
+            first[edge // size + 1] += 1
+            children[edge % size] += 1
+        found = 0
+        for node in range(size):
+            first[node + 1] += first[
+                node
+            ]  # now the edges into a node are edges[first[node] : first[node + 1]]
+            if children[node] == 0:
+                ready[found] = node
+                found += 1
+        for removed in range(size):
+            if removed == found:
+                return False
+            node = ready[removed]
+            for edge in edges[first[node] : first[node + 1]]:
+                parent = edge % size
+                children[parent] -= 1
+                if children[parent] == 0:
+                    ready[found] = parent
+                    found += 1
+    return True
+
+
+def most_parents(draws: PackedDAGs) -> Array:
     """The most that each node has, in up to a hundred draws from all through the run."""
     chosen = range(0, len(draws.scores), -(-len(draws.scores) // 100))
     return np.max([np.bincount(draws.arrows(i)[:, 1], minlength=draws.size) for i in chosen], axis=0)

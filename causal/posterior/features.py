@@ -7,14 +7,14 @@ import numpy as np
 from causal.base.arrays import Array
 from causal.graph.compiled.essential import EquivalenceClass, equivalence_class, relabel, schedule
 from causal.graph.compiled.working import OUT, join, separate
-from causal.kernels.bits import clear, include, list_bits
-from causal.kernels.jit import kernel
+from causal.kernels.bits import clear, contains, include, list_bits, spread
+from causal.kernels.jit import inline, kernel
 from causal.kernels.threads import Crew
-from causal.posterior.draws import Draws
-from causal.posterior.replica import reach
+from causal.posterior.draws import PackedDAGs
 
 FEATURES = ("edge", "adjacency", "ancestor", "markov_blanket", "compelled")
 STRETCHES = 4  # batches in each chain
+LEAST_TASK = 100  # draws, which are worth handing to a thread
 
 
 class Averages(NamedTuple):
@@ -23,7 +23,7 @@ class Averages(NamedTuple):
     by_chain: Array
 
 
-class Batches:
+class BatchMeans:
     """Stretches of each chain. Draw i belongs to chain i % chains."""
 
     def __init__(self, count: int, chains: int) -> None:
@@ -47,35 +47,56 @@ class Batches:
     def of_values(self, values: Array) -> Averages:
         return self.averages(np.bincount(self.of_draw, values))
 
+    def of_pairs(self, totals: Array) -> Averages:
+        """From a matrix of totals for each batch. In a wide table most pairs never count, and are skipped."""
+        rows, columns = np.nonzero(totals.any(axis=0))
+
+        def among_all_pairs(values: Array) -> Array:
+            matrix = np.zeros((*values.shape[:-1], *totals.shape[1:]))
+            matrix[..., rows, columns] = values
+            return matrix
+
+        return Averages(*map(among_all_pairs, self.averages(np.ascontiguousarray(totals[:, rows, columns]))))
+
+
+class Relatives(NamedTuple):
+    """Scratch, with sets of nodes as bits."""
+
+    families: Array  # each node with its parents
+    found: Array
+    listed: Array
+
 
 def feature_averages(
-    draws: Draws, chains: int, feature: str = "edge", pinned: Array | None = None
+    draws: PackedDAGs, chains: int, feature: str = "edge", pinned: Array | None = None
 ) -> Averages:
     """By [parent, child], or [ancestor, descendant]. Compelled edges need `pinned`."""
-    batches, size, crew = Batches(len(draws.scores), chains), draws.size, Crew()
+    batches, size, crew = BatchMeans(len(draws.scores), chains), draws.size, Crew()
     totals = np.zeros((len(batches.sizes), size, size), np.int32)  # by [child, parent]
-    counted = (
-        compelled_flags(draws, pinned)
-        if feature == "compelled" and pinned is not None
-        else np.empty(0, np.bool_)
-    )
+    counted = np.empty(0, np.bool_)  # which stands for all edges
+    if feature == "compelled":
+        assert pinned is not None
+        counted = compelled_flags(draws, pinned)
 
     def count(batch: int) -> None:
         own = np.flatnonzero(batches.of_draw == batch)
         if feature in ("ancestor", "markov_blanket"):
-            sets = np.empty((size + 1, -(-size // 64)), np.int64)
-            count_relatives(
-                draws, own, feature == "ancestor", sets, np.empty(size, np.int64), totals[batch], crew.stop
+            words = -(-size // 64)
+            work = Relatives(
+                families=np.empty((size, words), np.int64),
+                found=np.empty(words, np.int64),
+                listed=np.empty(size, np.int64),
             )
+            count_relatives(draws, own, feature == "ancestor", work, totals[batch], crew.stop)
         else:
             count_edges(draws, own, counted, totals[batch].ravel())
 
     crew.map(count, range(len(totals)))
-    totals = totals.transpose(0, 2, 1)
-    return batches.averages(totals + totals.transpose(0, 2, 1) if feature == "adjacency" else totals)
+    turned = totals.transpose(0, 2, 1)
+    return batches.of_pairs(turned + totals if feature == "adjacency" else turned)
 
 
-def compelled_flags(draws: Draws, pinned: Array) -> Array:
+def compelled_flags(draws: PackedDAGs, pinned: Array) -> Array:
     """For each edge of each draw, whether all DAGs of its class direct it so."""
     flags, crew = np.empty(len(draws.edges), np.bool_), Crew()
 
@@ -83,45 +104,52 @@ def compelled_flags(draws: Draws, pinned: Array) -> Array:
         state = equivalence_class(np.empty((0, 2), np.int64), pinned)
         label_draws(draws, np.arange(len(draws.scores))[part], state, flags, crew.stop)
 
-    crew.map(label, crew.shares(len(draws.scores), 100))
+    crew.map(label, crew.shares(len(draws.scores), LEAST_TASK))
     return flags
 
 
 @kernel
-def count_edges(draws: Draws, chosen: Array, counted: Array, totals: Array) -> None:
+def count_edges(draws: PackedDAGs, chosen: Array, counted: Array, totals: Array) -> None:
     for draw in chosen:
         for i in range(draws.starts[draw], draws.starts[draw + 1]):
             totals[draws.edges[i]] += counted[i] if len(counted) else 1
 
 
+@inline
+def unite_families(families: Array, node: int, found: Array) -> None:
+    """Add the families that the node is in. With the node itself, they are its Markov blanket."""
+    for child in range(len(families)):
+        if contains(families[child], node):
+            for i in range(len(found)):
+                found[i] |= families[child, i]
+
+
 @kernel
 def count_relatives(
-    draws: Draws, chosen: Array, ancestors: bool, sets: Array, listed: Array, totals: Array, stop: Array
+    draws: PackedDAGs, chosen: Array, ancestors: bool, work: Relatives, totals: Array, stop: Array
 ) -> None:
-    """Count each node's ancestors, or else its Markov blanket: the union of the families that it is in."""
-    size, parents, found = draws.size, sets[:-1], sets[-1]
+    """Count each node's ancestors, or else its Markov blanket."""
+    size, families, found, listed = draws.size, work.families, work.found, work.listed
     for draw in chosen:
         if stop[0]:
             return
         for node in range(size):
-            clear(parents[node])
-            include(parents[node], node)
+            clear(families[node])
+            include(families[node], node)
         for edge in draws.edges[draws.starts[draw] : draws.starts[draw + 1]]:
-            include(parents[edge // size], edge % size)
+            include(families[edge // size], edge % size)
         for node in range(size):
+            clear(found)
             if ancestors:
-                reach(parents, node, found, listed)
+                spread(families, node, found, listed)
             else:
-                clear(found)
-                for child in range(size):
-                    for i in range(len(found) * (parents[child, node >> 6] >> (node & 63) & 1)):
-                        found[i] |= parents[child, i]
+                unite_families(families, node, found)
             for other in listed[: list_bits(found, listed)]:
                 totals[node, other] += other != node
 
 
 @kernel
-def label_draws(draws: Draws, chosen: Array, state: EquivalenceClass, flags: Array, stop: Array) -> None:
+def label_draws(draws: PackedDAGs, chosen: Array, state: EquivalenceClass, flags: Array, stop: Array) -> None:
     size = draws.size
     for draw in chosen:
         if stop[0]:

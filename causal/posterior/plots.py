@@ -1,36 +1,37 @@
 """Pictures of a posterior."""
 
+import functools
 import io
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 from matplotlib import rc_context
 from matplotlib.figure import Figure
 
+from causal.base.arrays import Array
 from causal.base.checks import require_known
-from causal.base.errors import InputError
 from causal.base.files import write_file
 from causal.graph.io.heat_map import heat_map
-from causal.posterior.posterior import Posterior
-from causal.posterior.state import CHAINS
+from causal.posterior.draws import PackedDAGs
+from causal.posterior.mcmc.state import CHAINS
 
 MOST_POINTS = 500  # of a trace
+LEAST_SHOWN = 0.01  # an edge's probability in some chain. The many below it would all be one point
+
+names_as_text = functools.partial(rc_context, {"text.parse_math": False, "text.usetex": False})
 
 
-def edge_map(posterior: Posterior) -> Figure:
-    """In an order of the consensus graph, so that the likely edges lie above the diagonal."""
-    order = list(posterior.consensus().to_dag(repair=True).topological_order())
-    title = "Edges" if posterior.converged else "Edges (NOT converged)"
-    return heat_map(posterior.edge_probabilities().loc[order, order], title)
+def edge_map(probabilities: pd.DataFrame, converged: bool) -> Figure:
+    return heat_map(probabilities, "Edges" if converged else "Edges (NOT converged)")
 
 
-def traces(posterior: Posterior) -> Figure:
+def traces(draws: PackedDAGs) -> Figure:
     figure = Figure(figsize=(9, 5), layout="constrained")
     panels = figure.subplots(2, sharex=True)
-    step = -(-len(posterior) // (CHAINS * MOST_POINTS))
-    for axes, label, values in zip(
-        panels, ("Score", "Edges"), (posterior.scores, np.diff(posterior._draws.starts)), strict=True
-    ):
+    step = -(-len(draws.scores) // (CHAINS * MOST_POINTS))
+    traced = {"Score": draws.scores, "Edges": np.diff(draws.starts)}
+    for axes, (label, values) in zip(panels, traced.items(), strict=True):
         for chain in range(CHAINS):
             own = values[chain::CHAINS][::step]
             axes.plot(np.arange(len(own)) * step, own, linewidth=0.5, alpha=0.8, label=f"{chain + 1}")
@@ -41,10 +42,9 @@ def traces(posterior: Posterior) -> Figure:
     return figure
 
 
-def chain_against_chain(posterior: Posterior) -> Figure:
+def chain_against_chain(by_chain: Array) -> Figure:
     """Each point is an edge. Chains that agree put them all on the diagonal."""
-    by_chain = posterior._averages_of("edge").by_chain
-    by_chain = by_chain[:, by_chain.max(axis=0) > 0.01]
+    by_chain = by_chain[:, by_chain.max(axis=0) > LEAST_SHOWN]
     figure = Figure(figsize=(11, 5.8), layout="constrained")
     for chain, axes in zip(range(len(by_chain)), figure.subplots(2, CHAINS // 2).flat, strict=False):
         other = (chain + 1) % len(by_chain)
@@ -61,17 +61,8 @@ def chain_against_chain(posterior: Posterior) -> Figure:
     return figure
 
 
-PLOTS = {"edges": edge_map, "traces": traces, "chains": chain_against_chain}
-
-
-def plot(posterior: Posterior, kind: str, path: str | Path | None) -> Figure:
-    require_known("plot", [kind], PLOTS)
-    if kind != "edges" and posterior.diagnostics is None:
-        raise InputError("An exact posterior has no chains to plot.")
-    with rc_context({"text.parse_math": False, "text.usetex": False}):  # names stay text
-        figure = PLOTS[kind](posterior)
-        if path is not None:
-            require_known("kind of picture", [Path(path).suffix.lower()], (".png", ".svg", ".pdf"))
-            figure.savefig(picture := io.BytesIO(), format=Path(path).suffix[1:].lower(), dpi=150)
-            write_file(path, picture.getvalue())
-    return figure
+def write_figure(figure: Figure, path: str | Path) -> None:
+    suffix = Path(path).suffix.lower()
+    require_known("kind of picture", [suffix], (".png", ".svg", ".pdf"))
+    figure.savefig(picture := io.BytesIO(), format=suffix[1:], dpi=150)
+    write_file(path, picture.getvalue())

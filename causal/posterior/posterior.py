@@ -2,31 +2,32 @@
 
 import collections
 import numbers
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from causal.base.arrays import Array
 from causal.base.checks import require_count, require_known, require_number
-from causal.base.errors import InputError
+from causal.base.errors import InputError, listing
 from causal.graph.consensus import consensus
 from causal.graph.edges import ARROW, LINE, Edge
 from causal.graph.findings import Finding
 from causal.graph.graphs import DAG, PDAG
-from causal.graph.knowledge import Knowledge
-from causal.graph.targets import Targets, pinned_edges
-from causal.posterior.diagnostics import Diagnostics
-from causal.posterior.draws import Draws
-from causal.posterior.features import FEATURES, Averages, Batches, compelled_flags, feature_averages
-from causal.posterior.state import CHAINS, State
+from causal.graph.targets import pinned_edges
+from causal.posterior.contents import ExactAnswers, PosteriorContents
+from causal.posterior.features import FEATURES, Averages, BatchMeans, compelled_flags, feature_averages
+from causal.posterior.mcmc.state import CHAINS
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
+
+SHOWN_EDGES = 5  # in a repr
+SCORE_DIGITS = 6  # the scores of equivalent DAGs differ only further down
 
 
 class Mean(NamedTuple):
@@ -39,17 +40,8 @@ class Ranked(NamedTuple):
     probability: float
 
 
-@dataclass(frozen=True)
-class Exact:
-    """What the sums over all DAGs gave."""
-
-    probabilities: Mapping[str, Array]  # by feature
-    log_total: float
-    log_prior_total: float | Callable[[], float]  # it takes a second sum, so it waits until it is wanted
-
-
 @dataclass(frozen=True, eq=False, repr=False)
-class Posterior(Finding):
+class Posterior(PosteriorContents, Finding):
     """A sequence of DAGs, drawn from the posterior. `posterior[i]` is a `DAG`.
 
     Attributes:
@@ -61,16 +53,6 @@ class Posterior(Finding):
         diagnostics: The checks on the chains, or None if the posterior is exact.
     """
 
-    nodes: tuple[str, ...]
-    targets: Targets
-    knowledge: Knowledge
-    options: dict[str, Any]
-    notes: tuple[str, ...]
-    _names: tuple[str, ...]  # the nodes that vary, as the draws number them
-    _draws: Draws
-    diagnostics: Diagnostics | None = None
-    _state: State | None = None
-    _exact: Exact | None = None
     _averages: dict[str, Averages] = field(default_factory=dict)
 
     def __len__(self) -> int:
@@ -84,19 +66,22 @@ class Posterior(Finding):
         return map(self.__getitem__, range(len(self)))
 
     def __repr__(self) -> str:
-        kind = "exact" if self._exact else "MCMC, converged" if self.converged else "MCMC, NOT converged"
-        return f"<Posterior: {len(self):,} DAGs on {len(self.nodes):,} nodes; {kind}>"
+        likely = (
+            f"{edge} {probability:.2f}" for edge, probability in self.likely_edges()["probability"].items()
+        )
+        notes = f"; {len(self.notes)} note{'s' * (len(self.notes) > 1)}" if self.notes else ""
+        return f"<{self._headline}{notes}; {listing(likely, SHOWN_EDGES) or 'no likely edge'}>"
 
     def __str__(self) -> str:
         tables = {ARROW: self.edge_probabilities(), LINE: self.probabilities("adjacency")}
         edges = (f"{edge}  {tables[edge.mark].at[edge[::2]]:.2f}" for edge in self.consensus().edges)
-        return "\n".join([repr(self), *edges, *(f"# {note}" for note in self.notes)])
+        return "\n".join([f"<{self._headline}>", *edges, *(f"# {note}" for note in self.notes)])
 
     def _repr_html_(self) -> str:
         from causal.graph.io.drawing import as_html
 
         caption = "The pairs that are more likely joined than not, with the probability of the edge shown."
-        return as_html(self, len(self.nodes), [repr(self)[1:-1], caption, *self.notes])
+        return as_html(self, len(self.nodes), [self._headline, caption, *self.notes])
 
     def single_graph(self, caller: str) -> DAG:
         raise InputError(
@@ -123,11 +108,10 @@ class Posterior(Finding):
         """The log of the sum over all DAGs of exp(score). Only an exact posterior has it."""
         return self._require_exact().log_total
 
-    @cached_property
+    @property
     def log_evidence(self) -> float:
         """log p(D): the same, with the prior's weights scaled to sum to one."""
-        prior = self._require_exact().log_prior_total
-        return self.log_total - (prior() if callable(prior) else prior)
+        return self._require_exact().log_evidence
 
     def edge_probabilities(self) -> pd.DataFrame:
         """The row is the parent, and the column the child."""
@@ -154,10 +138,11 @@ class Posterior(Finding):
         """The probability and standard error of each edge with more than this probability, likeliest
         first."""
         require_number("above", above, 0, 1)
-        chances, errors = self.edge_probabilities().to_numpy().round(9), self.errors().to_numpy()
+        probabilities = self.edge_probabilities().to_numpy().round(9)  # so that rounding breaks no tie
+        errors = self.errors().to_numpy()
         rows = {
-            str(Edge(self.nodes[a], ARROW, self.nodes[b])): (chances[a, b], errors[a, b])
-            for a, b in np.argwhere(chances > above)
+            str(Edge(self.nodes[a], ARROW, self.nodes[b])): (probabilities[a, b], errors[a, b])
+            for a, b in np.argwhere(probabilities > above)
         }
         table = pd.DataFrame.from_dict(rows, orient="index", columns=["probability", "error"])
         return table.sort_index().sort_values("probability", ascending=False, kind="stable")
@@ -169,7 +154,7 @@ class Posterior(Finding):
         for value in values:
             if not isinstance(value, numbers.Real | np.bool_):
                 raise InputError(f"The function must return a number, True or False, not {value!r:.80}.")
-        averages = Batches(len(self), CHAINS).of_values(np.array(values, np.float64)[distinct])
+        averages = BatchMeans(len(self), CHAINS).of_values(np.array(values, np.float64)[distinct])
         return Mean(float(averages.mean), float(averages.error))
 
     def top_dags(self, count: int = 10) -> list[Ranked]:
@@ -177,23 +162,27 @@ class Posterior(Finding):
         and its prior is over DAGs, and otherwise shares of the draws."""
         require_count("count", count, 1)
         first, distinct = self._distinct(self._draws.edges)
-        chances, merit = np.bincount(distinct) / len(self), self.scores[first].round(6)
+        probabilities = np.bincount(distinct) / len(self)
+        merit = self.scores[first].round(SCORE_DIGITS)
         if self.options.get("order_modular"):
-            merit = chances
+            merit = probabilities
         elif self._exact:
-            chances = np.exp(self.scores[first] - self.log_total)
-        return [Ranked(self[first[i]], float(chances[i])) for i in np.lexsort((-chances, -merit))[:count]]
+            probabilities = np.exp(self.scores[first] - self.log_total)
+        best = np.lexsort((-probabilities, -merit))[:count]
+        return [Ranked(self[first[i]], float(probabilities[i])) for i in best]
 
     def top_classes(self, count: int = 10) -> list[Ranked]:
         """The equivalence classes with the largest shares of the draws."""
         require_count("count", count, 1)
         size, edges = self._draws.size, self._draws.edges.astype(np.int64)
-        lines = -1 - np.minimum(edges, edges % size * size + edges // size)
-        first, distinct = self._distinct(np.where(compelled_flags(self._draws, self._pinned), edges, lines))
-        chances = np.bincount(distinct) / len(self)
+        turned = edges % size * size + edges // size
+        undirected = -1 - np.minimum(edges, turned)  # one label for both directions, and no directed edge's
+        compelled = compelled_flags(self._draws, self._pinned)
+        first, distinct = self._distinct(np.where(compelled, edges, undirected))
+        shares = np.bincount(distinct) / len(self)
         return [
-            Ranked(self[first[i]].essential_graph(self.targets, self.knowledge), float(chances[i]))
-            for i in np.lexsort((-self.scores[first].round(6), -chances))[:count]
+            Ranked(self[first[i]].essential_graph(self.targets, self.knowledge), float(shares[i]))
+            for i in np.lexsort((-self.scores[first].round(SCORE_DIGITS), -shares))[:count]
         ]
 
     def consensus(self, threshold: float = 0.5) -> PDAG:
@@ -210,17 +199,35 @@ class Posterior(Finding):
     def plot(self, kind: str = "edges", path: str | Path | None = None) -> "Figure":
         """Draw "edges" (a heat map), "traces" or "chains" (one against another), and save it if given a
         path."""
-        from causal.posterior.plots import plot
+        from causal.posterior import plots
 
-        return plot(self, kind, path)
+        require_known("plot", [kind], ("edges", "traces", "chains"))
+        if kind != "edges" and self.diagnostics is None:
+            raise InputError("An exact posterior has no chains to plot.")
+        with plots.names_as_text():
+            if kind == "edges":  # in an order that puts the likely edges above the diagonal
+                order = list(self.consensus().to_dag(repair=True).topological_order())
+                figure = plots.edge_map(self.edge_probabilities().loc[order, order], self.converged)
+            elif kind == "traces":
+                figure = plots.traces(self._draws)
+            else:
+                figure = plots.chain_against_chain(self._averages_of("edge").by_chain)
+            if path is not None:
+                plots.write_figure(figure, path)
+        return figure
 
     def save(self, path: str | Path) -> None:
         """Write a file for `read_posterior`. It holds no pickle, and none of the table's rows."""
-        from causal.posterior.files import write_posterior
+        from causal.posterior.files import write_contents
 
-        write_posterior(self, path)
+        write_contents(self, path)
 
-    def _require_exact(self) -> Exact:
+    @property
+    def _headline(self) -> str:
+        kind = "exact" if self._exact else "MCMC, converged" if self.converged else "MCMC, NOT converged"
+        return f"Posterior: {len(self):,} DAGs on {len(self.nodes):,} nodes; {kind}"
+
+    def _require_exact(self) -> ExactAnswers:
         if self._exact is None:
             raise InputError("MCMC doesn't give the evidence. exact_posterior does.")
         return self._exact
@@ -256,3 +263,10 @@ class Posterior(Finding):
     @cached_property
     def _pinned(self) -> Array:
         return pinned_edges(self._names, self.targets, self.knowledge)
+
+
+def read_posterior(path: str | Path) -> Posterior:
+    """Read what `Posterior.save` wrote. A damaged file is refused."""
+    from causal.posterior.files import read_contents
+
+    return Posterior(**vars(read_contents(path)))

@@ -4,18 +4,23 @@ import dataclasses
 import functools
 from typing import Any
 
+import numpy as np
+
 from causal.base.arrays import Array
 from causal.base.checks import require_count, require_known, require_number, suggests_options
+from causal.base.clock import clock
 from causal.base.errors import InputError, OptionError
 from causal.base.memory import free_memory, require_memory
 from causal.base.seeds import generator
 from causal.data.table import as_data
 from causal.kernels.threads import Crew
-from causal.posterior.draws import Draws, most_parents
+from causal.posterior.contents import MOST_VARIABLES, ExactAnswers
+from causal.posterior.draws import USUAL_DRAWS, PackedDAGs, most_parents
 from causal.posterior.exact import sums as exact
-from causal.posterior.mcmc.sampler import USUAL_DRAWS, Budget, Sampler
-from causal.posterior.posterior import Exact, Posterior
-from causal.posterior.state import CHAINS, State, dispersed_start
+from causal.posterior.mcmc.sampler import Budget, Sampler
+from causal.posterior.mcmc.start import dispersed_start
+from causal.posterior.mcmc.state import CHAINS, ChainStates
+from causal.posterior.posterior import Posterior
 from causal.scores.cache import Rules
 from causal.scores.catalogue import ScoreChoice
 from causal.scores.priors import PriorChoice
@@ -25,7 +30,10 @@ from causal.search.problem import KnowledgeChoice
 
 PATIENCE = 300  # seconds, when no budget is given
 EXACT_PATIENCE = 90  # seconds on one core, past which "auto" turns to MCMC unless it is given longer
-MOST_VARIABLES = 2000
+EXACT_SHARE = 0.75  # of a time limit that "auto" gives to the exact sums. If they fail, MCMC has the rest
+BYTES_PER_PAIR = 500  # of variables, in MCMC: the chains' visits, the batches' totals and the tuning
+BYTES_PER_FAMILY = 24  # in an exact draw, while it is made
+SAME_SCORE = 1e3  # times a search's tolerance for ties, which leaves room for another machine's rounding
 DEFAULT_SCORES = {"continuous": "bge", "categorical": "bdeu", "mixed": "bic"}
 
 
@@ -65,18 +73,13 @@ def sample_posterior(
     if method == "exact":
         return solve(problem, False, draws, seed)
     if method == "auto" and fits_exactly(problem):
-        try:
-            return solve(problem, False, draws, seed)
-        except exact.OutOfTime:  # the estimate was too hopeful, and a rough answer beats none
-            assert seconds is not None
-            problem = prepare(
-                problem.data, score, prior, knowledge, max_parents, seconds / 4, n_jobs, progress
-            )
-    # With few draws, each is given more sweeps, so that they are nearly independent.
-    spacing = 1 if draws is None else min(max(40_000 // draws, 1), 16)
+        posterior = solve_in_time(problem, draws, seed)
+        if posterior is not None:
+            return posterior
     limit_time(problem.crew, draws)
-    require_memory(500 * problem.size**2, f"Sampling over {problem.size:,} variables", "Use fewer columns.")
-    return sample(problem, dispersed_start(problem, seed, spacing), budget, None, seed)
+    size = problem.size
+    require_memory(BYTES_PER_PAIR * size**2, f"Sampling over {size:,} variables", "Use fewer columns.")
+    return sample(problem, dispersed_start(problem, seed, draws), budget, None, seed)
 
 
 @suggests_options
@@ -117,6 +120,7 @@ def continue_sampling(
     data: Any,
     *,
     score: ScoreChoice | None = None,
+    prior: PriorChoice | None = None,
     seconds: float | None = None,
     draws: int | None = None,
     tolerance: float | None = None,
@@ -127,26 +131,42 @@ def continue_sampling(
 
     Args:
         score: Needed only for a saved run whose score is a function, which a file can't hold.
+        prior: Likewise, only for a saved run whose prior is of a class of your own.
         draws: A budget of further draws.
     """
     if not isinstance(posterior, Posterior) or posterior._state is None:
         raise InputError("Only a posterior from MCMC can be continued. An exact one has nothing to gain.")
     budget = as_budget(draws, tolerance)
-    model, kept = posterior.options, posterior._draws
-    if (score := model["score"] if score is None else score) is None or model["prior"] is None:
-        raise OptionError("This run's score or prior was code of your own. Pass the same `score` again.")
+    model = posterior.options
+    if prior is not None and model["prior"] is not None:
+        raise OptionError(f"This run goes on with its own prior, {model['prior']}. Leave out `prior`.")
+    score, prior = model["score"] if score is None else score, model["prior"] or prior
+    if score is None or prior is None:
+        lost = "score" if score is None else "prior"
+        raise OptionError(f"This run's {lost} was code of your own. Pass the same `{lost}` again.")
     problem = prepare(
-        data, score, model["prior"], posterior.knowledge, model["max_parents"], seconds, n_jobs, progress
+        data, score, prior, posterior.knowledge, model["max_parents"], seconds, n_jobs, progress
     )
-    last = len(posterior) - 1
-    if (problem.names, problem.targets) != (posterior._names, posterior.targets) or (
-        abs(problem.score_of(kept.arrows(last)) - kept.scores[last]) > 1e3 * problem.tolerance
-    ):
-        raise InputError("These are not the data, or this is not the score, that the run began with.")
+    require_same_run(posterior, posterior._state, problem)
     limit_time(problem.crew, draws)
     budget = budget._replace(draws=draws and draws + len(posterior))
-    whole_rounds = kept.last(len(posterior) // CHAINS * CHAINS) if len(posterior) >= CHAINS else None
+    rounds = len(posterior) // CHAINS
+    whole_rounds = posterior._draws.last(rounds * CHAINS) if rounds else None
     return sample(problem, posterior._state, budget, whole_rounds, model["seed"])
+
+
+def require_same_run(posterior: Posterior, state: ChainStates, problem: ScoredProblem) -> None:
+    """The last draw must score as it did. No family may pass the cap, which sizes the scores' scratch."""
+    other = "These are not the data, or this is not the score, that the run began with."
+    if (problem.names, problem.targets) != (posterior._names, posterior.targets):
+        raise InputError(other)
+    arrows = posterior._draws.arrows(len(posterior) - 1)
+    in_chains = np.bitwise_count(state.parents.view(np.uint64)).sum(axis=-1).max(axis=(0, 1))
+    counts = np.maximum(in_chains, np.bincount(arrows[:, 1], minlength=problem.size))
+    if over := problem.names_where(counts > problem.capacity):
+        raise InputError(f"This run has more parents than these data and its options allow, at {over}.")
+    if abs(problem.score_of(arrows) - posterior.scores[-1]) > SAME_SCORE * problem.tolerance:
+        raise InputError(other)
 
 
 def as_budget(draws: int | None, tolerance: float | None) -> Budget:
@@ -168,7 +188,7 @@ def prepare(data: Any, score: ScoreChoice | None, *options: Any) -> ScoredProble
 
 def limit_time(crew: Crew, draws: int | None) -> None:
     if crew.seconds is None and draws is None:
-        crew.seconds, crew.deadline = PATIENCE, Crew(seconds=PATIENCE).deadline
+        crew.seconds, crew.deadline = PATIENCE, clock.now() + PATIENCE
 
 
 def fits_exactly(problem: ScoredProblem) -> bool:
@@ -176,57 +196,78 @@ def fits_exactly(problem: ScoredProblem) -> bool:
     size = problem.size
     if size > exact.MOST_VARIABLES or (needed := exact.bytes_for_sums(size)) > free_memory(needed):
         return False
-    return problem.subsets.seconds(size - 1) + exact.seconds_for_sums(size) < (
-        problem.crew.seconds or EXACT_PATIENCE
-    )
+    allowed = EXACT_SHARE * problem.crew.seconds if problem.crew.seconds else EXACT_PATIENCE
+    return problem.subsets.seconds(size - 1) + exact.seconds_for_sums(size) < allowed
+
+
+def solve_in_time(problem: ScoredProblem, draws: int | None, seed: int | None) -> Posterior | None:
+    """None if the estimate of the time was too hopeful. Some is then left, and a rough answer beats none."""
+    crew, deadline = problem.crew, problem.crew.deadline
+    crew.deadline -= (1 - EXACT_SHARE) * (crew.seconds or 0)
+    try:
+        return solve(problem, False, draws, seed)
+    except exact.OutOfTime:
+        crew.deadline, crew.stop[0] = deadline, False
+        problem.notes.append("The exact sums did not end in time, so this is from MCMC in the time left.")
+        return None
 
 
 def solve(problem: ScoredProblem, by_order: bool, draws: int | None, seed: int | None) -> Posterior:
     size, crew, rng, draws = problem.size, problem.crew, generator(seed), draws or USUAL_DRAWS
     exact.require_room(size)
-    require_memory(24 * size * draws, f"Drawing {draws:,} DAGs", "Ask for fewer.")
+    require_memory(BYTES_PER_FAMILY * size * draws, f"Drawing {draws:,} DAGs", "Ask for fewer.")
     with crew.track("Scoring parent sets", None, lambda: 0):
         tables = problem.subsets.scores(all_others(size))
-    sums = exact.Sums(tables, by_order, crew)
+    sums = exact.DAGSums(tables, by_order, crew)
     prior_total = functools.partial(log_prior_total, problem.rules, problem.required, by_order)
-    known = Exact(sums.marginals(), sums.log_total, prior_total)
+    known = ExactAnswers(sums.marginals(), sums.log_total, prior_total)
     options = {"method": "exact", "order_modular": by_order, "draws": draws, "seed": seed}
     return dataclasses.replace(posterior_of(problem, sums.draw(draws, rng), options), _exact=known)
 
 
 def log_prior_total(rules: Rules, required: Array, by_order: bool) -> float:
     crew = Crew(progress=True)
-    return exact.Sums(
-        prior_tables(rules, required, all_others(len(required)), crew), by_order, crew
-    ).log_total
+    tables = prior_tables(rules, required, all_others(len(required)), crew)
+    return exact.DAGSums(tables, by_order, crew).log_total
 
 
 def sample(
-    problem: ScoredProblem, state: State, budget: Budget, earlier: Draws | None, seed: int | None
+    problem: ScoredProblem, state: ChainStates, budget: Budget, earlier: PackedDAGs | None, seed: int | None
 ) -> Posterior:
     sampler = Sampler(problem, state, budget, earlier)
     uninterrupted = sampler.run()
-    kept, diagnostics, state = sampler.outcome()
+    outcome = sampler.outcome()
+    diagnostics = outcome.diagnostics
     if not uninterrupted:
         problem.notes.append("Interrupted, with the draws so far.")
     elif problem.crew.out_of_time:
         problem.notes.append(f"Stopped after {problem.crew.seconds} seconds.")
+    elif budget.tolerance and diagnostics.largest_error > budget.tolerance:
+        problem.notes.append(
+            f"Stopped after {budget.draws:,} draws, with a standard error of "
+            f"{diagnostics.largest_error:.2g}, above the tolerance of {budget.tolerance}."
+        )
     if diagnostics.failures:
         problem.notes.append(f"{diagnostics} The probabilities may be far off; continue_sampling runs on.")
     options = {"method": "mcmc", **budget._asdict(), "seed": seed}
-    return dataclasses.replace(posterior_of(problem, kept, options), diagnostics=diagnostics, _state=state)
+    return dataclasses.replace(
+        posterior_of(problem, outcome.draws, options),
+        diagnostics=diagnostics,
+        _state=outcome.states,
+        _averages={"edge": outcome.edges},
+    )
 
 
-def posterior_of(problem: ScoredProblem, draws: Draws, options: dict[str, Any]) -> Posterior:
+def posterior_of(problem: ScoredProblem, draws: PackedDAGs, options: dict[str, Any]) -> Posterior:
     problem.note_caps(most_parents(draws))
     model = {"score": problem.score, "prior": problem.prior, "max_parents": problem.max_parents}
     options = {"method": options["method"], **model, **options, "seconds": problem.crew.seconds}
     return Posterior(
-        problem.columns,
-        problem.targets,
-        problem.knowledge,
-        options,
-        tuple(problem.notes),
-        problem.names,
-        draws,
+        nodes=problem.columns,
+        targets=problem.targets,
+        knowledge=problem.knowledge,
+        options=options,
+        notes=tuple(problem.notes),
+        _names=problem.names,
+        _draws=draws,
     )

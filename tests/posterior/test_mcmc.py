@@ -1,5 +1,7 @@
 import collections
 import signal
+import threading
+import time
 
 import numpy as np
 import pandas as pd
@@ -7,8 +9,8 @@ import pytest
 
 import causal
 from causal import DAG, Data
-from causal.posterior import state
-from causal.posterior.mcmc import proposals
+from causal.posterior.exact import sums
+from causal.posterior.mcmc import proposals, start
 from causal.posterior.mcmc import sampler as mcmc
 from tests import brute
 from tests.posterior.enumeration import (
@@ -35,8 +37,7 @@ def keep_moves(monkeypatch, move):
     if "few candidates" in move:
         monkeypatch.setattr(proposals.Proposer, "candidate_count", lambda *_: 1)
     if "exchange" not in move:
-        monkeypatch.setattr(state, "FIRST_BETAS", (1.0,))
-        monkeypatch.setattr(mcmc, "MOST_RUNGS", 1)
+        monkeypatch.setattr(start, "FIRST_BETAS", (1.0,))
 
 
 @pytest.mark.parametrize(
@@ -130,17 +131,39 @@ def test_auto_is_exact_where_that_fits():
     assert causal.sample_posterior(table, draws=8).options["method"] == "mcmc"
 
 
+def press_ctrl_c(monkeypatch, after_sweeps):
+    """Send one SIGINT as the next stride begins. Its threads go on only once they have been told to stop, so
+    the stride is cut short however they are scheduled. Returns whether each was told."""
+    advance, new_workspace = mcmc.Sampler.advance, mcmc.new_workspace
+    pressed, told = threading.Lock(), []
+
+    def once_stopped(families, proposed, stop):
+        if pressed.acquire(blocking=False):
+            signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
+        give_up = time.monotonic() + 60
+        while not stop[0] and time.monotonic() < give_up:
+            time.sleep(0.001)
+        told.append(bool(stop[0]))
+        return new_workspace(families, proposed, stop)
+
+    def interrupted(sampler, *given):
+        if sampler.sweeps >= after_sweeps:
+            monkeypatch.setattr(mcmc, "new_workspace", once_stopped)
+        try:
+            advance(sampler, *given)
+        except KeyboardInterrupt:
+            sampler.crew.pool.shutdown()  # so that every thread has had its say
+            raise
+
+    monkeypatch.setattr(mcmc.Sampler, "advance", interrupted)
+    return told
+
+
 def test_ctrl_c_keeps_the_draws_so_far(monkeypatch):
-    advance = mcmc.Sampler.advance
-
-    def interrupting(sampler, *given):
-        if sampler.sweeps >= 256:
-            monkeypatch.setattr(mcmc, "new_workspace", lambda _: signal.raise_signal(signal.SIGINT))
-        advance(sampler, *given)
-
-    monkeypatch.setattr(mcmc.Sampler, "advance", interrupting)
+    told = press_ctrl_c(monkeypatch, after_sweeps=256)
     posterior = sampled(brute.chain(50), tolerance=1e-5)
     assert len(posterior) == (256 - 64) * 8 and "Interrupted" in posterior.notes[0]
+    assert told and all(told)
 
 
 def test_a_saved_run_goes_on_where_it_stopped(tmp_path):
@@ -178,6 +201,51 @@ def test_a_run_with_a_function_needs_it_again(tmp_path):
 
 
 def test_ctrl_c_before_any_draw_gives_no_posterior(monkeypatch):
-    monkeypatch.setattr(mcmc, "new_workspace", lambda _: signal.raise_signal(signal.SIGINT))
+    told = press_ctrl_c(monkeypatch, after_sweeps=0)
     with pytest.raises(KeyboardInterrupt):
         sampled(brute.chain(50))
+    assert told and all(told)
+
+
+def test_a_run_with_its_own_prior_needs_it_again(tmp_path):
+    class Mine(causal.EdgePenalty):
+        pass
+
+    data = Data(brute.chain(10))
+    sampled(data, prior=Mine(1), draws=16).save(tmp_path / "run")
+    saved = causal.read_posterior(tmp_path / "run")
+    with pytest.raises(causal.InputError, match="same `prior`"):
+        causal.continue_sampling(saved, data)
+    assert len(causal.continue_sampling(saved, data, prior=Mine(1), draws=8)) == 24
+
+
+def test_a_run_of_one_draw_grows_by_one_at_a_time(tmp_path):
+    posterior = sampled(data := brute.chain(50), draws=1)
+    for count in range(2, 12):
+        posterior.save(tmp_path / "run")
+        posterior = causal.continue_sampling(causal.read_posterior(tmp_path / "run"), data, draws=1)
+        assert len(posterior) == count
+
+
+def test_a_budget_that_ends_before_the_tolerance_says_so():
+    posterior = sampled(brute.chain(50), draws=4000, tolerance=1e-4)
+    assert posterior.converged and "above the tolerance of 0.0001" in posterior.notes[0]
+
+
+def test_exact_sums_that_run_out_leave_mcmc_only_the_rest_of_the_time(monkeypatch):
+    deadlines, run = {}, mcmc.Sampler.run
+
+    def too_slow(tables, by_order, crew):
+        deadlines["exact"], crew.stop[0] = crew.deadline, True
+        raise sums.OutOfTime
+
+    def watched(sampler):
+        deadlines["mcmc"] = sampler.crew.deadline
+        return run(sampler)
+
+    monkeypatch.setattr(sums, "DAGSums", too_slow)
+    monkeypatch.setattr(mcmc.Sampler, "run", watched)
+    posterior = causal.sample_posterior(brute.chain(50), seconds=1000, draws=80)
+    assert len(posterior) == 80 and posterior.options["seconds"] == 1000
+    assert "did not end in time" in posterior.notes[0]
+    assert deadlines["mcmc"] - deadlines["exact"] == pytest.approx(250)

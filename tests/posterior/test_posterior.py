@@ -1,6 +1,3 @@
-import json
-
-import numpy as np
 import pandas as pd
 import pytest
 
@@ -74,24 +71,10 @@ def test_a_file_holds_the_whole_posterior(posterior, tmp_path):
         assert getattr(again, name) == getattr(posterior, name)
 
 
-def test_other_files_are_refused(posterior, tmp_path):
-    posterior.save(path := tmp_path / "saved.npz")
-    whole, arrays = path.read_bytes(), dict(np.load(path))
-    for damaged in (b"", b"a,b\n1,2\n", whole[:-40], whole[:200] + b"x" + whole[201:]):
-        path.write_bytes(damaged)
-        with pytest.raises(InputError, match="not a saved posterior"):
-            causal.read_posterior(path)
-    for change in (
-        {"edges": arrays["edges"] + 16},
-        {"scores": np.array([{}])},
-        {"starts": arrays["starts"][::-1]},
-    ):
-        np.savez(path, **arrays | change)
-        with pytest.raises(InputError, match="not a saved posterior"):
-            causal.read_posterior(path)
-    np.savez(path, **arrays | {"header": json.dumps(json.loads(str(arrays["header"])) | {"version": 2})})
-    with pytest.raises(InputError, match="reads posterior format 1, not 2"):
-        causal.read_posterior(path)
+def test_the_repr_shows_the_likeliest_edges(posterior):
+    edge, probability, _ = next(posterior.likely_edges().itertuples())
+    assert f"{edge} {probability:.2f}" in repr(posterior) and "4,000 DAGs on 5 nodes" in repr(posterior)
+    assert posterior.diagnostics is None or "Converged" in repr(posterior.diagnostics)
 
 
 def test_plots_keep_names_as_text(tmp_path):

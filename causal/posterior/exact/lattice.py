@@ -42,12 +42,22 @@ class Terms(NamedTuple):
 
 def new_lattice(size: int) -> Lattice:
     shape = size, 2 ** (size - 1)
-    return Lattice(np.empty(shape), np.empty(shape, np.int64), np.empty(2**size), np.empty(2**size, np.int64))
+    return Lattice(
+        within=np.empty(shape),
+        within_exponent=np.empty(shape, np.int64),
+        rest=np.empty(2**size),
+        rest_exponent=np.empty(2**size, np.int64),
+    )
 
 
 def new_terms(size: int) -> Terms:
     shape = 2, 2 ** max(NEAR, size - NEAR)
-    return Terms(np.empty(2**size), np.empty(shape, np.uint32), np.empty(shape), np.empty(shape, np.int64))
+    return Terms(
+        values=np.empty(2**size),
+        subsets=np.empty(shape, np.uint32),
+        products=np.empty(shape),
+        exponents=np.empty(shape, np.int64),
+    )
 
 
 @inline
@@ -126,11 +136,10 @@ def complete(lattice: Lattice, size: int, placed: int, by_order: bool, terms: Te
     nodes = left = (1 << size) - 1 ^ placed
     lattice.rest[placed], lattice.rest_exponent[placed] = (0.0, NOTHING * size) if left else (1.0, 0)
     while nodes:
-        add_weight(
-            lattice.rest, lattice.rest_exponent, placed, *next_in_order(lattice, placed, lowest(nodes))
-        )
+        mantissa, exponent = next_in_order(lattice, placed, lowest(nodes))
+        add_weight(lattice.rest, lattice.rest_exponent, placed, mantissa, exponent)
         nodes &= nodes - 1
-    if left & left - 1 and not by_order:
+    if left & left - 1 and not by_order:  # the sum over orders has set the exponent, and this the mantissa
         lattice.rest[placed] = 0
         count = list_terms(lattice, placed, left, -1.0, terms)
         lattice.rest[placed] = -total_of(terms.values[:count])

@@ -4,6 +4,7 @@ draws."""
 import functools
 import math
 from collections.abc import Callable, Iterable
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,7 +16,7 @@ from causal.kernels.jit import inline, inner, kernel
 from causal.kernels.random import new_streams, pick, uniform
 from causal.kernels.threads import Crew
 from causal.kernels.weights import LOG_2, from_log, power_of_two
-from causal.posterior.draws import Draws, from_bits
+from causal.posterior.draws import PackedDAGs, from_bits
 from causal.posterior.exact.lattice import (
     Lattice,
     Terms,
@@ -34,18 +35,47 @@ from causal.scores.subsets import without
 
 MOST_VARIABLES = 26
 NEGLIGIBLE = 1e-16  # a probability
+STEP_SECONDS = 2e-9  # roughly, for one term of a sum
+LANES = 8  # the shares of each level. Not the number of threads, which would then change the rounding
+MOST_IN_ONE_LANE = 12  # variables, whose sums are too brief to share out
+EDGE, ANCESTOR = range(2)  # the features that are summed
+PLACED_SHIFT = 32  # a draw's progress is one number: the nodes placed, shifted so far, and its last layer
 
 
 class OutOfTime(InputError):
     """Half of an exact sum is no answer."""
 
 
+class Flow(NamedTuple):
+    """One lane's part in passing probability from each set to its supersets.
+
+    The sum of closed[:, U] is the probability that U holds all its nodes' parents, or under `by_order` that
+    it starts the order.
+    """
+
+    closed: Array  # by lane
+    own: Array  # this lane's row of it
+    sums: Array  # this lane's share of each feature's probabilities
+    terms: Terms
+
+
+class DraftDAGs(NamedTuple):
+    """Draws that grow a layer of roots at a time, or under `by_order` a node at a time."""
+
+    by_order: bool
+    progress: Array
+    streams: Array
+    parents: Array  # [draw, node], as bits
+
+
 def seconds_for_sums(size: int, by_order: bool = False) -> float:
     """Roughly, on one core."""
-    return size**2 * 2.0**size * 2e-9 + (0 if by_order else 3.0**size * 2e-9)
+    over_parents, over_roots = size**2 * 2.0**size, 0 if by_order else 3.0**size
+    return (over_parents + over_roots) * STEP_SECONDS
 
 
 def bytes_for_sums(size: int) -> float:
+    """For each subset, three tables take 4 bytes a node each, and the levels and the lanes the rest."""
     return (12 * size + 170) * 2.0**size
 
 
@@ -58,7 +88,7 @@ def require_room(size: int) -> None:
     require_memory(bytes_for_sums(size), f"The exact posterior over {size} variables", alternative)
 
 
-class Sums:
+class DAGSums:
     """The sum over all DAGs of the product of their families' weights.
 
     Args:
@@ -70,7 +100,7 @@ class Sums:
         self.size = size = len(tables)
         self.tables, self.by_order, self.crew = tables, by_order, crew
         self.lattice = lattice = new_lattice(size)
-        self.lanes = 8 if size > 12 else 1  # not the number of threads, which would then change the rounding
+        self.lanes = LANES if size > MOST_IN_ONE_LANE else 1
         self.terms = [new_terms(size) for _ in range(self.lanes)]
         offsets = tables.max(axis=1)
         self.run(lambda node, table: weigh_within(lattice, node, table, offsets[node], crew.stop), tables)
@@ -105,27 +135,36 @@ class Sums:
 
     def marginals(self) -> dict[str, Array]:
         """The probabilities of edges and, but under `by_order`, of ancestors."""
-        closed, sums = np.zeros((self.lanes, 2**self.size)), np.zeros((self.lanes, 2, self.size, self.size))
+        closed = np.zeros((self.lanes, 2**self.size))
         closed[0, 0] = 1
+        sums = np.zeros((self.lanes, 2, self.size, self.size))
 
         def work(lane: int, part: Array) -> None:
-            spread(
-                self.lattice, part, self.by_order, closed, lane, sums[lane], self.terms[lane], self.crew.stop
-            )
+            flow = Flow(closed=closed, own=closed[lane], sums=sums[lane], terms=self.terms[lane])
+            differentiate(self.lattice, part, self.by_order, flow, self.crew.stop)
 
         self.over(self.levels[:-1], "Summing over edges", work)
         edges, ancestors = sums.sum(axis=0).clip(0, 1)
         return {"edge": edges} if self.by_order else {"edge": edges, "ancestor": ancestors}
 
-    def draw(self, count: int, generator: np.random.Generator) -> Draws:
+    def draw(self, count: int, generator: np.random.Generator) -> PackedDAGs:
         """Draws go layer by layer, all abreast, so that those that have placed the same nodes share the
         work."""
-        streams, parents = new_streams(generator, count), np.zeros((count, self.size), np.int64)
-        states, everything = np.zeros(count, np.int64), 2**self.size - 1
-        shared = self.by_order, states, streams, parents, self.crew.stop
-        while len(unfinished := np.flatnonzero(states >> 32 != everything)):
-            parts = np.array_split(unfinished[np.argsort(states[unfinished])], self.lanes)
-            self.run(lambda lane, own: draw_layers(self.lattice, own, self.terms[lane], *shared), parts)
+        drafts = DraftDAGs(
+            by_order=self.by_order,
+            progress=np.zeros(count, np.int64),
+            streams=new_streams(generator, count),
+            parents=np.zeros((count, self.size), np.int64),
+        )
+
+        def work(lane: int, part: Array) -> None:
+            draw_layers(self.lattice, drafts, part, self.terms[lane], self.crew.stop)
+
+        everything = 2**self.size - 1
+        while len(unfinished := np.flatnonzero(drafts.progress >> PLACED_SHIFT != everything)):
+            alike_together = unfinished[np.argsort(drafts.progress[unfinished])]
+            self.run(work, np.array_split(alike_together, self.lanes))
+        parents = drafts.parents
         nodes = np.arange(self.size)
         scores = self.tables[nodes, without(parents, nodes)].sum(axis=1)  # type: ignore[arg-type, index]
         return from_bits(parents[:, :, None].copy(), scores)
@@ -148,57 +187,64 @@ def complete_all(lattice: Lattice, sets: Array, by_order: bool, terms: Terms, st
 
 
 @inline
-def chance_of_next(lattice: Lattice, placed: int, node: int) -> float:
+def probability_of_next(lattice: Lattice, placed: int, node: int) -> float:
     mantissa, exponent = next_in_order(lattice, placed, node)
     return mantissa / lattice.rest[placed] * power_of_two(exponent - lattice.rest_exponent[placed])
 
 
 @inner
-def credit(lattice: Lattice, placed: int, node: int, chance: float, sums: Array) -> None:
+def credit(lattice: Lattice, placed: int, node: int, probability: float, sums: Array) -> None:
     """With this probability, U holds just the node's non-descendants. Its parents are then free within U."""
-    for other in range(len(lattice.within) if abs(chance) > NEGLIGIBLE else 0):
+    if abs(probability) <= NEGLIGIBLE:
+        return
+    for other in range(len(lattice.within)):
         if placed >> other & 1:
-            sums[0, other, node] += chance * (1 - share(lattice, node, placed ^ 1 << other, placed))
+            sums[EDGE, other, node] += probability * (1 - share(lattice, node, placed ^ 1 << other, placed))
         elif other != node:
-            sums[1, node, other] += chance
+            sums[ANCESTOR, node, other] += probability
+
+
+@inline
+def pass_to_next_node(lattice: Lattice, placed: int, probability: float, flow: Flow) -> None:
+    for node in range(len(lattice.within) - 1, -1, -1):
+        if not placed >> node & 1:
+            passed = probability * probability_of_next(lattice, placed, node)
+            flow.own[placed | 1 << node] += passed
+            credit(lattice, placed, node, passed, flow.sums)
+
+
+@inline
+def pass_to_next_roots(lattice: Lattice, placed: int, probability: float, flow: Flow) -> None:
+    size, values, own = len(lattice.within), flow.terms.values, flow.own
+    left, scale = (1 << size) - 1 ^ placed, -probability / lattice.rest[placed]
+    count = list_terms(lattice, placed, left, -1.0, flow.terms)
+    roots = 0
+    for i in range(1, count):
+        roots = roots - left & left  # the next subset of those left
+        own[np.uint32(placed | roots)] += scale * values[i]
+    # The upper half of the terms are those with the highest node among the roots. Then it is summed out.
+    for node in range(size - 1, -1, -1):
+        if left >> node & 1:
+            count >>= 1
+            lacking, holding = values[:count], values[count : 2 * count]
+            credit(lattice, placed, node, scale * total_of(holding), flow.sums)
+            for i in range(count):
+                lacking[i] += holding[i]
 
 
 @kernel
-def spread(
-    lattice: Lattice,
-    sets: Array,
-    by_order: bool,
-    closed: Array,
-    lane: int,
-    sums: Array,
-    terms: Terms,
-    stop: Array,
-) -> None:
-    """The recursion for R, differentiated. The sum of closed[:, U] is the probability that U holds all its
-    nodes' parents, or under `by_order` that it starts the order."""
-    size, values, own = len(lattice.within), terms.values, closed[lane]
+def differentiate(lattice: Lattice, sets: Array, by_order: bool, flow: Flow, stop: Array) -> None:
+    """The recursion for R, run backwards for its derivatives."""
     for placed in sets:
-        chance, left = 0.0, (1 << size) - 1 ^ placed
-        for other in range(len(closed)):
-            chance += closed[other, placed]
-        if chance < NEGLIGIBLE or stop[0]:
+        probability = 0.0
+        for lane in range(len(flow.closed)):
+            probability += flow.closed[lane, placed]
+        if probability < NEGLIGIBLE or stop[0]:
             continue
-        count, scale, roots = 0, -chance / lattice.rest[placed], 0
-        if not by_order:
-            count = list_terms(lattice, placed, left, -1.0, terms)
-        for i in range(1, count):
-            roots = roots - left & left
-            own[np.uint32(placed | roots)] += scale * values[i]
-        for node in range(size - 1, -1, -1):
-            if left >> node & 1 and by_order:
-                own[placed | 1 << node] += chance * chance_of_next(lattice, placed, node)
-                credit(lattice, placed, node, chance * chance_of_next(lattice, placed, node), sums)
-            elif left >> node & 1:
-                count >>= 1
-                lacking, holding = values[:count], values[count : 2 * count]
-                credit(lattice, placed, node, scale * total_of(holding), sums)
-                for i in range(count):
-                    lacking[i] += holding[i]
+        if by_order:
+            pass_to_next_node(lattice, placed, probability, flow)
+        else:
+            pass_to_next_roots(lattice, placed, probability, flow)
 
 
 @inner
@@ -228,36 +274,41 @@ def draw_parents(lattice: Lattice, node: int, placed: int, last: int, fraction: 
     return allowed
 
 
-@kernel
-def draw_layers(
-    lattice: Lattice,
-    draws: Array,
-    terms: Terms,
-    by_order: bool,
-    states: Array,
-    streams: Array,
-    parents: Array,
-    stop: Array,
-) -> None:
-    """Give each draw its next layer of roots, or the next node of its order, with their parents.
+@inline
+def weigh_next_nodes(lattice: Lattice, placed: int, cumulative: Array) -> int:
+    """Write the cumulative probabilities of each node coming next in the order, and return their number."""
+    size, total = len(lattice.within), 0.0
+    for node in range(size):
+        if not placed >> node & 1:
+            total += probability_of_next(lattice, placed, node)
+        cumulative[node] = total
+    return size
 
-    A state holds the nodes placed in its upper half, and the last layer in its lower one.
-    """
-    size, weighed, count = len(lattice.within), -1, 0
-    for draw in draws:
+
+@kernel
+def draw_layers(lattice: Lattice, drafts: DraftDAGs, chosen: Array, terms: Terms, stop: Array) -> None:
+    """Give each chosen draw its next layer of roots, or the next node of its order, with their parents."""
+    size, count = len(lattice.within), 0
+    weighed = -1  # the progress that the weights in `terms` are for
+    for draw in chosen:
         if stop[0]:
             return
-        placed, last, stream = states[draw] >> 32, states[draw] & (1 << 32) - 1, streams[draw]
-        if states[draw] != weighed and by_order:
-            count, total = size, 0.0
-            for node in range(size):
-                total += 0.0 if placed >> node & 1 else chance_of_next(lattice, placed, node)
-                terms.values[node] = total
-        elif states[draw] != weighed:
-            count = weigh_layers(lattice, size, placed, last, terms)
-        weighed, number = states[draw], pick(terms.values[:count], uniform(stream))
-        layer = 1 << number if by_order else numbered_subset((1 << size) - 1 ^ placed, number)
-        states[draw] = (placed | layer) << 32 | (0 if by_order else layer)
+        progress, stream = drafts.progress[draw], drafts.streams[draw]
+        placed, last = progress >> PLACED_SHIFT, progress & (1 << PLACED_SHIFT) - 1
+        if progress != weighed:
+            weighed = progress
+            if drafts.by_order:
+                count = weigh_next_nodes(lattice, placed, terms.values)
+            else:
+                count = weigh_layers(lattice, size, placed, last, terms)
+        number = pick(terms.values[:count], uniform(stream))
+        if drafts.by_order:  # the next node needs no parent in the last layer
+            layer = 1 << number
+            drafts.progress[draw] = (placed | layer) << PLACED_SHIFT
+        else:
+            layer = numbered_subset((1 << size) - 1 ^ placed, number)
+            drafts.progress[draw] = (placed | layer) << PLACED_SHIFT | layer
         while layer:
-            parents[draw, lowest(layer)] = draw_parents(lattice, lowest(layer), placed, last, uniform(stream))
+            node = lowest(layer)
+            drafts.parents[draw, node] = draw_parents(lattice, node, placed, last, uniform(stream))
             layer &= layer - 1

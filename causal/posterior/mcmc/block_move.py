@@ -29,13 +29,19 @@ from causal.posterior.exact.lattice import (
     sum_over_subsets,
     weigh_layers,
 )
-from causal.posterior.mcmc.proposals import Proposals
-from causal.posterior.replica import Replica, reach, rescore, toggle
+from causal.posterior.mcmc.proposals import WIDEST_SET, Proposals
+from causal.posterior.mcmc.replica import Replica, reach, rescore, toggle
 from causal.scores.cache import Families
 from causal.scores.subsets import without
 
+# A set's signature is looked up in four tables, each for the subsets of five candidates.
+GROUPS = 4
+GROUP_BITS = WIDEST_SET // GROUPS
+GROUP_MASK = 2**GROUP_BITS - 1
+TRIES_PER_MEMBER = 8  # to find a new one. A node with few relatives ends with a smaller block
 
-class Block(NamedTuple):
+
+class BlockScratch(NamedTuple):
     """Scratch, by member."""
 
     nodes: Array
@@ -51,14 +57,14 @@ class Block(NamedTuple):
     # The rest is shared by the members.
     below: Array
     signature: Array  # of each node
-    unions: Array  # the signature of each subset of five candidates, for up to twenty
+    unions: Array  # the signature of each subset of each group of candidates
     lattice: Lattice
     terms: Terms
 
 
-def new_block(proposals: Proposals, words: int) -> Block:
-    size, length = int(proposals.shapes[:, 0].max()), int(proposals.shapes[:, 1].max())
-    return Block(
+def new_block(proposals: Proposals, words: int) -> BlockScratch:
+    size, length = int(proposals.shape_members.max()), int(proposals.shape_sets.max())
+    return BlockScratch(
         nodes=np.zeros(size, np.int64),
         depths=np.empty(size, np.int64),
         old_sets=np.empty(size, np.int64),
@@ -71,7 +77,7 @@ def new_block(proposals: Proposals, words: int) -> Block:
         chosen=np.empty(size, np.int64),
         below=np.empty(words, np.int64),
         signature=np.empty(len(proposals.candidates), np.int16),
-        unions=np.zeros((4, 32), np.uint32),
+        unions=np.zeros((GROUPS, 2**GROUP_BITS), np.uint32),
         lattice=new_lattice(size),
         terms=new_terms(size),
     )
@@ -81,7 +87,7 @@ def new_block(proposals: Proposals, words: int) -> Block:
 def choose_members(proposals: Proposals, stream: Array, nodes: Array) -> int:
     """Grow a block of related nodes, whatever the present graph. Returns its size."""
     nodes[0], size = pick(proposals.focus, uniform(stream)), 1
-    for _ in range(8 * len(nodes)):
+    for _ in range(TRIES_PER_MEMBER * len(nodes)):
         if size < len(nodes):
             member = nodes[int(size * uniform(stream))]
             nodes[size] = proposals.candidates[member, pick(proposals.affinity[member], uniform(stream))]
@@ -100,7 +106,7 @@ def toggle_set(replica: Replica, proposals: Proposals, node: int, subset: int) -
 
 
 @inner
-def sign_nodes(replica: Replica, block: Block, size: int) -> None:
+def sign_nodes(replica: Replica, block: BlockScratch, size: int) -> None:
     clear(block.signature)
     for i in range(size):
         reach(replica.children, block.nodes[i], block.below, replica.listed)
@@ -108,33 +114,52 @@ def sign_nodes(replica: Replica, block: Block, size: int) -> None:
             block.signature[node] |= 1 << i
 
 
-@inner
-def weigh_member(proposals: Proposals, beta: float, block: Block, size: int, i: int) -> int:
-    """List the sets open to a member, and sum their weights into the lattice.
-
-    Returns the present set's entry, or -1 if it is not among them.
-    """
+@inline
+def list_open_sets(proposals: Proposals, block: BlockScratch, i: int) -> int:
+    """List the entries that a member may choose, and return their number. Also fills `unions`."""
     node, depth, unions = block.nodes[i], block.depths[i], block.unions
-    held, banned, free = block.signature[node] ^ 1 << i, 0, 0
+    held = block.signature[node] ^ 1 << i  # the members that stay its ancestors
+    banned = 0  # the candidates that descend from it
+    free = 0  # the candidates that bring it no other member as an ancestor
     unions[0, 0] = without(held, i)
     for c in range(depth):
         signature = block.signature[proposals.candidates[node, c]]
         banned |= (signature >> i & 1) << c
         free |= (signature & ~held == 0) << c
-        for subset in range(1 << c % 5):
-            unions[c // 5, subset | 1 << c % 5] = unions[c // 5, subset] | without(signature, i)
-    entries, count, present = block.entries[i], 0, -1
+        group, bit = c // GROUP_BITS, 1 << c % GROUP_BITS
+        for subset in range(bit):
+            unions[group, subset | bit] = unions[group, subset] | without(signature, i)
+    entries, count = block.entries[i], 0
     for entry in range(np.uint64(proposals.first[node]), np.uint64(proposals.ends[node, depth])):
-        entries[count] = entry
+        entries[count] = entry  # overwritten unless it counts, which saves a branch
         count += (proposals.sets[entry] & banned) | (proposals.wants[entry] & free) == 0
-    signatures, mantissas, exponents = block.signatures[i], block.mantissas[i], block.exponents[i]
+    return count
+
+
+@inline
+def signature_of(unions: Array, subset: int) -> int:
+    signature = unions[0, subset & GROUP_MASK]
+    for group in range(1, GROUPS):
+        signature |= unions[group, subset >> group * GROUP_BITS & GROUP_MASK]
+    return signature
+
+
+@inner
+def weigh_member(proposals: Proposals, beta: float, block: BlockScratch, size: int, i: int) -> int:
+    """List the sets open to a member, and sum their weights into the lattice.
+
+    Returns the present set's entry, or -1 if it is not among them.
+    """
+    count = block.counts[i] = list_open_sets(proposals, block, i)
+    entries, signatures = block.entries[i], block.signatures[i]
+    mantissas, exponents = block.mantissas[i], block.exponents[i]
+    present = -1
     for j in range(count):
         subset = proposals.sets[entries[j]]
-        signature = unions[0, subset & 31] | unions[1, subset >> 5 & 31]
-        signatures[j] = signature | unions[2, subset >> 10 & 31] | unions[3, subset >> 15 & 31]
+        signatures[j] = signature_of(block.unions, subset)
         mantissas[j] = beta * proposals.scores[entries[j]]
         present = entries[j] if subset == block.old_sets[i] else present
-    for j in range(count):
+    for j in range(count):  # a loop of its own, which vectorises
         mantissas[j], exponents[j] = from_log(mantissas[j])
     sums, sum_exponents = block.lattice.within[i, : 1 << size - 1], block.lattice.within_exponent[i]
     for subset in range(len(sums)):
@@ -142,12 +167,11 @@ def weigh_member(proposals: Proposals, beta: float, block: Block, size: int, i: 
     for j in range(count):
         add_weight(sums, sum_exponents, signatures[j], mantissas[j], exponents[j])
     sum_over_subsets(sums, sum_exponents)
-    block.counts[i] = count
     return present
 
 
 @inner
-def draw_entry(block: Block, i: int, placed: int, last: int, fraction: float) -> int:
+def draw_entry(block: BlockScratch, i: int, placed: int, last: int, fraction: float) -> int:
     """One of a member's sets that draws only on the members placed, and on some of the last layer."""
     placed, last = without(placed, i), without(last, i)
     signatures, cumulative = block.signatures[i], block.mantissas[i, : block.counts[i]]
@@ -160,7 +184,7 @@ def draw_entry(block: Block, i: int, placed: int, last: int, fraction: float) ->
 
 
 @inner
-def draw_block(block: Block, size: int, stream: Array) -> bool:
+def draw_block(block: BlockScratch, size: int, stream: Array) -> bool:
     """Choose an entry for each member. It fails only by rounding."""
     lattice, terms, everything = block.lattice, block.terms, (1 << size) - 1
     for placed in range(everything, -1, -1):
@@ -178,45 +202,64 @@ def draw_block(block: Block, size: int, stream: Array) -> bool:
     return True
 
 
+@inline
+def detach_member(
+    replica: Replica, proposals: Proposals, block: BlockScratch, i: int, most_sets: int
+) -> None:
+    """Take away a member's parents among as many of its candidates as give at most so many sets."""
+    node, depth, subset = block.nodes[i], 0, 0
+    while depth < proposals.candidates.shape[1]:
+        if proposals.ends[node, depth + 1] - proposals.first[node] > most_sets:
+            break
+        subset |= contains(replica.parents[node], proposals.candidates[node, depth]) << depth
+        depth += 1
+    block.depths[i], block.old_sets[i], block.old_scores[i] = depth, subset, replica.scores[node]
+    toggle_set(replica, proposals, node, subset)
+
+
+@inline
+def restore_members(replica: Replica, proposals: Proposals, block: BlockScratch, size: int) -> None:
+    for i in range(size):
+        toggle_set(replica, proposals, block.nodes[i], block.old_sets[i])
+        replica.scores[block.nodes[i]] = block.old_scores[i]
+
+
 @inner
-def resample_block(families: Families, replica: Replica, proposals: Proposals, block: Block) -> bool:
+def resample_block(families: Families, replica: Replica, proposals: Proposals, block: BlockScratch) -> bool:
     """Returns whether the graph changed."""
     stream, nodes = replica.stream, block.nodes
-    shape = proposals.shapes[pick(proposals.shape_weights, uniform(stream))]
-    size = choose_members(proposals, stream, nodes[: shape[0]])
-    for i, node in enumerate(nodes[:size]):
-        depth = subset = 0
-        while (
-            depth < proposals.candidates.shape[1]
-            and proposals.ends[node, depth + 1] - proposals.first[node] <= shape[1]
-        ):
-            subset |= contains(replica.parents[node], proposals.candidates[node, depth]) << depth
-            depth += 1
-        block.depths[i], block.old_sets[i], block.old_scores[i] = depth, subset, replica.scores[node]
-        toggle_set(replica, proposals, node, subset)
+    shape = pick(proposals.shape_weights, uniform(stream))
+    size = choose_members(proposals, stream, nodes[: proposals.shape_members[shape]])
+    for i in range(size):
+        detach_member(replica, proposals, block, i, proposals.shape_sets[shape])
     sign_nodes(replica, block, size)
-    listed, change = True, 0.0
+
+    # Metropolis and Hastings's log ratio: how far the true scores exceed the listed ones, after less before.
+    change = 0.0
     for i in range(size):
-        present = weigh_member(proposals, replica.beta, block, size, i) if listed else -1
-        listed = present >= 0
+        present = weigh_member(proposals, replica.beta, block, size, i)
+        if present < 0:  # no move could lead back here
+            restore_members(replica, proposals, block, size)
+            return False
         change += proposals.scores[present] - block.old_scores[i]
-    if listed and draw_block(block, size, stream):
-        moved = False
-        for i, node in enumerate(nodes[:size]):
-            subset = proposals.sets[block.chosen[i]]
-            toggle_set(replica, proposals, node, subset)
-            if subset != block.old_sets[i]:
-                moved = True
-                if list_bits(replica.parents[node], replica.listed) > families.rules.capacity[node]:
-                    change = -math.inf
-                else:
-                    rescore(families, replica, node)
-            change += replica.scores[node] - proposals.scores[block.chosen[i]]
-        if not moved or math.log(uniform(stream)) < replica.beta * change:
-            return moved
-        for i in range(size):
-            toggle_set(replica, proposals, nodes[i], proposals.sets[block.chosen[i]])
+    if not draw_block(block, size, stream):
+        restore_members(replica, proposals, block, size)
+        return False
+
+    moved = False
+    for i, node in enumerate(nodes[:size]):
+        subset = proposals.sets[block.chosen[i]]
+        toggle_set(replica, proposals, node, subset)
+        if subset != block.old_sets[i]:
+            moved = True
+            if list_bits(replica.parents[node], replica.listed) > families.rules.capacity[node]:
+                change = -math.inf
+            else:
+                rescore(families, replica, node)
+        change += replica.scores[node] - proposals.scores[block.chosen[i]]
+    if not moved or math.log(uniform(stream)) < replica.beta * change:
+        return moved
     for i in range(size):
-        toggle_set(replica, proposals, nodes[i], block.old_sets[i])
-        replica.scores[nodes[i]] = block.old_scores[i]
+        toggle_set(replica, proposals, nodes[i], proposals.sets[block.chosen[i]])
+    restore_members(replica, proposals, block, size)
     return False

@@ -7,109 +7,149 @@ import numpy as np
 from causal.base.arrays import Array
 from causal.kernels.bits import list_bits, pack
 from causal.kernels.jit import inline, inner, kernel
-from causal.posterior.mcmc.block_move import Block, new_block, resample_block
+from causal.posterior.mcmc.block_move import BlockScratch, new_block, resample_block
 from causal.posterior.mcmc.edge_moves import add_and_drop, reverse_edges
-from causal.posterior.mcmc.exchange import Union, exchange, new_union
+from causal.posterior.mcmc.exchange import UnionGraph, exchange, new_union
 from causal.posterior.mcmc.proposals import Proposals
-from causal.posterior.replica import Replica
+from causal.posterior.mcmc.replica import Replica
 from causal.scores.cache import Families
 
 MOVES = REVERSAL, BLOCK, EXCHANGE = range(3)
+NOT_DRAWN = -1
 
 
 class Ladder(NamedTuple):
-    parents: Array  # by rung
+    parents: Array  # by rung, as are the next three
     children: Array
     scores: Array
     betas: Array
     stream: Array
-    visits: Array  # how often any rung has had each edge, by [child, parent], of the diagonal's chances
-    tallies: Array  # [rung, move] holds its successes and its tries
+    visits: Array  # how often any rung had each edge, by [child, parent]. The diagonal counts the looks
+    successes: Array  # [rung, move]
+    tries: Array
 
 
-class Workspace(NamedTuple):
-    listed: Array
+class ChainWorkspace(NamedTuple):
+    """What one thread needs to move any chain."""
+
+    families: Families
+    proposals: Proposals
+    stop: Array
+    listed: Array  # the rest is scratch
     below: Array
     rates: Array
-    block: Block
-    union: Union
+    block: BlockScratch
+    union: UnionGraph
+
+
+class Stride(NamedTuple):
+    """Some sweeps that every chain is to make, and room for the draws that they give."""
+
+    rungs: Array  # by sweep: how many of the coldest rungs move
+    rounds: Array  # by sweep: the round of draws that it gives, or NOT_DRAWN
+    parents: Array  # [round, chain, node], as bits
+    scores: Array  # [round, chain]
 
 
 def new_ladder(parents: Array, betas: Array, stream: Array) -> Ladder:
     rungs, size, _ = parents.shape
     matrices = np.unpackbits(parents.view(np.uint8), axis=2, count=size, bitorder="little")
-    children = np.array([pack(matrix.T) for matrix in matrices])
-    visits, tallies = np.zeros((size, size), np.int32), np.zeros((rungs, len(MOVES), 2), np.int64)
-    return Ladder(parents, children, np.empty((rungs, size)), betas, stream, visits, tallies)
+    return Ladder(
+        parents=parents,
+        children=np.array([pack(matrix.T) for matrix in matrices]),
+        scores=np.empty((rungs, size)),
+        betas=betas,
+        stream=stream,
+        visits=np.zeros((size, size), np.int32),
+        successes=np.zeros((rungs, len(MOVES)), np.int64),
+        tries=np.zeros((rungs, len(MOVES)), np.int64),
+    )
 
 
-def new_workspace(proposals: Proposals) -> Workspace:
+def new_workspace(families: Families, proposals: Proposals, stop: Array) -> ChainWorkspace:
     size = len(proposals.candidates)
     words = -(-size // 64)
-    lists = np.empty(size, np.int64), np.empty(words, np.int64), np.empty(size)
-    return Workspace(*lists, new_block(proposals, words), new_union(size, words))
-
-
-@inline
-def replica_at(ladder: Ladder, rung: int, proposals: Proposals, work: Workspace) -> Replica:
-    return Replica(
-        ladder.parents[rung],
-        ladder.children[rung],
-        ladder.scores[rung],
-        ladder.betas[rung],
-        proposals.toll,
-        ladder.stream,
-        work.listed,
+    return ChainWorkspace(
+        families=families,
+        proposals=proposals,
+        stop=stop,
+        listed=np.empty(size, np.int64),
+        below=np.empty(words, np.int64),
+        rates=np.empty(size),
+        block=new_block(proposals, words),
+        union=new_union(size, words),
     )
 
 
 @inline
-def tally(tallies: Array, move: int, successes: int, tries: int) -> None:
-    tallies[move, 0] += successes
-    tallies[move, 1] += tries
+def replica_at(work: ChainWorkspace, ladder: Ladder, rung: int) -> Replica:
+    return Replica(
+        parents=ladder.parents[rung],
+        children=ladder.children[rung],
+        scores=ladder.scores[rung],
+        beta=ladder.betas[rung],
+        toll=work.proposals.toll,
+        stream=ladder.stream,
+        listed=work.listed,
+    )
+
+
+@inline
+def tally(ladder: Ladder, rung: int, move: int, successes: int, tries: int) -> None:
+    ladder.successes[rung, move] += successes
+    ladder.tries[rung, move] += tries
 
 
 @inner
-def sweep(
-    families: Families, replica: Replica, proposals: Proposals, work: Workspace, tallies: Array, stop: Array
-) -> None:
+def sweep(work: ChainWorkspace, ladder: Ladder, rung: int) -> None:
     """The basic moves leave every node's score up to date, which the other moves rely on."""
+    replica = replica_at(work, ladder, rung)
     for node in range(len(replica.scores)):
-        if not stop[0]:
-            add_and_drop(families, replica, node, work.below, work.rates)
-            tally(tallies, REVERSAL, *reverse_edges(families, replica, node, work.below))
-    for _ in range(proposals.blocks):
-        if not stop[0]:
-            tally(tallies, BLOCK, resample_block(families, replica, proposals, work.block), 1)
+        if work.stop[0]:
+            return
+        add_and_drop(work.families, replica, node, work.below, work.rates)
+        turned, tries = reverse_edges(work.families, replica, node, work.below)
+        tally(ladder, rung, REVERSAL, turned, tries)
+    for _ in range(work.proposals.blocks):
+        if work.stop[0]:
+            return
+        changed = resample_block(work.families, replica, work.proposals, work.block)
+        tally(ladder, rung, BLOCK, changed, 1)
+
+
+@inline
+def count_visits(ladder: Ladder, rung: int, listed: Array) -> None:
+    for node in range(len(listed)):
+        ladder.visits[node, node] += 1
+        for parent in listed[: list_bits(ladder.parents[rung, node], listed)]:
+            ladder.visits[node, parent] += 1
+
+
+@inline
+def write_draw(ladder: Ladder, parents: Array) -> float:
+    """Copy the coldest rung's DAG, and return its score."""
+    score = 0.0
+    for node in range(len(parents)):
+        score += ladder.scores[0, node]
+        for i in range(parents.shape[1]):
+            parents[node, i] = ladder.parents[0, node, i]
+    return score
 
 
 @kernel
-def advance(
-    families: Families,
-    ladder: Ladder,
-    proposals: Proposals,
-    work: Workspace,
-    rungs: Array,
-    places: Array,
-    parents: Array,
-    scores: Array,
-    stop: Array,
-) -> None:
-    """In each sweep, move so many rungs, and then write the coldest to its place, unless that is negative."""
-    for count, place in zip(rungs, places):  # noqa: B905
-        for rung in range(count - 1, -1, -1):
-            replica = replica_at(ladder, rung, proposals, work)
-            sweep(families, replica, proposals, work, ladder.tallies[rung], stop)
-            if stop[0]:
+def advance(work: ChainWorkspace, ladder: Ladder, chain: int, stride: Stride) -> None:
+    """A sweep goes from hot to cold, so that what a hot rung finds can come all the way down in one."""
+    for step in range(len(stride.rungs)):
+        moving, drawn = stride.rungs[step], stride.rounds[step]
+        for rung in range(moving - 1, -1, -1):
+            sweep(work, ladder, rung)
+            if work.stop[0]:
                 return
-            if rung + 1 < count:
-                hotter = replica_at(ladder, rung + 1, proposals, work)
-                tally(ladder.tallies[rung], EXCHANGE, *exchange(replica, hotter, work.union))
-            for node in range(len(work.listed) if count == len(ladder.betas) else 0):
-                ladder.visits[node, node] += 1
-                for parent in work.listed[: list_bits(replica.parents[node], work.listed)]:
-                    ladder.visits[node, parent] += 1
-        for node in range(len(work.listed) if place >= 0 else 0):
-            scores[place] += ladder.scores[0, node]
-            for i in range(parents.shape[2]):
-                parents[place, node, i] = ladder.parents[0, node, i]
+            if rung + 1 < moving:
+                cold, hot = replica_at(work, ladder, rung), replica_at(work, ladder, rung + 1)
+                swapped, offered = exchange(cold, hot, work.union)
+                tally(ladder, rung, EXCHANGE, swapped, offered)
+            if moving == len(ladder.betas):  # so that all rungs weigh alike
+                count_visits(ladder, rung, work.listed)
+        if drawn != NOT_DRAWN:
+            stride.scores[drawn, chain] = write_draw(ladder, stride.parents[drawn, chain])

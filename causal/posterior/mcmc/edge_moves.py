@@ -8,7 +8,7 @@ from causal.kernels.jit import inline, inner
 from causal.kernels.random import uniform
 from causal.kernels.weights import from_log, power_of_two
 from causal.posterior.exact.lattice import total_of
-from causal.posterior.replica import Replica, reach, rescore, toggle
+from causal.posterior.mcmc.replica import Replica, reach, rescore, toggle
 from causal.scores.cache import Families
 
 
@@ -57,11 +57,12 @@ def reverse_edges(families: Families, replica: Replica, node: int, below: Array)
         adjacent = replica.parents[node, i] | replica.children[node, i]
         while adjacent and 64 * i + lowest(adjacent) < node:
             other = 64 * i + lowest(adjacent)
-            adjacent, tries = adjacent & adjacent - 1, tries + 1
+            adjacent &= adjacent - 1
+            tries += 1
             parent, child = (other, node) if contains(replica.parents[node], other) else (node, other)
             gain = families.gains[rescore(families, replica, child), parent]
             gain += families.gains[rescore(families, replica, parent), child]
-            if uniform(replica.stream) * (1 + math.exp(-replica.beta * gain)) < 1:
+            if uniform(replica.stream) * (1 + math.exp(-replica.beta * gain)) < 1:  # a Gibbs step
                 toggle(replica, parent, child)
                 reach(replica.children, parent, below, replica.listed)
                 if contains(below, child):  # by another path, so the edge goes back as it was

@@ -15,10 +15,10 @@ from causal.base.arrays import Array
 from causal.kernels.bits import clear, contains, include, intersect, list_bits, lowest
 from causal.kernels.jit import inline, inner
 from causal.kernels.random import uniform
-from causal.posterior.replica import Replica, reach, toggle
+from causal.posterior.mcmc.replica import Replica, reach, toggle
 
 
-class Union(NamedTuple):
+class UnionGraph(NamedTuple):
     """Scratch."""
 
     parents: Array
@@ -29,12 +29,15 @@ class Union(NamedTuple):
     members: Array
 
 
-def new_union(size: int, words: int) -> Union:
-    (parents, children), (component, above, done) = (
-        np.empty((2, size, words), np.int64),
-        np.empty((3, words), np.int64),
+def new_union(size: int, words: int) -> UnionGraph:
+    return UnionGraph(
+        parents=np.empty((size, words), np.int64),
+        children=np.empty((size, words), np.int64),
+        component=np.empty(words, np.int64),
+        above=np.empty(words, np.int64),
+        done=np.empty(words, np.int64),
+        members=np.empty(size, np.int64),
     )
-    return Union(parents, children, component, above, done, np.empty(size, np.int64))
 
 
 @inline
@@ -58,7 +61,7 @@ def swap_family(cold: Replica, hot: Replica, node: int) -> None:
 
 
 @inner
-def exchange(cold: Replica, hot: Replica, union: Union) -> tuple[int, int]:
+def exchange(cold: Replica, hot: Replica, union: UnionGraph) -> tuple[int, int]:
     """Offer to swap each component in which the two differ. Returns how many nodes were swapped, and of how
     many."""
     size, words = cold.parents.shape
@@ -81,9 +84,9 @@ def exchange(cold: Replica, hot: Replica, union: Union) -> tuple[int, int]:
         for member in members:
             include(union.done, member)
             change += energy(hot, member) - energy(cold, member)
-        accepted = math.log(uniform(cold.stream)) < (cold.beta - hot.beta) * change
-        for member in members[: len(members) * accepted]:
-            swap_family(cold, hot, member)
         offered += len(members)
-        swapped += len(members) * accepted
+        if math.log(uniform(cold.stream)) < (cold.beta - hot.beta) * change:
+            swapped += len(members)
+            for member in members:
+                swap_family(cold, hot, member)
     return swapped, offered

@@ -1,26 +1,49 @@
-"""Running the chains: their tuning as they go, the draws that are kept, and when to stop."""
+"""Running the chains: when they are tuned, which draws are kept, and when to stop."""
 
 import math
-import time
 from typing import NamedTuple
 
 import numpy as np
 
+from causal.base.arrays import Array
 from causal.base.clock import clock
 from causal.posterior.diagnostics import LARGEST_ERROR, Diagnostics, diagnose
-from causal.posterior.draws import Draws, from_bits, join
-from causal.posterior.features import feature_averages
-from causal.posterior.mcmc.chain import BLOCK, EXCHANGE, REVERSAL, advance, new_ladder, new_workspace
+from causal.posterior.draws import USUAL_DRAWS, PackedDAGs, from_bits, join
+from causal.posterior.features import Averages, feature_averages
+from causal.posterior.mcmc.chain import (
+    BLOCK,
+    EXCHANGE,
+    NOT_DRAWN,
+    REVERSAL,
+    Stride,
+    advance,
+    new_ladder,
+    new_workspace,
+)
 from causal.posterior.mcmc.proposals import Proposals, Proposer
-from causal.posterior.state import CHAINS, State
+from causal.posterior.mcmc.state import CHAINS, WARM_UP, ChainStates
+from causal.posterior.mcmc.tuning import effort_for, guessed_errors, next_tuning, respaced
 from causal.search.by_score.problem import ScoredProblem
 
-MOST_RUNGS = 8
-WARM_UP = 64  # sweeps, or the first fifth of the run if that is more
+WARM_UP_PARTS = 5  # the first of so many parts of a run is warm-up
 FIRST_CHECK = 1024  # sweeps
+CHECK_GROWTH = 1.25  # from one check to the next, so a run is at most a quarter longer than it had to be
 FINE = 0.0075  # the standard error to reach, where that is cheap
-USUAL_DRAWS = 10_000
-MOST_EDGES = 2**26  # in all the draws that are kept
+CHEAP_WORK = 800_000  # sweeps x variables, which is a quarter of a minute or so
+
+# A run that is still this far from the verdict after so many sweeps is stuck, and gets a hotter rung.
+STUCK_SWEEPS, STUCK_ERROR = 2 * FIRST_CHECK, 2 * LARGEST_ERROR
+
+# Independent draws give a toss-up an error of 0.5 / sqrt(draws). With six times the draws that the
+# tolerance needs by that rule, dropping every other one loses little.
+SPARE_DRAWS = 6
+MOST_EDGES = 2**26  # in all the draws that are kept, at four bytes each
+DRAW_OVERHEAD = 4  # a draw's start and score take the room of so many edges
+UNLIMITED = 2**50  # draws
+
+# A stride that is cut short is lost, so it takes at most these seconds, and this share of a time limit.
+STRIDE_SECONDS, STRIDE_SHARE = 0.5, 0.05
+STRIDE_GROWTH = 4  # at most, since a short stride's time says little of a long one's
 
 
 class Budget(NamedTuple):
@@ -30,32 +53,51 @@ class Budget(NamedTuple):
     tolerance: float | None
 
 
+class ChainsOutcome(NamedTuple):
+    draws: PackedDAGs
+    edges: Averages
+    diagnostics: Diagnostics
+    states: ChainStates
+
+
 class Sampler:
     """Chains in step with each other. What they do depends on the count of sweeps, never on the clock.
 
     They are tuned ever more rarely, at most each time that count doubles, and the moves leave the posterior
-    invariant however they are tuned.
+    invariant however they are tuned. A round is one draw from each chain.
 
     Args:
         earlier: The draws of the run that this one continues. They count towards the budget.
     """
 
-    def __init__(self, problem: ScoredProblem, state: State, budget: Budget, earlier: Draws | None) -> None:
-        self.problem, self.crew, self.budget, self.proposer = problem, problem.crew, budget, Proposer(problem)
-        self.sweeps, self.spacing, self.visited = state.sweeps, state.spacing, state.visited
-        chains = zip(state.parents.copy(), state.streams.copy(), strict=True)
-        self.ladders = [new_ladder(parents, state.betas, stream) for parents, stream in chains]
-        self.parts = [] if earlier is None else [earlier]
-        wanted = max(1.5 / (budget.tolerance or FINE) ** 2, budget.draws or 0)
-        self.room = max(min(wanted, MOST_EDGES / (self.visited.sum() + 4)), USUAL_DRAWS)
+    def __init__(
+        self, problem: ScoredProblem, states: ChainStates, budget: Budget, earlier: PackedDAGs | None
+    ) -> None:
+        self.problem, self.crew, self.budget = problem, problem.crew, budget
+        self.proposer = Proposer(problem)
+        self.sweeps, self.spacing, self.visited = states.sweeps, states.spacing, states.visited
+        chains = zip(states.parents.copy(), states.streams.copy(), strict=True)
+        self.ladders = [new_ladder(parents, states.betas, stream) for parents, stream in chains]
+        self.parts = [] if earlier is None else [earlier]  # of the draws
+
+        useful = max(SPARE_DRAWS * 0.25 / (budget.tolerance or FINE) ** 2, budget.draws or 0)
+        affordable = MOST_EDGES / (self.visited.sum() + DRAW_OVERHEAD)
+        self.room = max(min(useful, affordable), USUAL_DRAWS)  # for draws
         self.least_sweeps = self.sweeps_for(min(budget.draws or 0, USUAL_DRAWS))
-        self.most_sweeps = self.sweeps_for(budget.draws or 2**50)
-        self.tuned_at, self.stride, self.heat_every, self.error = self.sweeps, 1, 1, math.inf
+        next_round = (self.sweeps // self.spacing + 1) * self.spacing
+        self.most_sweeps = max(self.sweeps_for(budget.draws or UNLIMITED), next_round)
+
+        self.tuned_at = self.sweeps
+        self.stride_length = 1  # in sweeps
+        self.heat_every = 1
+        self.error = math.inf  # the largest, at the last check
         self.earlier_rates: dict[str, float] = {}
 
     def sweeps_for(self, draws: int) -> int:
+        """How long a run is that has so many draws after its warm-up, and ends on a round."""
         kept = -(-draws // CHAINS) * self.spacing
-        return -(-max(WARM_UP + kept, kept * 5 // 4 + 1) // self.spacing) * self.spacing
+        warm_up = max(WARM_UP, kept // (WARM_UP_PARTS - 1) + 1)
+        return -(-(warm_up + kept) // self.spacing) * self.spacing
 
     def run(self) -> bool:
         """Until the errors are small and the checks pass, or the budget ends. Returns False after Ctrl-C."""
@@ -70,108 +112,142 @@ class Sampler:
         return True
 
     def sweep_until_done(self) -> None:
-        proposals, check_at = self.tune(), max(FIRST_CHECK, self.sweeps * 5 // 4, self.least_sweeps)
+        if self.crew.out_of_time:
+            return
+        proposals = self.tune()
+        check_at = max(FIRST_CHECK, int(self.sweeps * CHECK_GROWTH), self.least_sweeps)
         while not self.crew.out_of_time:
-            tune_at = max(16, self.tuned_at * (4 if self.tuned_at < 256 else 2))
-            self.advance(proposals, min(self.sweeps + self.stride, tune_at, check_at, self.most_sweeps))
-            if self.sweeps >= self.most_sweeps or (self.sweeps == check_at and self.is_finished()):
-                break
+            tune_at = next_tuning(self.tuned_at)
+            self.advance(
+                proposals, min(self.sweeps + self.stride_length, tune_at, check_at, self.most_sweeps)
+            )
+            if self.sweeps >= self.most_sweeps:
+                return
             if self.sweeps == check_at:
-                check_at = check_at * 5 // 4
+                if self.is_finished():
+                    return
+                self.make_room()
+                check_at = int(check_at * CHECK_GROWTH)
             if self.sweeps == tune_at:
                 proposals = self.tune()
 
+    def stride_until(self, until: int) -> Stride:
+        sweeps = np.arange(self.sweeps + 1, until + 1)
+        is_drawn = sweeps % self.spacing == 0
+        is_heated = (sweeps - self.tuned_at - 1) % self.heat_every == 0
+        rungs, size, words = self.ladders[0].parents.shape
+        return Stride(
+            rungs=np.where(is_heated, rungs, 1),
+            rounds=np.where(is_drawn, is_drawn.cumsum() - 1, NOT_DRAWN),
+            parents=np.empty((is_drawn.sum(), CHAINS, size, words), np.int64),
+            scores=np.empty((is_drawn.sum(), CHAINS)),
+        )
+
     def advance(self, proposals: Proposals, until: int) -> None:
         """One stride of all chains. If it is cut short, its draws are left out."""
-        began, counts = time.monotonic(), np.arange(self.sweeps + 1, until + 1)
-        is_drawn = counts % self.spacing == 0
-        places = np.where(is_drawn, (is_drawn.cumsum() - 1) * CHAINS, -CHAINS)
-        parents = np.empty((is_drawn.sum() * CHAINS, *self.ladders[0].parents.shape[1:]), np.int64)
-        scores, threads = np.zeros(len(parents)), min(self.crew.size, CHAINS)
-        memories, waiting = [self.problem.memory(thread) for thread in range(threads)], iter(range(CHAINS))
-        rungs = np.where((counts - self.tuned_at - 1) % self.heat_every, 1, len(self.ladders[0].betas))
+        began, stride = clock.now(), self.stride_until(until)
+        memories = [self.problem.memory(thread) for thread in range(min(self.crew.size, CHAINS))]
+        waiting = iter(range(CHAINS))
 
-        def work(thread: int) -> None:
-            families, space = memories[thread], new_workspace(proposals)
+        def move_chains(thread: int) -> None:
+            work = new_workspace(memories[thread], proposals, self.crew.stop)
             for chain in waiting:
-                out = places + chain, parents, scores
-                advance(families, self.ladders[chain], proposals, space, rungs, *out, self.crew.stop)
+                advance(work, self.ladders[chain], chain, stride)
 
-        self.crew.map(work, range(threads))
+        self.crew.map(move_chains, range(len(memories)))
         if not self.crew.out_of_time:
-            self.parts, self.sweeps = [*self.parts, from_bits(parents, scores)], until
-        aim, took = min(0.5, (self.crew.seconds or math.inf) / 20), time.monotonic() - began + 1e-6
-        self.stride = max(1, min(4 * self.stride, int(len(counts) * aim / took)))
+            drawn = from_bits(stride.parents.reshape(-1, *stride.parents.shape[2:]), stride.scores.ravel())
+            self.parts, self.sweeps = [*self.parts, drawn], until
+        seconds = min(STRIDE_SECONDS, STRIDE_SHARE * (self.crew.seconds or math.inf))
+        sweeps_a_second = len(stride.rungs) / max(clock.now() - began, 1e-6)
+        self.stride_length = max(1, min(STRIDE_GROWTH * self.stride_length, int(seconds * sweeps_a_second)))
 
-    def draws(self) -> Draws:
+    def draws(self) -> PackedDAGs:
         """Those after the warm-up. A run cut very short has its later half, or each chain's present DAG."""
-        warm_up = max(min(WARM_UP, self.sweeps // 2), self.sweeps // 5)
+        warm_up = max(min(WARM_UP, self.sweeps // 2), self.sweeps // WARM_UP_PARTS)
         count = (self.sweeps - warm_up) // self.spacing * CHAINS
-        if count <= 0:
-            present = from_bits(np.array([ladder.parents[0] for ladder in self.ladders]), np.empty(CHAINS))
-            present.scores[:] = [self.problem.score_of(present.arrows(chain)) for chain in range(CHAINS)]
-            return present
-        self.parts = [join(self.parts).last(count)]
-        return self.parts[0]
+        if count > 0 and any(len(part.scores) for part in self.parts):
+            self.parts = [join(self.parts).last(count)]
+            return self.parts[0]
+        present = from_bits(np.array([ladder.parents[0] for ladder in self.ladders]), np.empty(CHAINS))
+        present.scores[:] = [self.problem.score_of(present.arrows(chain)) for chain in range(CHAINS)]
+        return present
 
     def is_finished(self) -> bool:
         draws = self.draws()
         edges = feature_averages(draws, CHAINS)
         self.error = float(edges.error.max())
-        if self.error <= self.wanted_error and not diagnose(draws, edges, self.problem.names, {}).failures:
-            return True
+        return self.error <= self.wanted_error and not diagnose(draws, edges, self.problem.names, {}).failures
+
+    def make_room(self) -> None:
+        """If the draws are too many, drop every other round, and draw half as often from now on."""
+        draws = self.draws()
         if len(draws.scores) > self.room:
-            every_other = np.arange(len(draws.scores)).reshape(-1, CHAINS)[::-2][::-1]
-            self.parts, self.spacing = [draws.take(every_other.ravel())], 2 * self.spacing
-        return False
+            rounds = np.arange(len(draws.scores)).reshape(-1, CHAINS)
+            kept = rounds[(len(rounds) - 1) % 2 :: 2]  # the last among them
+            self.parts, self.spacing = [draws.take(kept.ravel())], 2 * self.spacing
 
     @property
     def wanted_error(self) -> float:
-        """FINE for the first quarter of a minute or so, and then ever less, down to what the verdict
-        needs."""
-        effort = self.sweeps * self.problem.size / 800_000
-        return self.budget.tolerance or min(FINE * max(effort, 1) ** 0.5, LARGEST_ERROR)
+        """FINE while the run is cheap, and then ever more, up to what the verdict allows."""
+        cost = self.sweeps * self.problem.size / CHEAP_WORK
+        return self.budget.tolerance or min(FINE * max(cost, 1) ** 0.5, LARGEST_ERROR)
 
     def tune(self) -> Proposals:
-        """The slower the chains forget, the more goes to blocks and to the hot rungs. Else those keep
-        watch."""
-        if self.sweeps > self.tuned_at:
-            visits = np.sum([ladder.visits for ladder in self.ladders], axis=0)
-            self.visited = visits / visits[0, 0] - np.eye(len(visits))
-        errors = np.sqrt(self.visited * (1 - self.visited)) / 40  # a guess, until there are draws
+        """Learn from the sweeps since the last tuning, if there were any."""
+        has_moved = self.sweeps > self.tuned_at
+        if has_moved:
+            self.visited = self.frequencies_visited()
         if self.sweeps > WARM_UP:
             errors = feature_averages(self.draws(), CHAINS).error
-        if self.sweeps > self.tuned_at:
-            self.space_rungs(one_more=self.sweeps >= 2 * FIRST_CHECK and errors.max() > 2 * LARGEST_ERROR)
-        memory = 4 * errors.max() ** 2 * CHAINS * self.sweeps  # in sweeps, for an edge that is a toss-up
-        strain = min(max(memory / 30, 1), 4) if self.sweeps >= WARM_UP else 4
-        self.tuned_at, self.heat_every = self.sweeps, int(6 / strain)
-        return self.proposer.propose(
-            self.visited, errors, self.sweeps, round(strain * (self.problem.size / 10 + 1))
-        )
+        else:
+            errors = guessed_errors(self.visited)
+        if has_moved:
+            self.space_rungs(one_more=self.sweeps >= STUCK_SWEEPS and errors.max() > STUCK_ERROR)
+        effort = effort_for(self.problem.size, self.sweeps, errors.max())
+        self.tuned_at, self.heat_every = self.sweeps, effort.heat_every
+        return self.proposer.propose(self.visited, errors, self.sweeps, effort.blocks)
+
+    def frequencies_visited(self) -> Array:
+        visits = np.sum([ladder.visits for ladder in self.ladders], axis=0)
+        frequencies = visits / visits[0, 0]
+        np.fill_diagonal(frequencies, 0)
+        return frequencies
+
+    def tallies(self) -> tuple[Array, Array]:
+        """All chains' successes and tries since the last tuning, by [rung, move]."""
+        successes = np.sum([ladder.successes for ladder in self.ladders], axis=0)
+        return successes, np.sum([ladder.tries for ladder in self.ladders], axis=0)
 
     def space_rungs(self, one_more: bool) -> None:
-        """Widen or narrow each gap in log beta until about half of the exchanges across it succeed."""
-        successes, tries = np.sum([ladder.tallies[:-1, EXCHANGE] for ladder in self.ladders], axis=0).T
-        failing = (tries - successes + 1) / (tries + 2)
-        gaps = -np.diff(np.log(self.ladders[0].betas)) * np.clip(0.55 / failing, 0.7, 1.3)
-        gaps = np.append(gaps, gaps[-1]) if one_more and len(gaps) + 1 < MOST_RUNGS else gaps
-        betas = np.exp(-np.cumsum([0, *gaps.clip(0.05, 1)]))
-        rungs, self.earlier_rates = np.minimum(np.arange(len(betas)), len(tries)), self.acceptance()
-        self.ladders = [new_ladder(ladder.parents[rungs], betas, ladder.stream) for ladder in self.ladders]
+        """A new rung starts as a copy of the hottest."""
+        successes, tries = self.tallies()
+        before = self.ladders[0].betas
+        betas = respaced(before, successes[:-1, EXCHANGE], tries[:-1, EXCHANGE], one_more)
+        sources = np.minimum(np.arange(len(betas)), len(before) - 1)
+        self.earlier_rates = self.acceptance()
+        self.ladders = [new_ladder(ladder.parents[sources], betas, ladder.stream) for ladder in self.ladders]
 
     def acceptance(self) -> dict[str, float]:
         """At the coldest rung, since the last tuning."""
-        successes, tries = np.sum([ladder.tallies[0] for ladder in self.ladders], axis=0).T.tolist()
+        successes, tries = (by_rung[0].tolist() for by_rung in self.tallies())
         moves = {"reversal": REVERSAL, "block": BLOCK, "exchange": EXCHANGE}
         return self.earlier_rates | {name: successes[i] / tries[i] for name, i in moves.items() if tries[i]}
 
-    def outcome(self) -> tuple[Draws, Diagnostics, State]:
-        draws = self.draws().last(self.budget.draws or 2**50)
-        diagnostics = diagnose(draws, feature_averages(draws, CHAINS), self.problem.names, self.acceptance())
-        parents = np.array([ladder.parents for ladder in self.ladders])
-        streams, betas = np.array([ladder.stream for ladder in self.ladders]), self.ladders[0].betas
-        return draws, diagnostics, State(parents, betas, streams, self.visited, self.sweeps, self.spacing)
+    def outcome(self) -> ChainsOutcome:
+        draws = self.draws().last(self.budget.draws or UNLIMITED)
+        edges = feature_averages(draws, CHAINS)
+        states = ChainStates(
+            parents=np.array([ladder.parents for ladder in self.ladders]),
+            betas=self.ladders[0].betas,
+            streams=np.array([ladder.stream for ladder in self.ladders]),
+            visited=self.visited,
+            sweeps=self.sweeps,
+            spacing=self.spacing,
+        )
+        return ChainsOutcome(
+            draws, edges, diagnose(draws, edges, self.problem.names, self.acceptance()), states
+        )
 
     def status(self) -> str:
         return "Sampling" if self.error == math.inf else f"Sampling; standard error {self.error:.3f}"

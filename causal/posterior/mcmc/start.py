@@ -1,34 +1,26 @@
-"""Where the chains stand, and where they start."""
-
-from typing import NamedTuple
+"""Where the chains start."""
 
 import numpy as np
 
-from causal.base.arrays import Array
 from causal.base.seeds import generator
 from causal.kernels.bits import pack
 from causal.kernels.random import new_streams
+from causal.posterior.mcmc.state import CHAINS, WIDEST_FIRST_SPACING, ChainStates
 from causal.scores.cache import Families
 from causal.search.by_score.order_state import build_order, ordering_of
 from causal.search.by_score.problem import ScoredProblem
 from causal.search.by_score.reinsertion import settle
 
-CHAINS = 8  # if they can't leave either of two equal modes, they all start in one only once in 128 runs
-FIRST_BETAS = (1, 0.7, 0.49)
+FIRST_BETAS = (1, 0.7, 0.49)  # evenly spaced in log beta; the sampler then adjusts the gaps
+QUICK_SWEEPS = 40_000  # of all chains together. A budget of fewer draws is spread over this many
 
 
-class State(NamedTuple):
-    """All that a run needs to go on, beside its draws."""
-
-    parents: Array  # [chain, rung, node], as bits
-    betas: Array
-    streams: Array
-    visited: Array  # each edge's frequency between the last two tunings, by [child, parent]
-    sweeps: int
-    spacing: int  # the sweeps between draws
+def first_spacing(draws: int | None) -> int:
+    """With few draws, each is given more sweeps, so that they are nearly independent."""
+    return 1 if draws is None else min(max(QUICK_SWEEPS // draws, 1), WIDEST_FIRST_SPACING)
 
 
-def dispersed_start(problem: ScoredProblem, seed: int | None, spacing: int) -> State:
+def dispersed_start(problem: ScoredProblem, seed: int | None, draws: int | None) -> ChainStates:
     """Each chain starts where an order search ends, from a random order of its own."""
     size, crew, waiting = problem.size, problem.crew, iter(range(CHAINS))
     for_search, streams = new_streams(generator(seed), 2, CHAINS)
@@ -44,5 +36,11 @@ def dispersed_start(problem: ScoredProblem, seed: int | None, spacing: int) -> S
                 matrices[chain, node, state.parents[node, : state.counts[node]]] = True
 
     crew.map(search, [problem.memory(thread) for thread in range(min(crew.size, CHAINS))])
-    parents = np.array([[pack(matrix)] * len(FIRST_BETAS) for matrix in matrices])
-    return State(parents, np.array(FIRST_BETAS), streams, matrices.mean(axis=0), 0, spacing)
+    return ChainStates(
+        parents=np.array([[pack(matrix)] * len(FIRST_BETAS) for matrix in matrices]),
+        betas=np.array(FIRST_BETAS),
+        streams=streams,
+        visited=matrices.mean(axis=0),
+        sweeps=0,
+        spacing=first_spacing(draws),
+    )
