@@ -15,7 +15,7 @@ from causal.effects.structure import KINDS, Path, Structure
 from causal.graph.edges import ARROW
 from causal.graph.findings import as_graph, notes_of
 from causal.graph.graphs import DAG, PDAG, Names
-from causal.graph.paths import Links, bayes_ball, reachable
+from causal.graph.paths import Links, bayes_ball, moral_links, reachable
 
 
 @dataclass(frozen=True)
@@ -126,7 +126,7 @@ class Adjustment:
         the least asymptotic variance (Henckel, Perković and Maathuis 2022).
         """
         dag, given = self.structure.dag, self.canonical.union(self.causes)
-        around = Moral(dag.parents_by_node, self.ends, given)
+        around = Moral(dag.parents_by_node, self.ends | given)
         return frozenset(around.boundary(around.part(self.outcomes, given))) & self.canonical
 
     def minimal(self) -> Iterator[frozenset[str]]:
@@ -134,7 +134,7 @@ class Adjustment:
 
         Each gives further ones, nearer to the outcome, as one of its nodes joins the cause's side.
         """
-        moral = Moral(self.parents, self.ends, self.canonical)
+        moral = Moral(self.parents, self.ends | self.canonical)
 
         def nearest(side: Iterable[str]) -> frozenset[str] | None:
             inside = moral.part(side, self.canonical)
@@ -152,24 +152,15 @@ class Adjustment:
 
 
 class Moral:
-    """The moral graph of some nodes' ancestors. There, separation is d-separation (Lauritzen et al. 1990)."""
+    """The connected parts of the moral graph of some nodes' ancestors, and the nodes around them."""
 
-    def __init__(self, parents: Links, *groups: Collection[str]) -> None:
-        nodes = set[str]().union(*groups)
-        self.links = {node: set[str]() for node in nodes | reachable(parents, nodes)}
-        for node in self.links:
-            family = {node, *parents[node]}
-            for member in family:
-                self.links[member] |= family
+    def __init__(self, parents: Links, nodes: Iterable[str]) -> None:
+        self.links = moral_links(parents, nodes)
 
     def part(self, starts: Iterable[str], blocked: Collection[str]) -> set[str]:
         """The starts, and what they reach without entering a blocked node."""
         found = set(starts)
-        stack = list(found)
-        while stack:
-            stack += (new := self.links[stack.pop()].difference(found, blocked))
-            found |= new
-        return found
+        return found | reachable(self.links, found, blocked)
 
     def boundary(self, part: set[str]) -> set[str]:
         return set[str]().union(*(self.links[node] for node in part)) - part

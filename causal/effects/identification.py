@@ -138,14 +138,10 @@ def by_adjustment(query: Query, question: Adjustment, given: Collection[str]) ->
             return False
         # The condition is one more parent of its targets, with a name that no node has.
         dag, context = structure.dag, "_" + max(structure.dag.nodes, key=len)
-        parents = {
-            **dag.parents_by_node,
-            context: (),
-            **{node: [*dag.parents_by_node[node], context] for node in targets},
-        }
-        return not bayes_ball(
-            parents, {**dag.children_by_node, context: targets}, [context], [query.outcome], seen
-        )
+        parents = {**dag.parents_by_node, context: ()}
+        parents |= {node: [*parents[node], context] for node in targets}
+        children = {**dag.children_by_node, context: targets}
+        return not bayes_ball(parents, children, [context], [query.outcome], seen)
 
     fitted = rows_where(query.data, is_invariant)
     population = rows_where(

@@ -96,7 +96,7 @@ def markov_check(
         notes.append(f"No {member} fits the graph, so its repair was checked.")
     if isinstance(graph, PDAG):
         graph = graph.to_dag(repair=True)
-    if hidden := [node for node in graph.nodes if node not in data.columns]:
+    if hidden := sorted(set(graph.nodes).difference(data.columns, graph.selected)):
         notes.append(f"These nodes are not columns, so they count as hidden: {listing(hidden)}.")
     implied = list(independences(ancestral(graph, data)))
     tests = run_tests(chosen, data, implied)
@@ -137,11 +137,11 @@ def run_tests(test: Test, data: Data, implied: list[Statement]) -> pd.DataFrame:
 
 def ancestral(graph: Graph, data: Data) -> Graph:
     """A DAG or a MAG on the table's variables, with the graph's independences among them."""
-    hidden = set(graph.nodes).difference(data.variables)
-    dag = canonical_dag(graph) if isinstance(graph, PAG) else graph
-    latent, selected = dag.hidden, dag.selected
-    dag = DAG(dag.edges, dict.fromkeys([*dag.nodes, *data.variables]))
-    return dag.mag([*hidden, *latent], selected) if hidden or latent or selected else dag
+    behind = canonical_dag(graph) if isinstance(graph, PAG) else graph
+    unmeasured = set(behind.nodes).difference(data.variables, behind.selected)
+    hidden = unmeasured.union(behind.hidden)
+    dag = DAG(behind.edges, dict.fromkeys([*behind.nodes, *data.variables]))
+    return dag.mag(hidden, behind.selected) if hidden or behind.selected else dag
 
 
 def independences(graph: Graph) -> Iterator[Statement]:

@@ -204,3 +204,11 @@ def test_names_do_not_decide_the_likelihood_of_a_mixed_class(gaps):
         )
         expected = causal.held_out_likelihood(DAG([(cause, effect)]), *tables)
         assert causal.held_out_likelihood(PDAG(["a --- b"]), *tables) == pytest.approx(expected)
+
+
+def test_the_markov_check_allows_for_a_selection_node():
+    frame = brute.linear_rows(DAG(["a --> s", "b --> s"], list("abcs")), 2000, weight=1)
+    chosen = frame[frame.s > 0].drop(columns="s")
+    assert not causal.markov_check(chosen, DAG(["a --> s", "b --> s"])).passed
+    check = causal.markov_check(chosen, DAG(["a --> s", "b --> s"], selected="s"))
+    assert check.passed and len(check.tests) == 2 and not check.notes
