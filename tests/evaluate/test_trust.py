@@ -212,3 +212,22 @@ def test_the_markov_check_allows_for_a_selection_node():
     assert not causal.markov_check(chosen, DAG(["a --> s", "b --> s"])).passed
     check = causal.markov_check(chosen, DAG(["a --> s", "b --> s"], selected="s"))
     assert check.passed and len(check.tests) == 2 and not check.notes
+
+
+def test_a_run_with_both_markov_metrics_makes_one_check(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    log = tmp_path / "asked.txt"
+    (tmp_path / "mine.py").write_text(
+        "def logged(*arguments):\n"
+        f"    with open({str(log)!r}, 'a') as log:\n        log.write('x')\n    return 0.5\n"
+    )
+    config = {
+        "data": {"graph": ["a --> b"], "rows": 50},
+        "methods": {"empty": {}},
+        "metrics": [
+            {"use": name, "test": "mine.py:logged"} for name in ("markov_violations", "markov_rejected")
+        ],
+        "figures": [],
+    }
+    runs = causal.run(config, out="out").runs
+    assert runs["markov_rejected"].tolist() == [0] and log.read_text() == "x"

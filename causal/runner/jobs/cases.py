@@ -48,7 +48,7 @@ class Case:
         """Among the table's columns, and not reduced to a class."""
         return self.sample.truth
 
-    @property
+    @functools.cached_property
     def data(self) -> Any:
         """A copy, so that what a metric computes and caches doesn't speed the next method up."""
         return copy.copy(self.sample.data)

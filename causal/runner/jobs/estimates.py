@@ -14,12 +14,12 @@ from causal.base.checks import require_known
 from causal.base.errors import InputError, listing
 from causal.data.table import Data
 from causal.design.active import History
+from causal.evaluate.markov import stands_for_a_dag
 from causal.graph.consensus import consensus
 from causal.graph.edges import ARROW
 from causal.graph.graphs import DAG, PDAG, Graph
 from causal.graph.io.formats.json import from_record, to_record
 from causal.graph.io.matrices import CONVENTIONS, from_matrix
-from causal.graph.pag import PAG
 from causal.posterior.posterior import Posterior
 from causal.runner.config.schema import Method
 from causal.search import METHODS
@@ -85,15 +85,9 @@ def flags_of(
     raised = {
         UNCONVERGED: denies("converged"),
         CUT_SHORT: is_overdue or denies("finished"),
-        INVALID: graph is not None and not has_member(graph),
+        INVALID: graph is not None and not stands_for_a_dag(graph),
     }
     return [flag for flag in FLAGS if raised[flag]]
-
-
-def has_member(graph: Graph) -> bool:
-    if isinstance(graph, PAG):
-        return graph.is_valid
-    return not isinstance(graph, PDAG) or graph.is_extendable
 
 
 def apart(returned: Any) -> tuple[Any, dict[str, Any]]:

@@ -9,6 +9,7 @@ from causal.base.checks import require_known
 from causal.base.errors import InputError
 from causal.evaluate import distances, goodness, likelihood, probabilities
 from causal.evaluate.learners import wanted
+from causal.evaluate.markov import stands_for_a_dag
 from causal.evaluate.sortability import sortability
 from causal.graph.graphs import DAG, PDAG
 from causal.graph.io.drawing import draw
@@ -17,7 +18,6 @@ from causal.runner.config.reading import at
 from causal.runner.config.schema import Metric
 from causal.runner.jobs import methods, plugins
 from causal.runner.jobs.cases import OFFERED, Case
-from causal.runner.jobs.estimates import has_member
 from causal.runner.jobs.sources import seed_globally
 
 MOST_NODES_DRAWN, MOST_EDGES_DRAWN = 60, 150
@@ -69,7 +69,7 @@ def plain(function: Callable[..., float]) -> Definition:
 
 def held_out_likelihood(case: Case) -> float:
     graph = case.estimate
-    if not isinstance(graph, DAG | PDAG) or not has_member(graph):
+    if not isinstance(graph, DAG | PDAG) or not stands_for_a_dag(graph):
         return math.nan
     assert case.sample.held_out is not None
     return likelihood.held_out_likelihood(graph, case.data, case.sample.held_out)
@@ -87,7 +87,11 @@ METRICS = dict(
         compared("extra", "Pairs joined only in the estimate."),
         compared("misoriented", "Pairs joined in both graphs, with different marks."),
         *(
-            compared(f"{kind}_{rate}", f"{convention.format(things)} Blank with nothing to count.")
+            compared(
+                f"{kind}_{rate}",
+                f"{convention.format(things)} Blank with nothing to count, but precision and F1 are 1 "
+                "if neither graph has any.",
+            )
             for kind, things in (("adjacency", "joined pairs"), ("arrowhead", "arrowheads"))
             for rate, convention in RATES.items()
         ),
