@@ -17,6 +17,7 @@ from numba import float64, int64
 
 from causal.base.arrays import Array
 from causal.kernels.binding import binder, new_buffer
+from causal.kernels.callback import call_back
 from causal.kernels.jit import inline, inner, kernel
 from causal.kernels.random import scramble
 from causal.scores.seam import ScoreState, add_gains
@@ -30,6 +31,8 @@ class Rules(NamedTuple):
     count_prior: Array
     edge_prior: Array  # [child, parent], or no rows at all
     adjacent: Array = np.empty((0, 0), np.bool_)  # the pairs whose edge may turn but not go, or no rows
+    family_prior: int = 0  # the address of a prior that is a Python function, if there is one
+    rescores_changes: bool = False  # each gain is found from two scores, since the score's own are rough
 
 
 class Families(NamedTuple):
@@ -46,6 +49,7 @@ class Families(NamedTuple):
     # Scratch:
     sorted_parents: Array
     changed_parents: Array
+    nearby_parents: Array
     unwanted_gains: Array
 
 
@@ -76,6 +80,7 @@ def remember(
         stop=np.zeros(1, np.bool_) if stop is None else stop,
         sorted_parents=np.empty(size, np.int64),
         changed_parents=np.empty(size, np.int64),
+        nearby_parents=np.empty(size, np.int64),
         unwanted_gains=np.empty(size),
     )
 
@@ -88,6 +93,12 @@ def must_be_adjacent(rules: Rules, a: int, b: int) -> bool:
 @inline
 def edge_weight(rules: Rules, node: int, parent: int) -> float:
     return rules.edge_prior[node, parent] if len(rules.edge_prior) else 0.0
+
+
+@inline
+def rule_out_all(gains: Array) -> None:
+    for w in range(len(gains)):
+        gains[w] = -math.inf
 
 
 @inline
@@ -107,6 +118,58 @@ def prior_gains(rules: Rules, node: int, parents: Array, gains: Array) -> None:
             gains[parent] = -math.inf
 
 
+@inline
+def with_change(parents: Array, other: int, out: Array) -> int:
+    """List the parents with the other node added, or dropped if it is one. Returns how many there are.
+
+    Sorted parents stay sorted.
+    """
+    count, is_pending = 0, True
+    for parent in parents:
+        is_pending &= parent != other
+    for parent in parents:
+        if is_pending and parent > other:
+            out[count], is_pending = other, False
+            count += 1
+        if parent != other:
+            out[count] = parent
+            count += 1
+    if is_pending:
+        out[count] = other
+        count += 1
+    return count
+
+
+@inline
+def family_weight(rules: Rules, node: int, parents: Array) -> float:
+    return call_back(rules.family_prior, node, np.int64(parents.ctypes.data), len(parents))  # type: ignore[arg-type]
+
+
+@inner
+def add_family_prior(families: Families, node: int, parents: Array, gains: Array) -> float:
+    """Like `add_gains`, for a prior that is a function."""
+    weight, nearby = family_weight(families.rules, node, parents), families.nearby_parents
+    for w in range(len(gains)):
+        if gains[w] > -math.inf:
+            change = family_weight(families.rules, node, nearby[: with_change(parents, w, nearby)]) - weight
+            gains[w] = gains[w] + change if weight > -math.inf else -math.inf
+    return weight
+
+
+@inner
+def add_rescored_gains(families: Families, node: int, parents: Array, gains: Array) -> float:
+    """Like `add_gains`, from the scores alone."""
+    nearby, unwanted = families.nearby_parents, families.unwanted_gains
+    rule_out_all(unwanted)
+    score = call_score(families.score, (node, parents, unwanted))
+    for w in range(len(gains)):
+        if gains[w] > -math.inf:
+            rule_out_all(unwanted)
+            changed = nearby[: with_change(parents, w, nearby)]
+            gains[w] += call_score(families.score, (node, changed, unwanted)) - score
+    return score
+
+
 @inner
 def compute(families: Families, node: int, parents: Array, gains: Array, wants_gains: bool) -> float:
     """Return the family's score, and write its gains."""
@@ -119,11 +182,14 @@ def compute(families: Families, node: int, parents: Array, gains: Array, wants_g
     if wants_gains:
         prior_gains(families.rules, node, ordered, gains)
     else:
-        for w in range(len(gains)):
-            gains[w] = -math.inf
+        rule_out_all(gains)
     prior = families.rules.count_prior[len(parents)]
     for parent in ordered:
         prior += edge_weight(families.rules, node, parent)
+    if families.rules.family_prior:
+        prior += add_family_prior(families, node, ordered, gains)
+    if families.rules.rescores_changes and wants_gains:
+        return prior + add_rescored_gains(families, node, ordered, gains)
     return prior + call_score(families.score, (node, ordered, gains))
 
 
@@ -167,16 +233,8 @@ def family_score(families: Families, node: int, parents: Array) -> float:
 @inner
 def true_gain(families: Families, node: int, parents: Array, other: int) -> float:
     """What adding the other node, or dropping it if it is a parent, does to the family's score."""
-    changed, count = families.changed_parents, 0
-    for parent in parents:
-        if parent != other:
-            changed[count] = parent
-            count += 1
-    if count == len(parents):
-        changed[count] = other
-        count += 1
-    before = family_score(families, node, parents)
-    return families.scores[family(families, node, changed[:count])] - before
+    before, changed = family_score(families, node, parents), families.changed_parents
+    return families.scores[family(families, node, changed[: with_change(parents, other, changed)])] - before
 
 
 @inline

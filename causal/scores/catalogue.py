@@ -13,8 +13,8 @@ from causal.data.table import Data, as_data
 from causal.graph.graphs import DAG, PDAG
 from causal.kernels.threads import Crew
 from causal.scores.cache import Rules, look_up, remember
-from causal.scores.function import FunctionScore, ScoreFunction
-from causal.scores.priors import Prior, PriorChoice, as_prior
+from causal.scores.function import FunctionScore, ScoreFunction, expose_prior
+from causal.scores.priors import FunctionPrior, Prior, PriorChoice, as_prior
 from causal.scores.seam import Score
 
 SCORES = Catalogue[type[Score]](
@@ -45,10 +45,16 @@ def choose_score(choice: ScoreChoice | None, data: Data) -> Score:
     return as_score(default if choice is None else choice)
 
 
-def rules_for(data: Data, prior: Prior, changeable: Array, capacity: Array) -> Rules:
+def rules_for(data: Data, prior: Prior, changeable: Array, capacity: Array, crew: Crew) -> Rules:
     by_edge = prior.by_edge(data.variables, data.columns)
     by_edge = np.empty((0, 0)) if by_edge is None else by_edge
-    return Rules(np.ascontiguousarray(changeable), capacity, prior.by_count(len(capacity)), by_edge)
+    return Rules(
+        changeable=np.ascontiguousarray(changeable),
+        capacity=capacity,
+        count_prior=prior.by_count(len(capacity)),
+        edge_prior=by_edge,
+        family_prior=expose_prior(prior, data.variables, crew) if isinstance(prior, FunctionPrior) else 0,
+    )
 
 
 def score_families(data: Data, parents_of: Mapping[str, Iterable[str]], score: Score, prior: Prior) -> float:
@@ -56,7 +62,7 @@ def score_families(data: Data, parents_of: Mapping[str, Iterable[str]], score: S
     crew, index = Crew(1), {name: i for i, name in enumerate(data.variables)}
     scorer, total = score.prepare(data, crew), 0.0
     nothing = np.zeros((len(index), len(index)), np.bool_)
-    families = remember(scorer.make_state(), rules_for(data, prior, nothing, scorer.capacity), slots=1)
+    families = remember(scorer.make_state(), rules_for(data, prior, nothing, scorer.capacity, crew), slots=1)
     for node, parents in parents_of.items():
         require_known("column", [name for name in (node, *parents) if name not in index], data.columns)
         if node in index and data.groups[index[node]]:

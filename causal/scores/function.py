@@ -1,9 +1,10 @@
-"""A score written as a plain Python function."""
+"""A score or a prior written as a plain Python function."""
 
+import ctypes
 import functools
 import math
 import numbers
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, TypeVar
 
@@ -17,14 +18,15 @@ from causal.data.table import Data
 from causal.kernels.callback import call_back, expose
 from causal.kernels.jit import implements
 from causal.kernels.threads import Crew
+from causal.scores.priors import FunctionPrior
 from causal.scores.seam import MOST_PARENTS, Score, Scorer, add_gains
 
 ScoreFunction = Callable[[pd.DataFrame, str, list[str]], float]
-F = TypeVar("F", bound=ScoreFunction)
+F = TypeVar("F", bound=Callable[..., float])
 
 
 def score_equivalent(function: F) -> F:
-    """Declare that a score function gives all DAGs of an equivalence class the same total, as `ges` needs."""
+    """Declare that a score or prior function gives all DAGs of an equivalence class the same total."""
     function.score_equivalent = True  # type: ignore[attr-defined]
     return function
 
@@ -74,6 +76,19 @@ class FunctionScore(Score):
         state = CallbackScore(expose(toggled, crew), message)
         capacity = np.array([MOST_PARENTS * bool(own) for own in data.groups])
         return Scorer(lambda: state, capacity, cost=2e-3, threads=False)
+
+
+def expose_prior(prior: FunctionPrior, names: Sequence[str], crew: Crew) -> int:
+    """The address for `Rules.family_prior`. A kernel passes the node, and where and how long its list is."""
+
+    @functools.lru_cache(maxsize=2**20)
+    def of_family(node: int, parents: tuple[int, ...]) -> float:
+        return prior.by_family(names[node], [names[parent] for parent in parents])
+
+    def of_listed(node: int, address: int, count: int) -> float:
+        return of_family(node, tuple((ctypes.c_int64 * count).from_address(address)))
+
+    return expose(of_listed, crew)
 
 
 @implements(add_gains, CallbackScore)

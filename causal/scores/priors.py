@@ -1,10 +1,12 @@
-"""Modular structure priors: a log weight for each number of parents, and one for each edge.
+"""Modular structure priors: a log weight for each number of parents, for each edge, or for each family.
 
 They are not normalised, and never depend on the data.
 """
 
+import inspect
 import math
-from collections.abc import Mapping, Sequence
+import numbers
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,7 +14,7 @@ import numpy as np
 
 from causal.base.arrays import Array
 from causal.base.checks import build_named, require_known, require_number
-from causal.base.errors import OptionError
+from causal.base.errors import InputError, OptionError
 from causal.graph.edges import ARROW, as_edge
 
 
@@ -104,6 +106,27 @@ class EdgeProbabilities(Prior):
         return np.log(matrix / (1 - matrix))
 
 
+PriorFunction = Callable[[str, list[str]], float]
+
+
+@dataclass(frozen=True)
+class FunctionPrior(Prior):
+    """A function `(node, parents) -> log weight`, of column names. It may return minus infinity to rule out a
+    family that has parents."""
+
+    function: PriorFunction
+
+    @property
+    def equivalent(self) -> bool:
+        return bool(getattr(self.function, "score_equivalent", False))
+
+    def by_family(self, node: str, parents: list[str]) -> float:
+        weight = self.function(node, parents)
+        if isinstance(weight, numbers.Real) and (math.isfinite(weight) or (parents and weight == -math.inf)):
+            return float(weight)
+        raise InputError(f"The prior gave {weight!r} for {node} with parents {parents}, not a finite number.")
+
+
 PRIORS: dict[str, type[Prior]] = {
     "uniform": Uniform,
     "sparse": Sparse,
@@ -112,8 +135,20 @@ PRIORS: dict[str, type[Prior]] = {
     "edge_probabilities": EdgeProbabilities,
 }
 
-PriorChoice = Prior | str | Mapping[str, Any]
+PriorChoice = Prior | str | Mapping[str, Any] | PriorFunction
 
 
 def as_prior(choice: PriorChoice) -> Prior:
-    return choice if isinstance(choice, Prior) else build_named("prior", choice, PRIORS)
+    if isinstance(choice, Prior):
+        return choice
+    if isinstance(choice, str | Mapping):
+        return build_named("prior", choice, PRIORS)
+    if isinstance(choice, type) or not callable(choice):
+        raise OptionError(f"prior must be a name, an object such as Sparse(), or a function, not {choice!r}.")
+    try:
+        inspect.signature(choice).bind("node", [])
+    except TypeError:
+        raise OptionError(
+            "A function that is a prior takes two arguments: a node, and its parents."
+        ) from None
+    return FunctionPrior(choice)

@@ -26,10 +26,11 @@ class Scorer(NamedTuple):
     cost: float  # roughly the seconds that a family of several parents takes, for planning
     threads: bool = True
     potential: Callable[[Group, int, Crew], Array] | None = None  # see potentials.py
+    exact_gains: bool = True  # whether each gain is the difference of two scores, up to rounding
 
 
 class Score(ABC):
-    """A score and its options, before it has seen data. Higher is better."""
+    """A score and its options, before it has seen data. Higher is better. See docs/extending.md."""
 
     @property
     def equivalent(self) -> bool:

@@ -11,10 +11,11 @@ from causal.data.table import Data
 from causal.kernels.bits import lowest, population
 from causal.kernels.jit import inline, inner, kernel
 from causal.kernels.threads import Crew
-from causal.scores.cache import Families, Rules, edge_weight, family, remember
+from causal.scores.cache import Families, Rules, edge_weight, family, family_weight, remember
 from causal.scores.seam import Scorer
 
 UNSCORED = math.nan
+SECONDS_PER_CALLBACK = 1e-5
 
 
 @dataclass(frozen=True)
@@ -56,6 +57,8 @@ class SubsetScores:
         """Roughly how long one core takes, if every node has this many candidates."""
         size, most = len(self.rules.capacity), min(int(self.rules.capacity.max()), count)
         sets, filling = sum(math.comb(count, k) for k in range(most + 1)), size * 2**count * 2e-8
+        if self.rules.family_prior:
+            filling += size * sets * SECONDS_PER_CALLBACK
         if self.scorer.potential is None or count < size - 1:
             return filling + size * sets / 8 * self.scorer.cost * min(most + 1, 8) / 8
         rows = sum(self.data.sizes[list(group)].sum() for group in set().union(*self.data.groups))
@@ -70,6 +73,9 @@ def prior_tables(rules: Rules, required: Array, candidates: Array, crew: Crew) -
         needed = sum(1 << i for i, candidate in enumerate(candidates[node]) if required[candidate, node])
         if not crew.stop[0]:
             weigh_subsets(rules, node, candidates[node], needed, tables[node])
+        if rules.family_prior:
+            parents = np.empty(candidates.shape[1], np.int64)
+            add_family_weights(rules, node, candidates[node], tables[node], parents, crew.stop)
 
     crew.map(weigh, range(len(tables)))
     return tables
@@ -123,6 +129,25 @@ def weigh_subsets(rules: Rules, node: int, candidates: Array, required: int, tab
 
 
 @inline
+def list_subset(candidates: Array, subset: int, out: Array) -> int:
+    count = 0
+    for i, candidate in enumerate(candidates):
+        if subset >> i & 1:
+            out[count] = candidate
+            count += 1
+    return count
+
+
+@kernel
+def add_family_weights(
+    rules: Rules, node: int, candidates: Array, table: Array, parents: Array, stop: Array
+) -> None:
+    for subset in range(len(table)):
+        if table[subset] > -math.inf and not stop[0]:
+            table[subset] += family_weight(rules, node, parents[: list_subset(candidates, subset, parents)])
+
+
+@inline
 def nearest_codeword(subset: int) -> int:
     """A set within one change of this one, from a Hamming code that holds one set in sixteen."""
     syndrome, left = 0, subset
@@ -141,12 +166,8 @@ def usable(score: float) -> float:
 @inner
 def score_around(families: Families, node: int, candidates: Array, centre: int, table: Array) -> None:
     """Score a set, and those one change away from it."""
-    parents, count = families.changed_parents, 0
-    for i, candidate in enumerate(candidates):
-        if centre >> i & 1:
-            parents[count] = candidate
-            count += 1
-    slot = family(families, node, parents[:count])
+    parents = families.changed_parents
+    slot = family(families, node, parents[: list_subset(candidates, centre, parents)])
     table[centre] = usable(families.scores[slot])
     if table[centre] > -math.inf:
         for i, candidate in enumerate(candidates):

@@ -25,7 +25,7 @@ def join_adjacent(arrows: Array, adjacent: Array, allowed: Array, capacity: Arra
     room = capacity - np.bincount(children, minlength=size)
     partners, successors = open_pairs.sum(axis=1), must_precede.sum(axis=1)
     is_left, added = np.ones(size, np.bool_), []
-    waiting = sorted((partners[node], node) for node in range(size))
+    waiting = sorted((int(partners[node]), node) for node in range(size))
     while waiting:
         _, node = heapq.heappop(waiting)
         if not is_left[node] or successors[node] or partners[node] > room[node]:
@@ -35,5 +35,5 @@ def join_adjacent(arrows: Array, adjacent: Array, allowed: Array, capacity: Arra
         partners -= open_pairs[node]
         successors -= must_precede[:, node]
         for other in np.flatnonzero(open_pairs[node] | must_precede[:, node]):
-            heapq.heappush(waiting, (partners[other], other))
+            heapq.heappush(waiting, (int(partners[other]), int(other)))
     return None if is_left.any() else np.concatenate([arrows, np.array(added, np.int64).reshape(-1, 2)])

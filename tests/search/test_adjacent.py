@@ -105,3 +105,22 @@ def test_fci_puts_no_arrowhead_at_an_exogenous_node():
     # Even where the tests say otherwise.
     graph = causal.fci(Oracle(truth), knowledge={"exogenous": ["x", "y"]}).graph
     assert graph.edges == DAG(["x --> a", "x --> b"]).edges
+
+
+@pytest.mark.parametrize("method", ["exact", "mcmc"])
+def test_posteriors_match_enumeration(method):
+    for seed in range(6):
+        data, knowledge = case(seed)
+        scores = scores_of_allowed_dags(data, knowledge)
+        log_total = np.logaddexp.reduce(list(scores.values()))
+        expected = sum(
+            np.exp(score - log_total) * np.array([[a in dag.parents(b) for b in "abcd"] for a in "abcd"])
+            for dag, score in scores.items()
+        )
+        posterior = causal.sample_posterior(data, knowledge=knowledge, method=method, **MODEL)
+        found = posterior.edge_probabilities().loc[list("abcd"), list("abcd")].to_numpy()
+        assert found == pytest.approx(expected, abs=1e-9 if method == "exact" else 0.03)
+        for i in range(0, len(posterior), len(posterior) // 50):
+            assert posterior.scores[i] == pytest.approx(scores[posterior[i]])
+        if method == "exact":
+            assert posterior.log_evidence == pytest.approx(log_total - np.log(len(scores)))

@@ -38,6 +38,7 @@ def chow_liu(
     require_count("max_parents", max_parents)
     chosen = BIC(penalty=0) if score is None else score
     problem = ScoredProblem(data, chosen, prior, knowledge, min(max_parents, 1), seconds, progress=progress)
+    problem.insist_on_exact_gains()
     size, families = problem.size, problem.families(slots=1)
     weights = np.full((size, size + 1), -np.inf)  # the last column stands for no parent
     weights[:, size] = problem.tolerance

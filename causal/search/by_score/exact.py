@@ -43,6 +43,7 @@ def exact_search(
     result is the best graph of an order search, and its notes say so.
     """
     problem = ScoredProblem(data, score, prior, knowledge, max_parents, seconds, n_jobs, progress=progress)
+    problem.insist_on_exact_gains()
     size, crew = problem.size, problem.crew
     if size > MOST_VARIABLES:
         raise InputError(

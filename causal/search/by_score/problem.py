@@ -1,5 +1,6 @@
 """What every score-based search shares."""
 
+import dataclasses
 from collections.abc import Callable, Iterable
 from typing import Any
 
@@ -17,7 +18,7 @@ from causal.graph.targets import pinned_edges
 from causal.kernels.threads import Crew, T
 from causal.scores.cache import Families, remember, total_score
 from causal.scores.catalogue import ScoreChoice, choose_score, rules_for
-from causal.scores.priors import PriorChoice, as_prior
+from causal.scores.priors import FunctionPrior, PriorChoice, as_prior
 from causal.scores.subsets import SubsetScores
 from causal.search.adjacencies import join_adjacent
 from causal.search.problem import KnowledgeChoice, Problem
@@ -45,7 +46,7 @@ class ScoredProblem(Problem):
         super().__init__(data, knowledge)
         self.score, self.prior = choose_score(score, data), as_prior(prior)
         self.scorer = self.score.prepare(data, self.crew)
-        if not self.scorer.threads:
+        if not self.scorer.threads or isinstance(self.prior, FunctionPrior):
             self.crew.size = 1
         # A column that is set in every row is scored on no rows, so only the prior could give it parents.
         self.always_set = np.array([not groups for groups in data.groups], np.bool_)
@@ -58,7 +59,7 @@ class ScoredProblem(Problem):
         # Where searches start: the required arrows, and the required adjacencies in directions that can be.
         self.required_arrows = self.with_adjacencies(required, "The knowledge")
         changeable = (self.allowed & ~self.required).T if self.knowledge else self.allowed
-        self.rules = rules_for(data, self.prior, changeable, capacity)
+        self.rules = rules_for(data, self.prior, changeable, capacity, self.crew)
         self.subsets = SubsetScores(data, self.scorer, self.rules, self.required, self.crew)
         if self.adjacent.any():
             self.rules = self.rules._replace(adjacent=self.adjacent)
@@ -90,6 +91,13 @@ class ScoredProblem(Problem):
         while len(self.memories) <= thread:
             self.families()
         return self.memories[thread]
+
+    def insist_on_exact_gains(self) -> None:
+        """For a method that takes gains at their word. It comes before any family is scored."""
+        if not self.scorer.exact_gains:
+            self.rules = self.rules._replace(rescores_changes=True)
+            rules = self.subsets.rules._replace(rescores_changes=True)
+            self.subsets = dataclasses.replace(self.subsets, rules=rules)
 
     def require_equivalence(self, method: str) -> None:
         for part in (self.score, self.prior):

@@ -239,7 +239,7 @@ def make_deletion(walk: WalkState, x: int, y: int, key: int) -> bool:
     base, size = list_parents(graph, y, moves.parents), 0
     while size != NO_CLIQUE:
         if np.int64(family_key(y, moves.parents[: base + size])) == key:
-            make_move(walk.position, moves, np.int64(DELETE), x, y, moves.parents[base : base + size])
+            make_move(walk.position, moves, DELETE, x, y, moves.parents[base : base + size])
             return True
         size = next_clique(graph, moves, y, base, size)
     return False
