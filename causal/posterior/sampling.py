@@ -24,7 +24,7 @@ from causal.posterior.posterior import Posterior
 from causal.scores.cache import Rules
 from causal.scores.catalogue import ScoreChoice
 from causal.scores.priors import PriorChoice
-from causal.scores.subsets import all_others, prior_tables
+from causal.scores.subsets import all_others, favour_adjacencies, prior_tables
 from causal.search.by_score.problem import ScoredProblem
 from causal.search.problem import KnowledgeChoice
 
@@ -183,7 +183,9 @@ def prepare(data: Any, score: ScoreChoice | None, *options: Any) -> ScoredProble
         raise InputError(
             f"A posterior takes up to {MOST_VARIABLES:,} variables, not {len(data.variables):,}."
         )
-    return ScoredProblem(data, DEFAULT_SCORES[data.kind] if score is None else score, *options)
+    problem = ScoredProblem(data, DEFAULT_SCORES[data.kind] if score is None else score, *options)
+    problem.insist_on_exact_gains()
+    return problem
 
 
 def limit_time(crew: Crew, draws: int | None) -> None:
@@ -218,17 +220,28 @@ def solve(problem: ScoredProblem, by_order: bool, draws: int | None, seed: int |
     require_memory(BYTES_PER_FAMILY * size * draws, f"Drawing {draws:,} DAGs", "Ask for fewer.")
     with crew.track("Scoring parent sets", None, lambda: 0):
         tables = problem.subsets.scores(all_others(size))
+    bonus = 0.0 if crew.out_of_time else favour_adjacencies(tables, problem.adjacent, problem.required_arrows)
     sums = exact.DAGSums(tables, by_order, crew)
-    prior_total = functools.partial(log_prior_total, problem.rules, problem.required, by_order)
-    known = ExactAnswers(sums.marginals(), sums.log_total, prior_total)
+    prior_total = functools.partial(
+        log_prior_total, problem.rules, problem.required, problem.adjacent, problem.required_arrows, by_order
+    )
+    known = ExactAnswers(
+        probabilities=sums.marginals(),
+        log_total=sums.log_total - bonus,
+        # A prior that is a function can be called only for as long as the problem lives.
+        log_prior_total=prior_total() if problem.rules.family_prior else prior_total,
+    )
+    drawn = sums.draw(draws, rng)
+    drawn = drawn._replace(scores=drawn.scores - bonus)
     options = {"method": "exact", "order_modular": by_order, "draws": draws, "seed": seed}
-    return dataclasses.replace(posterior_of(problem, sums.draw(draws, rng), options), _exact=known)
+    return dataclasses.replace(posterior_of(problem, drawn, options), _exact=known)
 
 
-def log_prior_total(rules: Rules, required: Array, by_order: bool) -> float:
+def log_prior_total(rules: Rules, required: Array, adjacent: Array, start: Array, by_order: bool) -> float:
     crew = Crew(progress=True)
     tables = prior_tables(rules, required, all_others(len(required)), crew)
-    return exact.DAGSums(tables, by_order, crew).log_total
+    bonus = favour_adjacencies(tables, adjacent, start)
+    return exact.DAGSums(tables, by_order, crew).log_total - bonus
 
 
 def sample(

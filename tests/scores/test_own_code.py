@@ -19,7 +19,11 @@ DATA = Data(brute.linear_rows(DAG(["a --> b", "b --> c", "d --> c"]), 40))
 
 def odd_prior(node, parents):
     """No sum over edges or function of their number."""
-    return -math.inf if {"a", "b"} <= set(parents) else 3.0 * (parents == ["c", "d"]) - len(parents) * (node == "c")
+    return (
+        -math.inf
+        if {"a", "b"} <= set(parents)
+        else 3.0 * (parents == ["c", "d"]) - len(parents) * (node == "c")
+    )
 
 
 def log_prior(dag):
@@ -49,7 +53,11 @@ def test_exact_methods_match_enumeration_under_a_function(rows):
     scores = priors + [sum(local[v, frozenset(dag.parents(v))] for v in "abcd") for dag in brute.all_dags(4)]
     model = {"score": "bic", "prior": odd_prior}
     best = causal.exact_search(data, **model)
-    assert best.score == pytest.approx(scores.max()) == pytest.approx(causal.score_graph(data, best.dag, **model))
+    assert (
+        best.score
+        == pytest.approx(scores.max())
+        == pytest.approx(causal.score_graph(data, best.dag, **model))
+    )
     posterior = causal.exact_posterior(data, draws=10, **model)
     assert posterior.log_evidence == pytest.approx(logsumexp(scores) - logsumexp(priors))
 

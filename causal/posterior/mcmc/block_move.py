@@ -225,6 +225,17 @@ def restore_members(replica: Replica, proposals: Proposals, block: BlockScratch,
 
 
 @inner
+def lacks_adjacency(replica: Replica, adjacent: Array, nodes: Array) -> bool:
+    """Whether one of these nodes has no edge with a node that the knowledge joins it to."""
+    for node in nodes:
+        for other in range(len(adjacent)):
+            is_joined = contains(replica.parents[node], other) or contains(replica.children[node], other)
+            if adjacent[node, other] and not is_joined:
+                return True
+    return False
+
+
+@inner
 def resample_block(families: Families, replica: Replica, proposals: Proposals, block: BlockScratch) -> bool:
     """Returns whether the graph changed."""
     stream, nodes = replica.stream, block.nodes
@@ -257,6 +268,8 @@ def resample_block(families: Families, replica: Replica, proposals: Proposals, b
             else:
                 rescore(families, replica, node)
         change += replica.scores[node] - proposals.scores[block.chosen[i]]
+    if len(families.rules.adjacent) and lacks_adjacency(replica, families.rules.adjacent, nodes[:size]):
+        change = -math.inf
     if not moved or math.log(uniform(stream)) < replica.beta * change:
         return moved
     for i in range(size):

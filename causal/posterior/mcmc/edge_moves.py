@@ -9,7 +9,7 @@ from causal.kernels.random import uniform
 from causal.kernels.weights import from_log, power_of_two
 from causal.posterior.exact.lattice import total_of
 from causal.posterior.mcmc.replica import Replica, reach, rescore, toggle
-from causal.scores.cache import Families
+from causal.scores.cache import Families, gain_of_losing
 
 
 @inline
@@ -60,7 +60,8 @@ def reverse_edges(families: Families, replica: Replica, node: int, below: Array)
             adjacent &= adjacent - 1
             tries += 1
             parent, child = (other, node) if contains(replica.parents[node], other) else (node, other)
-            gain = families.gains[rescore(families, replica, child), parent]
+            parents = replica.listed[: list_bits(replica.parents[child], replica.listed)]
+            gain = gain_of_losing(families, child, parents, parent)
             gain += families.gains[rescore(families, replica, parent), child]
             if uniform(replica.stream) * (1 + math.exp(-replica.beta * gain)) < 1:  # a Gibbs step
                 toggle(replica, parent, child)

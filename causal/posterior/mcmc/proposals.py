@@ -123,7 +123,7 @@ def rank_candidates(problem: ScoredProblem, visited: Array, count: int) -> Array
     """From the frequencies visited[child, parent]."""
     two_steps = np.minimum(visited.T @ visited + visited @ visited, 1)  # spouses and grandparents
     relevance = visited + CHILD_WEIGHT * visited.T + TWO_STEPS_WEIGHT * two_steps
-    relevance += REQUIRED_WEIGHT * problem.required.T
+    relevance += REQUIRED_WEIGHT * (problem.required.T | problem.adjacent)
     relevance[~problem.allowed.T] = FORBIDDEN_RANK
     np.fill_diagonal(relevance, OWN_RANK)
     relevance = relevance.round(9)  # so that how BLAS rounds decides nothing
