@@ -67,9 +67,11 @@ def sample(
         require_writable(path, [table, knowledge])
     earlier = [] if resume is None else [causal.read_posterior(resume)]
     posterior = sampler(*earlier, load(table, of_table), **options)
-    used = ", ".join(
-        f"{key}={value}" for key, value in posterior.options.items() if value not in (None, False)
-    )
+    # By identity, since a seed or a cap of 0 equals False.
+    given = {
+        key: value for key, value in posterior.options.items() if value is not None and value is not False
+    }
+    used = ", ".join(f"{key}={value}" for key, value in given.items())
     print(
         f"Drew {len(posterior):,} DAGs with {used}.",
         *map(as_settings, posterior.notes),

@@ -110,7 +110,8 @@ def test_the_command(tmp_path, monkeypatch, capsys):
         )
         == 0
     )
-    assert "NOT converged" in capsys.readouterr().err
+    said = capsys.readouterr().err
+    assert "NOT converged" in said and "seed=0" in said
     assert main(["sample", "table.csv", "--resume", "run.npz", "-o", "run.npz"]) == 0
     assert "Converged" in capsys.readouterr().err and causal.read_posterior("run.npz").converged
     assert main(["sample", "table.csv", "--resume", "run.npz", "--set", "prior=uniform"]) == 2
