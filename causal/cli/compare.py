@@ -25,7 +25,7 @@ def compare(
     """Compare a learned graph with a reference, and print the measures and the edges that differ.
 
     Args:
-        estimate: Edge text, JSON, Tetrad, DOT, GraphML, dagitty, a model string, CSV or a network.
+        estimate: Edge text, JSON, Tetrad, DOT, GML, GraphML, dagitty, a model string, CSV or a network.
         truth: The reference, in any of those forms.
         against: class reduces a DAG on either side to its equivalence class first; dag doesn't.
         convention: What the entries of a matrix in CSV mean: benchpress, pcalg_cpdag, pcalg_pag,
@@ -44,12 +44,12 @@ def compare(
     if output is not None:
         with ending_on_ctrl_c():
             causal.draw(found, output, truth=true)
-    wanted = {frozenset(edge[::2]): edge for edge in true.edges}
+    wanted = {edge.pair: edge for edge in true.edges}
     differences = [
         {
             "kind": kind,
             "estimate": None if kind == "missing" else edge,
-            "truth": wanted.get(frozenset(edge[::2])),
+            "truth": wanted.get(edge.pair),
         }
         for edge, kind in sorted(judge(found, true).items(), key=lambda item: item[::-1])
         if kind != "right"

@@ -51,6 +51,8 @@ def learn(
             .graphml, .dagitty, .tetrad.txt). Repeat it for more.
         json: Print the graph, the column types, the options and the notes as one JSON object.
     """
+    from causal.graph.io.files import as_printed
+
     require_known("method", [method], METHODS)
     search = METHODS[method]
     of_table, options = gather(method, option_names(search), settings, targets=targets, knowledge=knowledge)
@@ -63,7 +65,7 @@ def learn(
     print(*notes, found, sep="\n", file=sys.stderr)
     try:
         sys.stdout.writelines(
-            [as_json(data, result)] if json else (f"{edge}\n" for edge in result.graph.edges)
+            [as_json(data, result)] if json else (f"{line}\n" for line in as_printed(result.graph))
         )
         sys.stdout.flush()
     finally:

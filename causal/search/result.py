@@ -43,4 +43,6 @@ class Result(Finding):
         return as_html(self.graph, len(self.graph.nodes), [self.describe_options(), *self.notes])
 
     def __str__(self) -> str:
-        return "\n".join([*map(str, self.graph.edges), *(f"# {note}" for note in self.notes)])
+        from causal.graph.io.files import as_printed
+
+        return "\n".join([*as_printed(self.graph), *(f"# {note}" for note in self.notes)])

@@ -1,5 +1,6 @@
 import base64
 import re
+from concurrent.futures import ThreadPoolExecutor
 from xml.etree import ElementTree
 
 import pandas as pd
@@ -41,3 +42,14 @@ def test_things_show_themselves_in_a_notebook():
         assert len(shapes(svg, "node")) == size
     assert repr(result).startswith("<Result: 2 edges among 3 nodes")
     assert "a --- b  1.00" in str(posterior)
+
+
+def test_a_picture_is_written_or_returned_but_never_floods_a_notebook(tmp_path):
+    assert causal.draw(graph := DAG(["a --> b"]), tmp_path / "g.png") is None
+    assert len(repr(causal.draw(graph))) < 50
+
+
+def test_threads_may_draw_at_once():
+    graphs = [causal.random_dag(12, 2, seed=seed) for seed in range(16)]
+    with ThreadPoolExecutor(4) as threads:
+        assert list(threads.map(causal.draw, graphs)) == list(map(causal.draw, graphs))

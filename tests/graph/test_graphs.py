@@ -1,5 +1,7 @@
 import itertools
 import json
+import subprocess
+import sys
 
 import networkx as nx
 import pytest
@@ -100,8 +102,8 @@ def test_version_1_json_opens(tmp_path):
     record = {"format": "causal-graph", "version": 1, "type": "DAG", "nodes": ["a", "b"], "targets": []}
     (path := tmp_path / "g.json").write_text(json.dumps(record | {"edges": [["a", "-->", "b"]]}))
     assert causal.read_graph(path) == DAG(["a --> b"])
-    path.write_text(json.dumps(record | {"version": 2}))
-    with pytest.raises(InputError, match="not 2"):
+    path.write_text(json.dumps(record | {"version": 3}))
+    with pytest.raises(InputError, match="not 3"):
         causal.read_graph(path)
 
 
@@ -114,3 +116,12 @@ def test_bad_text_names_the_line(tmp_path):
 def test_knowledge_file_keeps_names_as_text(tmp_path):
     (path := tmp_path / "k.yaml").write_text("tiers: [[no, 1.10], [b]]\nrequired:\n- no --> b\nforbidden:\n")
     assert causal.read_knowledge(path) == Knowledge(required=[("no", "b")], tiers=[["no", "1.10"], ["b"]])
+
+
+def test_a_plain_graph_loads_no_numba():
+    program = (
+        "import sys; from causal import DAG; dag = DAG(['a --> b', 'b --> c']); "
+        "print(dag, repr(dag), dag.d_separated('a', 'c', 'b'), dag.pag('b')); "
+        "sys.exit('numba' in sys.modules)"
+    )
+    assert subprocess.run([sys.executable, "-c", program], capture_output=True, check=False).returncode == 0

@@ -1,19 +1,61 @@
-"""Reading and writing a graph, in the format that its file calls for."""
+"""Reading and writing a graph, in the format that its file calls for.
 
-import importlib
-import inspect
+This is the one place where a file keeps what a graph knows. Each text is read back before it is written.
+What that loses is attached as a record, and a format that can't keep the record is refused.
+"""
+
+import json
 import re
 from pathlib import Path
+from types import ModuleType
+from typing import Any
 
 from causal.base.checks import require_known
 from causal.base.errors import InputError, OptionError, listing
 from causal.base.files import write_file
-from causal.graph.graphs import Graph
-from causal.graph.io.formats import NAMES
+from causal.graph.findings import Finding, as_graph
+from causal.graph.graphs import PDAG, Graph, simplest_kind
+from causal.graph.io.formats import bnlearn, csv, dagitty, dot, gml, graphml, tetrad
+from causal.graph.io.formats import json as own_json
+from causal.graph.io.formats import text as edge_text
+from causal.graph.io.formats.shared import TAG, isolated_nodes
+from causal.graph.pag import PAG
 
-FORMATS = {name: importlib.import_module(f"causal.graph.io.formats.{name}") for name in NAMES}
+FORMATS: dict[str, ModuleType] = {  # in the order in which their openings are tried
+    "json": own_json,
+    "tetrad": tetrad,
+    "graphml": graphml,
+    "dot": dot,
+    "gml": gml,
+    "dagitty": dagitty,
+    "bnlearn": bnlearn,
+    "text": edge_text,
+    "csv": csv,
+}
+# Names that promise something other than edge text, with what to do instead.
+OTHER_SUFFIXES = (
+    dict.fromkeys([".svg", ".png", ".pdf"], "draw writes pictures.")
+    | dict.fromkeys([".bif", ".xmlbif", ".bifxml", ".net"], "write_network writes a fitted network.")
+    | dict.fromkeys(
+        [
+            ".gexf",
+            ".xml",
+            ".yaml",
+            ".yml",
+            ".xlsx",
+            ".parquet",
+            ".npy",
+            ".npz",
+            ".pkl",
+            ".rds",
+            ".gz",
+            ".zip",
+        ],
+        "Use .json, .txt, .csv, .dot, .gml, .graphml, .dagitty, .bnlearn or .tetrad.txt.",
+    )
+)
 COMMENTS = re.compile(r"\A(\s+|(#|//|%)[^\n]*|/\*.*?\*/)*+", re.S)
-NETWORK_OPENING = r"(<[?!].*)?<BIF\b|(network\b[^{\n]*|net|class \w+)\s*\{"
+NETWORK_OPENING = r"(<[?!].*)?<BIF\b|(network\b[^{\n]*+|net|class \w+)\s*+\{"
 NETWORK = "This is a network, with probabilities. read_network(path).dag is its graph."
 
 
@@ -21,14 +63,19 @@ class NetworkFileError(InputError):
     """A network's file, where a graph's was expected."""
 
 
+class EmptyGraphError(InputError):
+    """A file with no node in it, as a failed program leaves one."""
+
+
 def read_graph(path: str | Path, *, format: str | None = None, convention: str | None = None) -> Graph:
-    """Read a graph: a `DAG` if all its edges are arrows, a `PDAG` if the rest are lines, and else a `PAG`.
+    """Read a graph. Unless the file tells its type, it is a `DAG` if all its edges are directed, a `PDAG`
+    if the rest are undirected, and else a `PAG`.
 
     Args:
         path: The file.
-        format: "text", "json", "tetrad", "dot", "graphml", "dagitty", "bnlearn" or "csv". By default, the
-            one that the file starts like.
-        convention: What the entries mean, if it is a matrix in CSV; see `from_matrix`.
+        format: "text", "json", "tetrad", "dot", "gml", "graphml", "dagitty", "bnlearn" or "csv". By default,
+            the one that the file starts like.
+        convention: What the entries mean, if it is a matrix; see `from_matrix`.
     """
     require_known("format", [format or "text"], FORMATS)
     try:
@@ -36,48 +83,116 @@ def read_graph(path: str | Path, *, format: str | None = None, convention: str |
             raise NetworkFileError(NETWORK)
         text = Path(path).read_text(encoding="utf-8-sig")
         format = format or format_by_opening(text) or format_by_name(path, convention)
-        return FORMATS[format].read(text, **options_of(format, convention))
+        return from_text(text, format, convention)
     except UnicodeDecodeError:
         raise InputError(f"{path} is not UTF-8 text.") from None
-    except (InputError, RecursionError) as error:
-        kind = type(error) if isinstance(error, InputError) else InputError
-        raise kind(f"{path}: {error}") from None
+    except RecursionError:
+        raise InputError(f"{path} is nested too deeply to be a graph.") from None
+    except InputError as error:
+        raise type(error)(f"{path}: {error}") from None
 
 
 def write_graph(
-    graph: Graph, path: str | Path, *, format: str | None = None, convention: str | None = None
+    graph: Graph | Finding, path: str | Path, *, format: str | None = None, convention: str | None = None
 ) -> None:
-    """Write a graph. A format that would lose or change any of its nodes or edges is refused.
+    """Write a graph with all that it knows: its targets, its knowledge, and its hidden and selected nodes.
+    A format that would lose or change any of those, or any node or edge, is refused.
 
     Args:
-        graph: The graph.
-        path: The file. It may end in .json, .tetrad.txt, .dot, .graphml, .dagitty, .bnlearn or .csv, and any
-            other name gets edge text. Only JSON keeps the targets and the knowledge.
+        graph: A graph, or a result with one.
+        path: The file. It may end in .json, .tetrad.txt, .dot, .gml, .graphml, .dagitty, .bnlearn or .csv.
+            A name such as graph.txt gets edge text.
         format: As in `read_graph`, in place of what the name says.
         convention: Write a matrix in CSV, with this meaning; see `from_matrix`.
     """
-    if not isinstance(graph, Graph):
-        raise InputError(f"write_graph takes a graph, such as result.graph, not a {type(graph).__name__}.")
+    graph, suffix = as_graph(graph, "write_graph", (Graph,)), Path(path).suffix.lower()
+    if format is None and suffix in OTHER_SUFFIXES:
+        raise InputError(f"write_graph writes no {suffix} files. {OTHER_SUFFIXES[suffix]}")
     format = format or format_by_name(path, convention)
     require_known("format", [format], FORMATS)
-    options = options_of(format, convention)
-    if convention and not options:
+    if convention and format != "csv":
         raise OptionError(f"The format {format!r} holds no matrix, so it takes no convention.")
-    text = FORMATS[format].write(graph, **options)
-    try:
-        survives = FORMATS[format].read(text, **options) == graph
-    except InputError:
-        survives = False
-    if not survives:
+    write_file(path, to_text(graph, format, convention, separator="\t" if suffix == ".tsv" else ","))
+
+
+def from_text(text: str, format: str, convention: str | None = None) -> Graph:
+    graph = csv.read(text, convention) if format == "csv" else FORMATS[format].read(text)
+    if record := FORMATS[format].attached(text):
+        graph = with_record(graph, record)
+    if not graph.nodes and format != "json":
+        raise EmptyGraphError("It holds no graph: there is not one node in it.")
+    return graph
+
+
+def to_text(graph: Graph, format: str = "text", convention: str | None = None, separator: str = ",") -> str:
+    """The content of a file that reads back as this graph."""
+
+    def read_back(text: str) -> Graph | None:
+        try:
+            as_stored = text.encode().decode("utf-8-sig")
+            return from_text(re.sub(r"\r\n?", "\n", as_stored), format, convention)
+        except (InputError, UnicodeError):
+            return None
+
+    if not graph.nodes and format != "json":
+        raise InputError("Only JSON can hold a graph with no nodes.")
+    text = csv.write(graph, convention, separator) if format == "csv" else FORMATS[format].write(graph)
+    if (plain := read_back(text)) is None or plain != graph:
         odd = listing((repr(node) for node in graph.nodes if not re.fullmatch(r"[\w.]+", node)), 3)
         raise InputError(f"The format {format!r} can't hold such names as {odd}. Use JSON or edge text.")
-    write_file(path, text)
+    if not (record := record_of(graph, type(plain), own_json.known_of(plain))):
+        return text
+    text = FORMATS[format].attach(text, json.dumps(record))
+    whole = read_back(text)
+    kept = own_json.known_of(whole) if whole else {}
+    if lost := [key for key, value in own_json.known_of(graph).items() if kept.get(key) != value]:
+        holder = "A matrix" if convention else f"The format {format!r}"
+        raise InputError(
+            f"{holder} can't keep the graph's {' or '.join(lost)}, so it would be read as another graph. "
+            "Use .json or .txt. In Python, graph.bare() has just the nodes and edges."
+        )
+    return text
+
+
+def as_printed(graph: Graph) -> list[str]:
+    """A line for each edge. Where those alone would read as another graph, a last line has the record."""
+    record = record_of(graph, simplest_kind(graph.edges), {})
+    # Beside a PAG, a node that it lacks counts as hidden.
+    if (record or not graph.edges or isinstance(graph, PAG)) and (isolated := isolated_nodes(graph)):
+        record["isolated"] = isolated
+    lines = [str(edge) for edge in graph.edges]
+    return [*lines, edge_text.attach("", json.dumps(record)).strip()] if record else lines
+
+
+def record_of(graph: Graph, read_as: type[Graph], kept: dict[str, Any]) -> dict[str, Any]:
+    """What the graph knows beyond what a text keeps, and its type if the text would mislead about that.
+
+    A CPDAG without undirected edges may be read as a DAG, since that is its only member.
+    """
+    record = {key: value for key, value in own_json.known_of(graph).items() if kept.get(key) != value}
+    if read_as is not type(graph) and (record or not (isinstance(graph, PDAG) and graph.is_essential)):
+        return {"type": type(graph).__name__, **record}
+    return record
+
+
+def with_record(graph: Graph, text: str) -> Graph:
+    try:
+        record = json.loads(text)
+    except json.JSONDecodeError as error:
+        raise InputError(f"Its {TAG} record is not valid JSON: {error}.") from None
+    if not isinstance(record, dict) or not isinstance(isolated := record.pop("isolated", []), list):
+        raise InputError(f"Its {TAG} record must be a mapping, and any isolated nodes a list.")
+    require_known(f"key in the {TAG} record:", record, ("type", *own_json.KNOWN), InputError)
+    nodes = list(dict.fromkeys([*graph.nodes, *map(str, isolated)]))
+    return own_json.from_record(own_json.to_record(graph) | record | {"nodes": nodes})
 
 
 def format_by_opening(text: str) -> str | None:
     start = COMMENTS.sub("", text, count=1)
     if re.match(NETWORK_OPENING, start, re.S):
         raise NetworkFileError(NETWORK)
+    if not start:
+        return "text"
     return next((name for name, module in FORMATS.items() if re.match(module.OPENING, start, re.S)), None)
 
 
@@ -86,9 +201,3 @@ def format_by_name(path: str | Path, convention: str | None) -> str:
     suffix = Path(Path(path).name.lower().removesuffix(".txt")).suffix
     fitting = (name for name, module in FORMATS.items() if suffix in module.SUFFIXES)
     return "csv" if convention else next(fitting, "text")
-
-
-def options_of(format: str, convention: str | None) -> dict[str, str]:
-    """The convention, for a format that can hold a matrix."""
-    takes_one = "convention" in inspect.signature(FORMATS[format].read).parameters
-    return {"convention": convention} if convention and takes_one else {}

@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 from causal.base.checks import as_names, require_known
 from causal.base.errors import InputError, listing
 from causal.base.memory import require_memory
-from causal.graph.edges import ARROW, LINE, MARKS, MIRRORED, Edge, as_edge
+from causal.graph.edges import ARROW, CIRCLE, HEAD, LINE, MARKS, MIRRORED, TAIL, Edge, as_edge
+from causal.graph.findings import Finding, as_graph
 from causal.graph.graphs import Graph, simplest_graph
 
 
@@ -18,25 +19,32 @@ class Convention(NamedTuple):
     weighted: bool = False  # whether any number but 0 counts as 1
 
 
-def by_ends(tail: int, head: int, circle: int, order: int) -> Convention:
-    """Each entry is the mark at its row's node, or with order -1 at its column's."""
-    code = {"-": tail, "<": head, ">": head, "o": circle}
-    return Convention({mark: (code[mark[::order][0]], code[mark[::order][2]]) for mark in MARKS})
+def by_ends(*, tail: int, arrowhead: int, circle: int, at: str) -> Convention:
+    """Each entry is the code of the mark at its "row" or its "column" node."""
+    code = {TAIL: tail, HEAD: arrowhead, CIRCLE: circle}
+    entries = {}
+    for mark in MARKS:
+        at_a, at_b = (code[end] for end in Edge("a", mark, "b").ends)
+        entries[mark] = (at_a, at_b) if at == "row" else (at_b, at_a)
+    return Convention(entries)
 
 
 CONVENTIONS = {
     "row_to_column": Convention({ARROW: (1, 0), LINE: (1, 1)}, weighted=True),  # networkx
     "column_to_row": Convention({ARROW: (0, 1), LINE: (1, 1)}, weighted=True),  # LiNGAM
-    "pcalg_pag": by_ends(3, 2, 1, -1),
-    "causal_learn": by_ends(-1, 1, 2, 1),
+    "pcalg_pag": by_ends(tail=3, arrowhead=2, circle=1, at="column"),
+    "causal_learn": by_ends(tail=-1, arrowhead=1, circle=2, at="row"),
     "gadjid": Convention({ARROW: (1, 0), LINE: (2, 2)}),  # flopsearch too
 }
 CONVENTIONS |= {"benchpress": CONVENTIONS["row_to_column"], "pcalg_cpdag": CONVENTIONS["column_to_row"]}
 CYCLES = ("error", "undirect")
 
 
-def to_matrix(graph: Graph, convention: str, nodes: Iterable[str] | None = None) -> NDArray[np.int8]:
+def to_matrix(
+    graph: Graph | Finding, convention: str, nodes: Iterable[str] | None = None
+) -> NDArray[np.int8]:
     """The graph's matrix, with rows and columns in the order of `nodes`, by default the graph's own."""
+    graph = as_graph(graph, "to_matrix", (Graph,))
     require_known("matrix convention", [convention], CONVENTIONS)
     entries = CONVENTIONS[convention].entries
     index = {node: i for i, node in enumerate(graph.nodes if nodes is None else as_names(nodes))}
@@ -55,14 +63,14 @@ def to_matrix(graph: Graph, convention: str, nodes: Iterable[str] | None = None)
 
 
 def from_matrix(matrix: Any, convention: str, nodes: Iterable[str], *, cycles: str = "error") -> Graph:
-    """A DAG if all edges are arrows, a PDAG if the rest are lines, and else a PAG.
+    """A DAG if all edges are directed, a PDAG if the rest are undirected, and else a PAG.
 
     Args:
         matrix: A square array.
         convention: "row_to_column", "column_to_row", "benchpress", "pcalg_cpdag", "pcalg_pag",
             "causal_learn" or "gadjid".
         nodes: The names of its rows and columns.
-        cycles: A directed cycle is an "error", or with "undirect" the arrows on it become lines.
+        cycles: A directed cycle is an "error", or with "undirect" the arrows on it become undirected.
     """
     require_known("value of cycles", [cycles], CYCLES)
     require_known("matrix convention", [convention], CONVENTIONS)
@@ -76,7 +84,7 @@ def from_matrix(matrix: Any, convention: str, nodes: Iterable[str], *, cycles: s
     forth, back = entries[joined[:, 0], joined[:, 1]], entries[joined[:, 1], joined[:, 0]]
     if weighted:
         forth, back = forth != 0, back != 0
-    if convention == "gadjid":  # it lets one of a line's two entries be 0
+    if convention == "gadjid":  # it lets one of an undirected edge's two entries be 0
         back = np.where((back == 0) & (forth == 2), 2, back)
     marks = {codes[mark][::-1]: mirror for mirror, mark in MIRRORED.items() if mark in codes}
     marks |= {pair: mark for mark, pair in codes.items()}
@@ -94,7 +102,7 @@ def from_matrix(matrix: Any, convention: str, nodes: Iterable[str], *, cycles: s
 
 
 def without_cycles(edges: set[Edge]) -> set[Edge]:
-    """The arrows on a directed cycle become lines."""
+    """The arrows on a directed cycle become undirected."""
     import networkx as nx
 
     arrows = nx.DiGraph((a, b) for a, mark, b in edges if mark == ARROW)

@@ -14,7 +14,8 @@ import pandas as pd
 from causal.base.checks import require_known
 from causal.base.errors import InputError
 from causal.data.table import Data
-from causal.graph.io.files import read_graph
+from causal.graph.graphs import DAG
+from causal.graph.io.files import EmptyGraphError, read_graph
 from causal.runner.config.labels import label_of
 from causal.runner.config.reading import at
 from causal.runner.config.schema import Method
@@ -66,7 +67,10 @@ def execute(method: Method, values: Mapping[str, Any], output: Path) -> Any:
     if not output.exists():
         raise InputError(f"{command[0]} wrote no file at {{output}}.")
     if method.matrix is None:
-        return read_graph(output)
+        try:
+            return read_graph(output)
+        except EmptyGraphError:  # the command succeeded, so it found no edge
+            return DAG()
     table = pd.read_csv(output, dtype=str, keep_default_na=False)
     has_row_names = len(table.columns) == len(table) + 1
     return table.set_index(table.columns[0]) if has_row_names else table

@@ -10,8 +10,8 @@ import jinja2
 import pandas as pd
 
 from causal.base.tables import to_csv, to_latex
+from causal.graph.io.files import to_text as edge_text
 from causal.graph.io.formats.json import from_record
-from causal.graph.io.formats.text import write as edge_text
 from causal.runner.fingerprints import digest
 from causal.runner.jobs.metrics import COSTS, METRICS, PICTURES, REPORTED
 from causal.runner.plan.plan import Plan

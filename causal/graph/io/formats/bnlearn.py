@@ -5,9 +5,10 @@ import re
 from causal.base.errors import InputError
 from causal.graph.edges import ARROW
 from causal.graph.graphs import DAG, Graph
+from causal.graph.pag import PAG
 
 SUFFIXES = (".bnlearn",)
-OPENING = r'"?\[[^][]+\]\s*(\[|"?\s*$)'
+OPENING = r'"?\[[^][]++\]\s*+(\[|"?\s*+$)'
 FAMILY = r"\[([^][|]+)(?:\|([^][|]+))?\]"
 
 
@@ -24,6 +25,17 @@ def write(graph: Graph) -> str:
         raise InputError(
             f"A model string holds only arrows, not '{other[0]}'. Write one member, as to_dag() gives."
         )
+    if isinstance(graph, PAG):
+        raise InputError("A model string is a DAG, and the arrows of a PAG mean something else.")
     dag = DAG(graph.edges, graph.nodes)
     families = ((node, ":".join(sorted(dag.parents(node)))) for node in dag.topological_order())
     return "".join(f"[{node}|{parents}]" if parents else f"[{node}]" for node, parents in families) + "\n"
+
+
+def attach(text: str, record: str) -> str:
+    """A model string has no room for more."""
+    return text
+
+
+def attached(text: str) -> None:
+    return None

@@ -1,6 +1,7 @@
 """Graphviz's DOT. The shapes at an edge's ends are its marks."""
 
 import html
+import itertools
 import re
 from collections.abc import Mapping
 from typing import Any
@@ -8,11 +9,15 @@ from typing import Any
 from causal.base.errors import InputError
 from causal.graph.edges import CIRCLE, HEAD, TAIL, edge_with_ends
 from causal.graph.graphs import Graph
-from causal.graph.io.formats import graph_of_arcs
+from causal.graph.io.formats.shared import Comment, graph_of_arcs, names_by_label
 from causal.graph.picture import as_label, ends_of, uses_graphviz
 
 SUFFIXES = (".dot", ".gv")
-OPENING = r'(?i:(strict\s+)?(di)?graph)(\s+("[^"]*"|\w+))?\s*\{'
+OPENING = r'(?i:(strict\s++)?(di)?graph)(\s++("[^"]*"|\w+))?\s*+\{'
+MOST_LEVELS = 100  # of braces. Far deeper, Graphviz gives up without a word, and returns what it has.
+BRACES = re.compile(r'"(?:[^"\\]|\\.)*+"?|//[^\n]*|/\*.*?(?:\*/|\Z)|([{}])', re.S)
+COMMENT = Comment("//")
+attach, attached = COMMENT.attach, COMMENT.attached
 
 
 @uses_graphviz
@@ -20,12 +25,15 @@ def read(text: str) -> Graph:
     """Nodes are named by their labels if all have one of their own."""
     import pygraphviz
 
+    steps = (1 if brace == "{" else -1 for brace in BRACES.findall(text) if brace)
+    if max(itertools.accumulate(steps), default=0) > MOST_LEVELS:
+        raise InputError(f"DOT may be nested up to {MOST_LEVELS} levels deep.")
     try:
         picture = pygraphviz.AGraph(string=text)
     except pygraphviz.DotError:
         raise InputError("This is not valid DOT.") from None
     labels = {node: from_label(node.attr.get("label") or "\\N", node) for node in picture.nodes()}
-    names = labels if len(set(labels.values())) == len(labels) else {node: str(node) for node in labels}
+    names = names_by_label(labels)
     arcs, usual = [], dict(picture.edge_attr)
     for edge in picture.edges():
         style = usual | {key: value for key, value in edge.attr.items() if value}

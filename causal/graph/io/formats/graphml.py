@@ -1,17 +1,18 @@
 """GraphML. An edge's data `mark`, if it has any, tells its kind."""
 
 from xml.etree import ElementTree
-from xml.sax.saxutils import escape, quoteattr
 
 from causal.base.checks import require_known
 from causal.base.errors import InputError
 from causal.graph.edges import ARROW, LINE
 from causal.graph.graphs import Graph
-from causal.graph.io.formats import graph_of_arcs
+from causal.graph.io.formats.shared import Comment, arcs_of, graph_of_arcs, names_by_label
 
 SUFFIXES = (".graphml",)
 OPENING = r"(<[?!][^>]*>\s*)*<graphml"
 LABELS = (".//{*}NodeLabel", ".//{*}Label.Text")  # yEd's, on the desktop and on the web
+COMMENT = Comment("<!--", " -->")
+attached = COMMENT.attached
 
 
 def read(text: str) -> Graph:
@@ -35,8 +36,7 @@ def read(text: str) -> Graph:
         for node in graphs[0].iterfind(".//{*}node")
         if node.find("{*}graph") is None  # or else it is a group of nodes
     }
-    is_labelled = all(labels.values()) and len(set(labels.values())) == len(labels)
-    names = labels if is_labelled else {node: node for node in labels}
+    names = names_by_label(labels)
     arcs, usual = [], "false" if graphs[0].get("edgedefault") == "undirected" else "true"
     for edge in graphs[0].iterfind(".//{*}edge"):
         require_known("node", ends := [edge.get("source", ""), edge.get("target", "")], names, InputError)
@@ -46,8 +46,8 @@ def read(text: str) -> Graph:
 
 
 def write(graph: Graph) -> str:
-    """A line is an arc each way, since few tools read graphs that mix the two."""
-    arcs = [*graph.edges, *((b, mark, a) for a, mark, b in graph.edges if mark == LINE)]
+    from xml.sax.saxutils import escape, quoteattr  # which is slow to import
+
     lines = [
         '<?xml version="1.0" encoding="UTF-8"?>',
         '<graphml xmlns="http://graphml.graphdrawing.org/xmlns">',
@@ -57,9 +57,14 @@ def write(graph: Graph) -> str:
         *(
             f"  <edge source={quoteattr(a)} target={quoteattr(b)}>"
             f'<data key="mark">{escape(mark)}</data></edge>'
-            for a, mark, b in arcs
+            for a, mark, b in arcs_of(graph)
         ),
         "</graph>",
         "</graphml>\n",
     ]
     return "\n".join(lines)
+
+
+def attach(text: str, record: str) -> str:
+    """No comment in XML may hold two hyphens in a row, so JSON's escape stands for each."""
+    return COMMENT.attach(text, record.replace("-", "\\u002d"))

@@ -6,12 +6,14 @@ from typing import Any
 from causal.base.checks import require_known
 from causal.base.errors import InputError
 from causal.graph.graphs import DAG, PDAG, Graph
-from causal.graph.knowledge import as_knowledge
+from causal.graph.knowledge import BASIC_FIELDS
 from causal.graph.pag import PAG
 
 SUFFIXES = (".json",)
 OPENING = r'\{\s*"'
-FORMAT, VERSION = "causal-graph", 1
+FORMAT = "causal-graph"
+VERSIONS = (1, 2)  # the second only adds keys: hidden, selected, and three in the knowledge
+KNOWN = ("targets", "knowledge", "hidden", "selected")  # what a graph knows besides its nodes and edges
 TYPES: dict[str, type[Graph]] = {"DAG": DAG, "PDAG": PDAG, "PAG": PAG}
 
 
@@ -26,28 +28,46 @@ def write(graph: Graph) -> str:
     return json.dumps(to_record(graph), ensure_ascii=False) + "\n"
 
 
+def attach(text: str, record: str) -> str:
+    """The format keeps everything itself."""
+    return text
+
+
+def attached(text: str) -> None:
+    return None
+
+
+def known_of(graph: Graph) -> dict[str, Any]:
+    """Whatever the graph knows besides its nodes and edges, as plain values."""
+    knowledge = {key: value for key, value in graph.knowledge.to_mapping().items() if value}
+    values = (graph.targets, knowledge, graph.hidden, graph.selected)
+    return {key: value for key, value in zip(KNOWN, values, strict=True) if value}
+
+
 def to_record(graph: Graph) -> dict[str, Any]:
-    """The whole graph as plain values, with the targets and knowledge it was learned under."""
+    """The whole graph as plain values, in the oldest version that holds it."""
+    knowledge = graph.knowledge.to_mapping()
+    roles = {key: nodes for key, nodes in (("hidden", graph.hidden), ("selected", graph.selected)) if nodes}
     return {
         "format": FORMAT,
-        "version": VERSION,
+        "version": 2 if roles or knowledge.keys() - BASIC_FIELDS else 1,
         "type": type(graph).__name__,
         "nodes": graph.nodes,
         "edges": graph.edges,
         "targets": graph.targets,
-        "knowledge": graph.knowledge.to_mapping(),
+        "knowledge": knowledge,
+        **roles,
     }
 
 
 def from_record(record: Any) -> Graph:
     if not isinstance(record, dict) or record.get("format") != FORMAT:
         raise InputError(f'This is not a graph file: it lacks "format": "{FORMAT}".')
-    if record.get("version") != VERSION:
-        raise InputError(f"This release reads graph format {VERSION}, not {record.get('version')!r}.")
+    if record.get("version") not in VERSIONS:
+        raise InputError(f"This release reads graph formats 1 and 2, not {record.get('version')!r}.")
     require_known("graph type", [record.get("type")], TYPES, InputError)
-    for key in ("nodes", "edges", "targets"):
+    record = {"knowledge": None, "hidden": (), "selected": ()} | record
+    for key in ("nodes", "edges", "targets", "hidden", "selected"):
         if not isinstance(record.get(key), list | tuple):
             raise InputError(f"The graph's {key!r} must be a list.")
-    knowledge = as_knowledge(record.get("knowledge"))
-    kind = TYPES[record["type"]]
-    return kind(record["edges"], record["nodes"], targets=record["targets"], knowledge=knowledge)
+    return TYPES[record["type"]](record["edges"], record["nodes"], **{key: record[key] for key in KNOWN})
