@@ -56,7 +56,9 @@ def rank_effects(
         is what a reader should know of one row, and `.attrs["notes"]` of all. Both print below the table.
     """
     data, graph, notes = prepare(data, graph, "rank_effects", level, draws)
-    everything, rng = sorted(set(data.variables).intersection(graph.nodes)), generator(seed)
+    hidden = () if isinstance(graph, Posterior) else graph.hidden
+    everything = sorted(set(data.variables).intersection(graph.nodes).difference(hidden))
+    rng = generator(seed)
     causes = everything if cause is None else sorted(set(as_names(cause)))
     outcomes = everything if outcome is None else sorted(set(as_names(outcome)))
     require_varying(data, graph, sorted({*causes, *outcomes}))

@@ -87,7 +87,8 @@ def as_class(graph: Graph, like: Graph) -> Graph:
         return graph
     dag = DAG(graph.edges, dict.fromkeys([*graph.nodes, *like.nodes]))
     if isinstance(like, PAG):
-        return dag.pag(set(graph.nodes).difference(like.nodes), knowledge=like.knowledge)
+        unseen = set(graph.nodes).difference(like.nodes)
+        return dag.pag(unseen.difference(graph.selected), unseen.intersection(graph.selected), like.knowledge)
     return dag.essential_graph(like.targets, like.knowledge)
 
 

@@ -116,7 +116,7 @@ def picture_of(
 
     shown = {
         "Filled: target of an experiment": targets,
-        "Dashed: hidden": hidden,
+        "Dashed box: hidden": hidden,
         "Width: confidence": weights,
     }
     keys = verdict_keys(verdicts.values()) if truth else []

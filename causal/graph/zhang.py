@@ -149,7 +149,9 @@ class Orientation:
 
     def rule_5(self, b: str, c: str) -> Marks:
         """An uncovered cycle of o-o edges. Rules 6 and 7 then take the tails round it."""
-        for a in self.away_from(b, c) if self.is_open(b, c) else ():
+        if not self.is_open(b, c):
+            return None
+        for a in self.away_from(b, c):
             for last, node in self.uncovered_steps(b, a, self.is_open):
                 if node == c and self.is_noncollider(last, c, b):
                     return TAIL, TAIL
@@ -166,14 +168,18 @@ class Orientation:
 
     def rule_8(self, b: str, c: str) -> Marks:
         """b → a → c or b -o a → c, and b o→ c."""
-        for a in self.end[b] if self.end[b][c] == HEAD else ():
+        if self.end[b][c] != HEAD:
+            return None
+        for a in self.end[b]:
             if self.end[a][b] == TAIL and self.end[b][a] != TAIL and self.is_parent(a, c):
                 return TAIL, None
         return None
 
     def rule_9(self, b: str, c: str) -> Marks:
         """b o→ c, and an uncovered, possibly directed path b, a, ..., c with a and c apart."""
-        for a in self.away_from(b, c) if self.end[b][c] == HEAD else ():
+        if self.end[b][c] != HEAD:
+            return None
+        for a in self.away_from(b, c):
             if any(node == c for _, node in self.uncovered_steps(b, a, self.may_point)):
                 return TAIL, None
         return None

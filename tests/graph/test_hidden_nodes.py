@@ -46,3 +46,14 @@ def test_hidden_and_selected_nodes_shape_the_pag(model):
     assert dag.pag() == causal.fci(causal.Oracle(dag)).graph == causal.PAG(["a o-> b", "b <-> c", "d o-> c"])
     with pytest.raises(causal.InputError, match="selection on s"):
         causal.adjustment_set(model("dag{s [selected] x->y x->s y->s}"), "x", "y")
+
+
+def test_a_dag_is_compared_with_a_pag_under_its_selection(model):
+    dag = model("dag{s [selected] x->s y->s}")
+    assert causal.compare(causal.PAG(["x o-o y"]), dag)["shd"] == 0
+
+
+def test_a_ranking_leaves_hidden_nodes_out(model):
+    frame = pd.DataFrame(np.random.default_rng(0).normal(size=(200, 3)).cumsum(axis=1), columns=list("uxy"))
+    ranking = causal.rank_effects(frame, model("dag{u [latent] u->x->y}"))
+    assert ranking[["cause", "outcome"]].to_numpy().tolist() == [["x", "y"]]

@@ -25,7 +25,7 @@ from causal.graph.compiled.working import (
 )
 from causal.kernels.jit import inline, inner, kernel
 
-# What happened at a node: its parents or its lines changed; a way out of it, or into it, was closed.
+# What happened at a node: its parents or neighbours changed; a way out of it, or into it, was closed.
 CHANGED, EXIT_CLOSED, ENTRY_CLOSED = 1, 2, 4
 
 

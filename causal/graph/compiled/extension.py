@@ -7,7 +7,7 @@ from causal.kernels.jit import inner, kernel
 
 @inner
 def can_be_sink(graph: WorkingGraph, node: int) -> bool:
-    """Among the nodes flagged `seen`: it has no child, and its lines can point at it with no new collider."""
+    """Among those flagged `seen`: it has no child, and all its edges can point at it with no new collider."""
     for a in adjacent(graph, node):
         if graph.seen[a] and graph.edge[node, a] == OUT:
             return False
@@ -23,8 +23,8 @@ def can_be_sink(graph: WorkingGraph, node: int) -> bool:
 def peel_sinks(graph: WorkingGraph, nodes: Array, peeled: Array) -> int:
     """List the nodes in `peeled`, sinks first, for as long as one can be a sink. Returns how many.
 
-    If all are peeled, pointing each line at its earlier end extends their subgraph to a DAG with the
-    same v-structures. If not, there is no such DAG.
+    If all are peeled, pointing each undirected edge at its earlier end extends their subgraph to a DAG with
+    the same v-structures. If not, there is no such DAG.
     """
     for node in nodes:
         graph.seen[node] = True

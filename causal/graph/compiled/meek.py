@@ -24,7 +24,7 @@ def is_noncollider(graph: WorkingGraph, a: int, b: int, c: int, ambiguous: Array
 
 @inner
 def compelling_rule(graph: WorkingGraph, a: int, b: int, ambiguous: Array) -> int:
-    """The number of a rule that directs the line a — b as a → b, or 0."""
+    """The number of a rule that directs a — b as a → b, or 0."""
     edge = graph.edge
     for c in adjacent(graph, a):
         if edge[c, a] == OUT and is_noncollider(graph, b, a, c, ambiguous):  # c → a — b
@@ -46,19 +46,19 @@ def compelling_rule(graph: WorkingGraph, a: int, b: int, ambiguous: Array) -> in
 
 @inline
 def is_compelled(graph: WorkingGraph, a: int, b: int) -> bool:
-    return compelling_rule(graph, a, b, graph.found[:0]) > 0
+    return compelling_rule(graph, a, b, graph.found[:0]) > 0  # with no ambiguous triples
 
 
 @inner
 def direct_lines_at(graph: WorkingGraph, node: int, arrows: Array, count: int, ambiguous: Array) -> int:
-    """Apply the rules to the lines at a node, append each new (tail, head, rule), and return the count."""
+    """Apply the rules at a node, append each new (parent, child, rule), and return the count."""
     for other in adjacent(graph, node):
         for a, b in ((node, other), (other, node)):
             rule = compelling_rule(graph, a, b, ambiguous) if graph.edge[a, b] == LINE else 0
             if not rule:
                 continue
             if has_directed_path(graph, b, a):
-                a, b, rule = b, a, -2
+                a, b, rule = b, a, -2  # the directed path compels b → a, as in rule 2
             elif compelling_rule(graph, b, a, ambiguous):
                 rule = -rule
             mark(graph, a, b, OUT)
@@ -84,7 +84,7 @@ def propagate(graph: WorkingGraph, arrows: Array, count: int, ambiguous: Array) 
 def apply_meek_rules(
     graph: WorkingGraph, arrows: Array, ambiguous: Array | None = None
 ) -> tuple[Array, Array]:
-    """Direct every line that these arrows compel, following up the earlier ones first.
+    """Direct every edge that these arrows compel, following up the earlier ones first.
 
     No rule builds on an ambiguous triple (a, b, c), a < c. Returns the new arrows and their rules. A rule is
     negated if the opposite is compelled too, which happens only in a graph that fits no DAG. Even then no

@@ -1,6 +1,6 @@
 """Counting and numbering the DAGs that extend a partially directed graph.
 
-Once Meek's rules have run, each bucket (a set of nodes connected by lines) is oriented independently.
+Once Meek's rules have run, each bucket (a set of nodes joined by undirected edges) is oriented alone.
 A bucket is chordal, so each of its orientations has one source. Choosing that source and running the
 rules again leaves smaller buckets (He, Jia and Yu 2015). A bucket with no arrow inside is counted in
 polynomial time by clique-picking (Wienöbst, Bannach and Liśkiewicz 2021).
@@ -39,7 +39,7 @@ class Members:
 
 
 def into_buckets(arrows: list[Pair], lines: list[Pair]) -> tuple[list[Pair], list[tuple[Pairs, Pairs]]]:
-    """After Meek's rules: the arrows between buckets, and the arrows and lines inside each bucket."""
+    """After Meek's rules: the arrows between buckets, and the edges of both kinds inside each bucket."""
     nodes, local = np.unique(np.array(arrows + lines, np.int64), return_inverse=True)
     local = local.reshape(-1, 2)
     graph = working_graph(len(nodes), local[: len(arrows)], local[len(arrows) :], grows=False)
@@ -91,7 +91,7 @@ class Bucket:
             )
 
     def least_cases(self) -> int:
-        """Any of the nodes that have lines to all others may come first, and leave the rest one bucket."""
+        """Any of the nodes with undirected edges to all others may come first. The rest stay one bucket."""
         degrees = collections.Counter(node for line in self.lines for node in line)
         return 2 ** list(degrees.values()).count(len(self.nodes) - 1) - 1
 

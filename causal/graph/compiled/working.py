@@ -20,7 +20,7 @@ class WorkingGraph(NamedTuple):
     edge: Array
     adjacency: Array  # row a lists the nodes adjacent to a
     degree: Array
-    exits: Array  # by node, as bits: its children and the other ends of its lines
+    exits: Array  # by node, as bits: its children and its undirected neighbours
     seen: Array  # scratch flags, all false between uses
     found: Array  # scratch list of nodes
 
@@ -70,7 +70,7 @@ def adjacent(graph: WorkingGraph, node: int) -> Array:
 def mark(graph: WorkingGraph, a: int, b: int, kind: int) -> None:
     """Set the kind of an edge, at both of its ends."""
     graph.edge[a, b] = kind
-    graph.edge[b, a] = kind >> 1 | (kind & 1) << 1
+    graph.edge[b, a] = kind >> 1 | (kind & 1) << 1  # OUT and IN change places
     for tail, head in ((a, b), (b, a)):
         if contains(graph.exits[tail], head) != graph.edge[tail, head] & OUT:
             flip(graph.exits[tail], head)

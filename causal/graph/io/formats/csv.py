@@ -63,8 +63,10 @@ def read_edge_list(header: list[str], body: list[list[str]], source: str, target
     for number, cells in enumerate(body, 2):
         row = dict(zip(header, cells, strict=False))
         a, b, mark = row.get(source), row.get(target), row.get(kind, "").lower() if kind else ""
-        if not a or any(cells[len(header) :]):
-            raise InputError(f"Row {number} doesn't fit the header.")
+        if not a:
+            raise InputError(f"Row {number} names no node in the column {source}.")
+        if any(cells[len(header) :]):
+            raise InputError(f"Row {number} has more cells than the header.")
         require_known(f"kind of edge in row {number}:", [mark], SPELLINGS, InputError)
         nodes |= dict.fromkeys([a, b] if b else [a])
         if b and all(as_number(row[name]) != 0 for name in WEIGHTS if name in row):
