@@ -26,9 +26,18 @@ def table(tmp_path, monkeypatch):
     [
         ("table.csv", "a --- b\nb --- c\n"),
         ("table.csv --method pc --set alpha=1e-3", "a --- b\nb --- c\n"),
-        ("experiments.csv --method ges --targets target", "a --> b\nb --> c\n"),
-        ("table.csv --method ges --set score.penalty=1e4 --set score=bic", ""),
-        ("table.csv --method pc --knowledge known.yaml", "b --> a\nc --> b\n"),
+        (
+            "experiments.csv --method ges --targets target",
+            'a --> b\nb --> c\n# causal-graph: {"type": "PDAG", "targets": [["a"]]}\n',
+        ),
+        (
+            "table.csv --method ges --set score.penalty=1e4 --set score=bic",
+            '# causal-graph: {"isolated": ["a", "b", "c"]}\n',
+        ),
+        (
+            "table.csv --method pc --knowledge known.yaml",
+            'b --> a\nc --> b\n# causal-graph: {"type": "PDAG", "knowledge": {"tiers": [["c"], ["b"]]}}\n',
+        ),
     ],
 )
 def test_learn_prints_an_edge_a_line(table, tmp_path, capsys, arguments, printed):

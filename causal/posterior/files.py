@@ -64,7 +64,7 @@ def write_contents(contents: PosteriorContents, path: str | Path) -> None:
         "nodes": contents.nodes,
         "variables": contents._names,
         "targets": contents.targets,
-        "knowledge": dataclasses.asdict(contents.knowledge),
+        "knowledge": contents.knowledge.to_mapping(),
         "options": contents.options | {key: described(key, contents.options[key]) for key in MODEL},
         "notes": contents.notes,
     }

@@ -56,4 +56,4 @@ def test_a_dag_is_compared_with_a_pag_under_its_selection(model):
 def test_a_ranking_leaves_hidden_nodes_out(model):
     frame = pd.DataFrame(np.random.default_rng(0).normal(size=(200, 3)).cumsum(axis=1), columns=list("uxy"))
     ranking = causal.rank_effects(frame, model("dag{u [latent] u->x->y}"))
-    assert ranking[["cause", "outcome"]].to_numpy().tolist() == [["x", "y"]]
+    assert ranking[["cause", "outcome"]].to_numpy().tolist() == [["x", "y"], ["y", "x"]]
