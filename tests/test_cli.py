@@ -46,7 +46,8 @@ def test_learn_prints_an_edge_a_line(table, tmp_path, capsys, arguments, printed
     output = capsys.readouterr()
     assert output.out == printed
     assert "3 continuous" in output.err
-    assert causal.read_graph("graph.json") == causal.PDAG(printed.splitlines(), list("abc"))
+    (tmp_path / "printed.txt").write_text(printed)
+    assert causal.read_graph("graph.json") == causal.read_graph("printed.txt")
 
 
 @pytest.mark.parametrize(
