@@ -55,6 +55,11 @@ class Crew:
     def out_of_time(self) -> bool:
         return bool(self.stop[0])
 
+    def check_time(self) -> bool:
+        """Like `out_of_time`, between tasks, where nothing else watches the clock."""
+        self.stop[0] |= clock.now() > self.deadline
+        return self.out_of_time
+
     def fail(self, error: BaseException) -> None:
         """Stop all kernels. `map` raises the error once they have returned."""
         self.error = self.error or error
@@ -89,6 +94,7 @@ class Crew:
     def map(self, work: Callable[[Task], T], tasks: Iterable[Task]) -> list[T]:
         """Do the tasks on the crew's threads, and return the results in order."""
         futures: list[Future[T]] = []
+        self.check_time()
         try:
             futures += (self.pool.submit(work, task) for task in tasks)
             while not self.stop[0] and (left := self.deadline - clock.now()) > 0:

@@ -2,6 +2,8 @@
 
 import itertools
 import math
+import signal
+import threading
 import zlib
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -218,3 +220,12 @@ def test_a_tiny_limit_still_tests_each_pair_once(name):
     result = METHODS[name](frame, test="fisher_z", alpha=0.01, seconds=1e-9)
     assert result.tests_by_depth[0] == math.comb(300, 2)
     assert len(result.graph.edges) < 0.02 * math.comb(300, 2)
+
+
+@pytest.mark.parametrize("name", ["hill_climb", "order_search"])
+def test_ctrl_c_stops_a_small_search(name):
+    METHODS[name](FOUR, score="bic")  # compiles
+    timer = threading.Timer(0.2, signal.raise_signal, [signal.SIGINT])
+    with pytest.raises(KeyboardInterrupt):
+        timer.start()
+        METHODS[name](FOUR, score="bic", restarts=10**9)

@@ -123,7 +123,8 @@ def admit(design: RowDesign, shared: int, start: int, end: int) -> int:
 @inner
 def add_variable(design: RowDesign, values: Array, states: int, shared: int, start: int, end: int) -> int:
     """Admit a continuous variable, or the indicators of a categorical one."""
-    for state in range(states - 1 if states else 1):
+    columns = states - 1 if states else 1
+    for state in range(columns):
         column = design.basis[end]
         for i in range(design.counts[0]):
             value = values[design.kept[i]]

@@ -23,7 +23,7 @@ def fit_softmax(design: RowDesign, columns: Array, odds: Array, scratch: Array) 
     """Fill `odds` with the probability of each of the design's codes, given the stratum and the columns.
 
     Each sweep takes a damped Newton step for one state and one coefficient at a time, which converges
-    quickly since the columns are orthonormal. `scratch` has five lines.
+    quickly since the columns are orthonormal. `scratch` has five rows.
     """
     total, errors, weights, steps, weighted = scratch[0], scratch[1], scratch[2], scratch[3], scratch[4]
     rows, codes, labels = design.counts[0], design.codes, design.labels

@@ -85,7 +85,7 @@ def sum_terms(is_bic: bool, prior: float, counts: Array) -> float:
     return total
 
 
-@inner
+@inline
 def add_terms(score: CountScore, factor: float, cells_each: float, counts: Array) -> None:
     """Add a multiple of each entry's term, for counts that each cover so many cells."""
     is_bic, priors, terms = score.method == BIC, score.priors, score.terms
@@ -127,7 +127,7 @@ def count_observed(cells: Cells, node: int, size: int, observed: Array) -> None:
             clear(cells.in_configuration)
 
 
-@inner
+@inline
 def sum_extended_terms(score: CountScore, node: int, size: int) -> None:
     """Fill `terms`, given `priors`."""
     cells, states, configurations = score.cells, float(score.cells.states[node]), 0

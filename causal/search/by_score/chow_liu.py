@@ -57,9 +57,9 @@ def chow_liu(
         unweighed = possible & (weights[:, :size] == -np.inf)  # as when time ran out
         weights[:, :size][unweighed] = 0
         weights[:, :size][problem.adjacent] += bonus
-    tails, heads = pairs_where(problem.required).T
-    weights[heads] = -np.inf
-    weights[heads, tails] = 0
+    parents, children = pairs_where(problem.required).T
+    weights[children] = -np.inf
+    weights[children, parents] = 0
     arrows = [(parent, node) for node, parent in enumerate(best_branching(weights)) if parent < size]
     return problem.result("chow_liu", arrows)
 
@@ -71,17 +71,18 @@ def best_branching(weights: Array) -> list[int]:
     node. An edge into it weighs what it gains over the cycle's edge that it would replace.
     """
     size = len(weights)
-    rows = {node: (weights[node].copy(), np.full(size + 1, node)) for node in range(size)}  # weights, heads
+    # For each part, and each node outside it: the weight of the best edge from there, and its child.
+    rows = {node: (weights[node].copy(), np.full(size + 1, node)) for node in range(size)}
     part_of, outer, rooted = np.arange(size + 1), {}, {size}
     entry: dict[int, tuple[int, int]] = {}
     newest = size
     for start in range(size):
         path = [int(part_of[start])]
         while path[-1] not in rooted:
-            row, heads = rows[part := path[-1]]
+            row, children = rows[part := path[-1]]
             row[part_of == part] = -np.inf
             tail = int(row.argmax())
-            entry[part] = (tail, int(heads[tail]))
+            entry[part] = (tail, int(children[tail]))
             row -= row[tail]
             if (above := int(part_of[tail])) in path:
                 path, cycle = path[: path.index(above)], path[path.index(above) :]

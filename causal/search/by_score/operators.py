@@ -153,36 +153,48 @@ def reach_around(graph: WorkingGraph, y: int, clique: Array, reached: Array) -> 
         flip(reached, node)
 
 
+@inline
+def add_component(graph: WorkingGraph, start: int, bucket: Array, size: int) -> int:
+    """Append the nodes that undirected edges join to the start, unless they are seen. Returns the new size."""
+    if graph.seen[start]:
+        return size
+    count = reach(graph, start, LINES)
+    for i in range(count):
+        bucket[size + i] = graph.found[i]
+    return size + count
+
+
+@inline
+def direct_around(graph: WorkingGraph, node: int, clique: Array, others: Array) -> int:
+    """Point a node's undirected edges away from it, but for the clique's. Lists and counts their other ends."""
+    count = 0
+    for other in adjacent(graph, node):
+        if graph.edge[node, other] == LINE:
+            mark(graph, node, other, IN if holds(clique, other) else OUT)
+            others[count] = other
+            count += 1
+    return count
+
+
 @inner
 def choose_member(state: EquivalenceClass, moves: Moves, y: int, clique: Array, turned: int) -> bool:
     """Make the member one in which y's undirected edges point away from it, but for those from the clique.
 
-    For a turn, those at `turned` point away from it, but for those from y and the clique. Returns
-    whether there is such a member.
+    For a turn, those at `turned` point away from it, but for those from y and the clique; otherwise `turned`
+    is y. Returns whether there is such a member.
     """
     graph, bucket, peeled = state.graph, moves.bucket, moves.peeled
-    ends = 1 if turned < 0 else 2
-    size = 0
-    for end in range(ends):
-        start = turned if end else y
-        if not graph.seen[start]:
-            for i in range(reach(graph, start, LINES)):
-                bucket[size] = graph.found[i]
-                size += 1
-    for i in range(size):
-        graph.seen[bucket[i]] = False
-    directed = 0
-    for end in range(ends):
-        node = turned if end else y
-        for other in adjacent(graph, node):
-            if graph.edge[node, other] == LINE:
-                mark(graph, node, other, IN if holds(clique, other) else OUT)
-                graph.found[directed] = other + end * len(graph.degree)
-                directed += 1
+    size = add_component(graph, turned, bucket, add_component(graph, y, bucket, 0))
+    for node in bucket[:size]:
+        graph.seen[node] = False
+    around_y, around_turned = graph.found[: len(bucket)], graph.found[len(bucket) :]
+    at_y = direct_around(graph, y, clique, around_y)
+    at_turned = direct_around(graph, turned, clique, around_turned)
     exists = peel_sinks(graph, bucket[:size], peeled) == size
-    for i in range(directed):
-        end, other = divmod(graph.found[i], len(graph.degree))
-        mark(graph, turned if end else y, other, LINE)
+    for other in around_y[:at_y]:
+        mark(graph, y, other, LINE)
+    for other in around_turned[:at_turned]:
+        mark(graph, turned, other, LINE)
     if exists:
         for node in peeled[:size]:  # sinks come first, and the last word on an edge is its tail's
             moves.is_scored[node] = False
@@ -308,7 +320,7 @@ def true_gain_of(families: Families, graph: WorkingGraph, moves: Moves, move: Mo
 
 @inner
 def make_move(state: EquivalenceClass, moves: Moves, kind: int, x: int, y: int, clique: Array) -> None:
-    choose_member(state, moves, y, clique, x if kind == TURN else -1)
+    choose_member(state, moves, y, clique, x if kind == TURN else y)
     if kind != INSERT:
         remove_edge(state, x, y)
     if kind != DELETE:

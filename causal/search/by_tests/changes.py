@@ -84,7 +84,7 @@ def most_typical(data: Data, edges: Array) -> str:
     An intervention moves its targets, and a perfect one also cuts edges.
     """
     by_condition = data.frame[list(data.variables)].rank(pct=True).groupby(data.conditions.of_row)
-    profiles = by_condition.agg(["mean", "std"]).fillna(0).to_numpy()
+    profiles = np.nan_to_num(np.hstack([by_condition.mean(), by_condition.std()]))
     distances = ((profiles - np.median(profiles, axis=0)) ** 2).sum(axis=1)
     evidence = np.zeros(len(distances))
     for c in np.flatnonzero(distances <= 2 * distances.min() + len(data.variables) / data.sizes / 4):

@@ -13,6 +13,8 @@ from causal.search.by_tests.batches import NOBODY, Evidence, Pools, Questions, T
 from causal.search.by_tests.skeleton import Skeleton
 
 RULES = ("contrast", "separating_set", "conservative", "majority", "max_p")
+DECISIVE_LOG_P = -25  # below about 1e-11 any p-value is decisive, and implementations differ
+LEAST_LOG_P = -1e6  # so that ratios stay finite, and can be rounded
 LATE_TRIPLES_PER_EDGE = 2  # listing so many triples takes as long as naming an edge
 
 
@@ -44,7 +46,9 @@ def judge_triples(skeleton: Skeleton, rule: str, *, beyond_neighbours: bool = Fa
         without, within = stored.log_p, np.full(len(ends), -np.inf)
         lean = np.where(holds, -1, 1) * is_separated
     else:
-        votes, log_p = tester.votes(Questions(ends, ends, triples[:, 1].copy()), neighbours)
+        votes, log_p = tester.votes(
+            Questions(pairs=ends, draws=ends, middles=triples[:, 1].copy()), neighbours
+        )
         without, within = log_p.T
         counted = {"conservative": votes.clip(max=1), "majority": votes, "max_p": log_p}[rule]
         lean = (counted[:, 0] > counted[:, 1]).astype(np.int64) - (counted[:, 0] < counted[:, 1])
@@ -114,7 +118,10 @@ def contrast(tester: Tester, triples: Array, evidence: Evidence) -> tuple[Array,
 
 
 def ranked(claims: Array, without: Array, within: Array) -> Array:
-    """By falling ratio of the two p-values. Below 1e-11, where any p-value is decisive and implementations
-    differ, they only break ties."""
-    ratio, whole = (np.abs(np.maximum(without, low) - np.maximum(within, low)) for low in (-25, -1e6))
-    return claims[np.lexsort((*claims.T, -whole.round(6), -ratio.round(6)))]
+    """By falling ratio of the two p-values. Differences among decisive ones only break ties."""
+
+    def log_ratio(least: float) -> Array:
+        return np.abs(np.maximum(without, least) - np.maximum(within, least)).round(6)
+
+    ratio, whole = log_ratio(DECISIVE_LOG_P), log_ratio(LEAST_LOG_P)
+    return claims[np.lexsort((*claims.T, -whole, -ratio))]

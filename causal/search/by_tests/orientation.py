@@ -33,7 +33,7 @@ class Directions:
 
     Attributes:
         arrows: The directed edges.
-        lines: The rest.
+        undirected: The rest.
         lost: The claims that opposed an earlier one or closed a cycle.
     """
 
@@ -50,7 +50,7 @@ class Directions:
         # In an unfinished skeleton an arrow says only what is no cause, which the rules can't build on.
         seeds = arrows[: count if problem.finished else 0]
         self.derived, self.rules = apply_meek_rules(graph, seeds, verdicts.ambiguous)
-        self.arrows, self.lines = arrows_and_lines(graph)
+        self.arrows, self.undirected = arrows_and_lines(graph)
         disputed = named_edges(self.names, self.derived[self.rules < 0, ::-1])
         self.lost = [*map(self.describe, self.claims[~self.granted].tolist()), *map(str, disputed)]
 
@@ -74,7 +74,7 @@ class Directions:
 
 
 def experiment_arrows(skeleton: Skeleton, data: Data | Oracle) -> Array:
-    """The arrows that conditions reveal, as triples (tail, head, tail), strongest first.
+    """The arrows that conditions reveal, as triples (parent, child, parent), strongest first.
 
     A condition points at its target a. For a neighbour b that it doesn't target, condition → a - b is
     an unshielded triple like any other: a → b if b given a is invariant, and b → a if b alone is.
@@ -109,17 +109,17 @@ def grant(graph: WorkingGraph, claims: Array, binding: int, granted: Array, arro
     """
     count = 0
     for i in range(len(claims)):
-        head, tails = claims[i, 1], (claims[i, 0], claims[i, 2])
+        child, parents = claims[i, 1], (claims[i, 0], claims[i, 2])
         granted[i] = True
-        for tail in tails:
-            kind = graph.edge[tail, head]
-            if kind in (NONE, IN) or (kind == LINE and has_directed_path(graph, head, tail)):
+        for parent in parents:
+            kind = graph.edge[parent, child]
+            if kind in (NONE, IN) or (kind == LINE and has_directed_path(graph, child, parent)):
                 granted[i] = False
         if i < binding and not granted[i]:
-            separate(graph, tails[0], head)
-        for tail in tails:
-            if granted[i] and graph.edge[tail, head] == LINE:
-                mark(graph, tail, head, OUT)
-                arrows[count, 0], arrows[count, 1] = tail, head
+            separate(graph, parents[0], child)
+        for parent in parents:
+            if granted[i] and graph.edge[parent, child] == LINE:
+                mark(graph, parent, child, OUT)
+                arrows[count, 0], arrows[count, 1] = parent, child
                 count += 1
     return count

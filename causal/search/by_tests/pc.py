@@ -69,5 +69,5 @@ def pc(
             problem.start_overtime(found)
             shown, verdicts = nothing, judge_late(found) or TripleVerdicts(nothing, nothing)
     directions = Directions(problem, found.edges, shown, verdicts)
-    graph = problem.pdag(directions.arrows, directions.lines)
+    graph = problem.pdag(directions.arrows, directions.undirected)
     return problem.result(graph, found, verdicts.ambiguous, directions.lost, directions.reasons, method="pc")

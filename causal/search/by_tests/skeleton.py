@@ -102,8 +102,9 @@ class Skeleton:
             else:
                 found = self.records.add(*self.try_in_order(pairs, size, columns)).evidence
             self.remove_separated(active, found.log_p)
-            if tester.crew.out_of_time:
-                return self.abridge()
+            if tester.crew.check_time():
+                self.abridge()
+                return
             neighbours, size = self.neighbours(), size + 1
             room = neighbours.sizes[self.pairs].max(axis=1) - self.possible[self.keys]
             pairs = self.pairs[active := tester.can_grow(room, size)]
