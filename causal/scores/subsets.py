@@ -33,10 +33,12 @@ class SubsetScores:
     crew: Crew
 
     def scores(self, candidates: Array) -> Array:
-        """Local scores, with the prior."""
+        """Local scores, with the prior. If time runs out, the tables mean nothing."""
         tables = prior_tables(self.rules, self.required, candidates, self.crew)
 
         def score(node: int) -> None:
+            if self.crew.out_of_time:  # merely touching a large table takes long
+                return
             families = remember(self.scorer.make_state(), self.rules, slots=1)
             score_subsets(families, node, candidates[node], tables[node], self.crew.stop)
 
@@ -67,7 +69,7 @@ class SubsetScores:
 
 def prior_tables(rules: Rules, required: Array, candidates: Array, crew: Crew) -> Array:
     """The tables for a score of zero."""
-    tables = np.empty((len(candidates), 2 ** candidates.shape[1]))
+    tables = np.zeros((len(candidates), 2 ** candidates.shape[1]))
 
     def weigh(node: int) -> None:
         needed = sum(1 << i for i, candidate in enumerate(candidates[node]) if required[candidate, node])

@@ -155,7 +155,7 @@ def reach_around(graph: WorkingGraph, y: int, clique: Array, reached: Array) -> 
 
 @inline
 def add_component(graph: WorkingGraph, start: int, bucket: Array, size: int) -> int:
-    """Append the nodes that undirected edges join to the start, unless they are seen. Returns the new size."""
+    """Append the start's undirected component, unless it is seen. Returns the new size."""
     if graph.seen[start]:
         return size
     count = reach(graph, start, LINES)
@@ -166,7 +166,7 @@ def add_component(graph: WorkingGraph, start: int, bucket: Array, size: int) -> 
 
 @inline
 def direct_around(graph: WorkingGraph, node: int, clique: Array, others: Array) -> int:
-    """Point a node's undirected edges away from it, but for the clique's. Lists and counts their other ends."""
+    """Point a node's undirected edges away from it, but for the clique's. Lists their other ends."""
     count = 0
     for other in adjacent(graph, node):
         if graph.edge[node, other] == LINE:
