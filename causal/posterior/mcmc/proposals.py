@@ -134,7 +134,7 @@ def prune(table: Array, stop: Array) -> ScoredSets:
     """From the scores of all subsets of a node's candidates."""
     best_within = table.copy()
     maximise_over_subsets(best_within, stop)
-    sets = np.flatnonzero(table > best_within - HOPELESS)
+    sets = np.empty(0, np.int64) if stop[0] else np.flatnonzero(table > best_within - HOPELESS)
     wants = np.zeros(len(sets), np.int64)
     find_wants(table, sets, len(table).bit_length() - 1, wants)
     return ScoredSets(sets, table[sets], wants)
