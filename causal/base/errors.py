@@ -50,11 +50,11 @@ class OptionError(InputError, TypeError):
     """An unknown option, or a value that an option can't take."""
 
 
-def listing(items: Iterable[object], most: int = 12) -> str:
+def listing(items: Iterable[object], most: int = 12, separator: str = ", ") -> str:
     """Join items for a message, cutting a long list short."""
     texts = [str(item) for item in items]
     rest = f" and {len(texts) - most} more" if len(texts) > most else ""
-    return ", ".join(texts[:most]) + rest
+    return separator.join(texts[:most]) + rest
 
 
 def unknown(kind: str, name: object, valid: Iterable[str]) -> str:

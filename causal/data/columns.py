@@ -14,8 +14,14 @@ from causal.data.regression import indicators, standardised
 
 @dataclass(frozen=True, eq=False)
 class Column(ABC):
-    """The cells of one variable."""
+    """The cells of one variable.
 
+    Attributes:
+        type: "continuous" or "categorical", which is all that the textbook's tests and scores tell apart.
+        kind: The same, or what more is known of it.
+    """
+
+    type: ClassVar[str]
     kind: ClassVar[str]
     values: Array
 
@@ -56,6 +62,11 @@ class Column(ABC):
     def regressors(self) -> Array:
         """What stands for a complete column in a linear model, as [regressor, row]."""
 
+    @property
+    @abstractmethod
+    def numbers(self) -> Array | None:
+        """The cells as numbers with NaN for missing, or None if they have no order."""
+
     @abstractmethod
     def to_pandas(self) -> Array | pd.Categorical: ...
 
@@ -64,7 +75,7 @@ class Column(ABC):
 class ContinuousColumn(Column):
     """Numbers, with NaN for missing."""
 
-    kind = "continuous"
+    type = kind = "continuous"
 
     @property
     def missing(self) -> Array:
@@ -72,6 +83,10 @@ class ContinuousColumn(Column):
 
     def regressors(self) -> Array:
         return standardised(self.values)[None]
+
+    @property
+    def numbers(self) -> Array:
+        return self.values
 
     def to_pandas(self) -> Array:
         return self.values
@@ -81,7 +96,7 @@ class ContinuousColumn(Column):
 class CategoricalColumn(Column):
     """Positions in `states`, with -1 for missing."""
 
-    kind = "categorical"
+    type = kind = "categorical"
     states: pd.Index
 
     @property
@@ -99,8 +114,42 @@ class CategoricalColumn(Column):
         """Indicators of the states that occur, but for the first."""
         return indicators(self.values, np.flatnonzero(np.bincount(self.values))[1:])
 
+    @property
+    def numbers(self) -> Array | None:
+        """States that are numbers may be amounts, or mere codes. Two states are in order either way."""
+        if self.states.dtype.kind in "iuf":
+            return np.append(self.states.to_numpy(np.float64), np.nan)[self.values]
+        return self.positions if len(self.states) == 2 else None
+
+    @property
+    def positions(self) -> Array:
+        return np.where(self.missing, np.nan, self.values)
+
     def to_pandas(self) -> pd.Categorical:
         return pd.Categorical.from_codes(self.values, self.states)
+
+
+class NominalColumn(CategoricalColumn):
+    """Categories that are known to have no order, whatever their states look like."""
+
+    kind = "nominal"
+
+    @property
+    def numbers(self) -> Array | None:
+        return self.positions if len(self.states) == 2 else None
+
+
+class OrdinalColumn(CategoricalColumn):
+    """Categories whose states are in ascending order."""
+
+    kind = "ordinal"
+
+    @property
+    def numbers(self) -> Array:
+        return self.positions
+
+    def to_pandas(self) -> pd.Categorical:
+        return super().to_pandas().as_ordered()
 
 
 def is_constant(values: Array) -> bool:

@@ -1,12 +1,11 @@
-"""Whether rows with missing cells are dropped or kept."""
+"""Missing cells: the codes that stand for them, and whether their rows can be dropped."""
 
-from collections.abc import Mapping
-from typing import NamedTuple
+from collections.abc import Collection, Mapping, Sequence
 
 import numpy as np
 
 from causal.base.arrays import Array
-from causal.base.errors import DataError, Message, Setting, listing
+from causal.base.errors import Message, Setting, listing
 from causal.data.columns import CategoricalColumn, Column
 
 POLICIES = ("auto", "drop", "error", "em", "testwise")
@@ -16,71 +15,71 @@ REMEDIES = Message(
     " to drop the rows anyway.",
 )
 LEAST_SHARE_KEPT = 0.8
-MOST_SUGGESTED = 3  # columns to leave out
-LEVEL = 0.01  # the chance of refusing a table whose cells are missing completely at random
+LEVEL = 0.01  # the probability of objecting to a table whose cells are missing completely at random
+USUAL_CODES = (-9, *(sign * (10**digits - 1) for digits in range(2, 10) for sign in (-1, 1)))
 
 
-class Verdict(NamedTuple):
-    policy: str  # "drop", "em" or "testwise"
-    complete: Array  # flags the rows without holes
-    note: str
-    objection: str = ""  # to dropping them, where "auto" had one
+def blank_codes(
+    names: Sequence[str],
+    numbers: Array,
+    extremes: Array,
+    codes: Collection[float] | None,
+    spared: Collection[str],
+) -> list[str]:
+    """Put NaN in place of the codes in numbers[column, row], or with None of those found. Returns notes."""
+    suspects = (
+        np.isin(extremes, USUAL_CODES).any(axis=1) if codes is None else np.full(len(names), bool(codes))
+    )
+    found = []
+    for i in np.flatnonzero(suspects).tolist():
+        if names[i] in spared:
+            continue
+        own = [end for end in extremes[i] if is_code(end, numbers[i])] if codes is None else codes
+        for code in own:
+            if count := np.count_nonzero(coded := numbers[i] == code):
+                numbers[i, coded] = np.nan
+                found.append(f"{code:.10g} in {names[i]} ({count:,})")
+    if not found:
+        return []
+    undo = (
+        Message(" To keep them as numbers, use ", Setting("missing_codes", []), ".") if codes is None else ""
+    )
+    return [Message(f"Read these codes as missing: {listing(found)}.", undo)]
 
 
-def judge_holes(columns: Mapping[str, Column], policy: str, *, em_applies: bool = False) -> Verdict | None:
-    """What becomes of the rows with missing cells, or None if there are none."""
-    holes = {name: column.missing for name, column in columns.items() if not column.is_complete}
-    if not holes:
-        return None
-    complete = ~np.logical_or.reduce(list(holes.values()))
-    where = listing(f"{name} ({missing.sum():,})" for name, missing in holes.items())
-    share = f"{(~complete).sum():,} of {len(complete):,} rows"
-    objection = ""
-    if policy == "testwise":
-        note = f"Each test uses the rows that have its columns. Cells are missing in {where}."
-        return Verdict(policy, complete, note)
-    if policy == "error":
-        objection = "missing='error' allows none"
-    elif policy == "em" and not em_applies:
-        objection = "missing='em' needs columns that are all continuous or all categorical, and known targets"
-    elif policy == "auto" and complete.mean() < LEAST_SHARE_KEPT:
-        objection = f"dropping them would leave under {LEAST_SHARE_KEPT:.0%} of the table"
-    elif policy == "auto" and (cause := related_column(columns, complete)):
-        objection = f"which rows they are depends on {cause!r}, so dropping them could invent edges"
-    if not objection and policy != "em":
-        return Verdict("drop", complete, f"Dropped {share} for missing cells, in {where}.")
-    if objection:
-        objection = f"{share} have missing cells, in {where}, and {objection}."
-        objection = Message(objection, way_out(columns, holes) if policy == "auto" else "")
-    if policy == "error" or not em_applies:
-        raise DataError(objection, " ", REMEDIES, f" The choices are: {listing(POLICIES)}.")
-    note = f"Kept {share} with missing cells, in {where}. EM assumes that they are missing at random."
-    return Verdict("em", complete, note, objection)
+def is_code(extreme: float, values: Array) -> bool:
+    """Whether a column's least or greatest value is a row of nines that stands apart from the rest."""
+    others = values[~np.isnan(values) & (values != extreme)]
+    if extreme not in USUAL_CODES or not len(others) or others.min() == others.max():
+        return False
+    if extreme < 0 <= others.min():
+        return True
+    low, high = np.quantile(others, [0.01, 0.99])
+    gap = np.abs(others - extreme).min()
+    # One large value may be the end of a long tail, and -9 an ordinary amount.
+    return bool(gap > high - low > 0 and (np.count_nonzero(values == extreme) > 1 or extreme <= -999))
 
 
-def way_out(columns: Mapping[str, Column], holes: Mapping[str, Array]) -> str:
-    """A few columns to leave out, if the rest would then be complete enough, or of one type for EM."""
-    worst = sorted(holes, key=lambda name: -holes[name].sum())
-    if sparse := [name for name in worst if 1 - holes[name].mean() < LEAST_SHARE_KEPT]:
-        lost = np.logical_or.reduce([holes[name] for name in worst[len(sparse) :]])
-        if len(sparse) <= MOST_SUGGESTED and 1 - lost.mean() >= LEAST_SHARE_KEPT:
-            rest = {name: column for name, column in columns.items() if name not in sparse}
-            must_drop = lost.any() and related_column(rest, ~lost)
-            also = Message(" and ", Setting("missing", "drop")) if must_drop else ""
-            return Message(
-                " Use ",
-                Setting("exclude", sparse),
-                also,
-                f" to do without the emptiest, which costs {lost.sum():,} rows.",
-            )
-    numeric = {
-        name: not isinstance(column, CategoricalColumn) for name, column in columns.items() if column.varies
-    }
-    rarer = min(([name for name in numeric if numeric[name] == kind] for kind in (True, False)), key=len)
-    if 0 < len(rarer) <= min(MOST_SUGGESTED, len(numeric) / 4):
-        return Message(
-            " Use ", Setting("exclude", rarer), " to leave columns of one type, whose rows EM can keep."
-        )
+def complete_rows(columns: Mapping[str, Column]) -> Array:
+    """Flags the rows that have every cell."""
+    return ~np.logical_or.reduce([column.missing for column in columns.values()])
+
+
+def describe_missing(columns: Mapping[str, Column]) -> str:
+    """As in "3 of 90 rows with missing cells, in a (2), b (1)"."""
+    complete = complete_rows(columns)
+    counts = {name: np.count_nonzero(column.missing) for name, column in columns.items()}
+    where = listing(f"{name} ({count:,})" for name, count in counts.items() if count)
+    return f"{np.count_nonzero(~complete):,} of {len(complete):,} rows with missing cells, in {where}"
+
+
+def objection_to_dropping(columns: Mapping[str, Column]) -> str:
+    """Why the incomplete rows can't safely be dropped, or nothing if they can."""
+    complete = complete_rows(columns)
+    if complete.mean() < LEAST_SHARE_KEPT:
+        return f"dropping them would leave under {LEAST_SHARE_KEPT:.0%} of the table"
+    if cause := related_column(columns, complete):
+        return f"which rows they are depends on {cause!r}, so dropping them could invent edges"
     return ""
 
 

@@ -2,7 +2,7 @@
 
 import bisect
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -32,19 +32,42 @@ class Moments(NamedTuple):
         """The scatter about the overall mean."""
         return self.within if len(self.sizes) == 1 else self.within + (self.means.T * self.sizes) @ self.means
 
+    def in_own_units(self) -> "Moments":
+        within = self.within * np.outer(self.scales, self.scales)
+        return self._replace(
+            within=within, means=self.means * self.scales, factors=self.factors * self.scales
+        )
 
-def moments(columns: Sequence[Array], conditions: Conditions, spreads: Sequence[Array] = ()) -> Moments:
-    """`spreads` adds a matrix to each condition's scatter, for cells that hold only their expectation."""
-    size, rows, sizes = len(columns), len(conditions.of_row), conditions.sizes
-    require_memory(8 * size * (3 * size + rows), f"The covariance of {size:,} columns", "Use fewer columns.")
-    values = np.stack(columns)
+
+def moments(
+    columns: Sequence[Array] | Array,
+    conditions: Conditions,
+    spreads: Sequence[Array] = (),
+    weights: Array | None = None,
+) -> Moments:
+    """
+    Args:
+        spreads: A matrix to add to each condition's scatter, for cells that hold only their expectation.
+        weights: Of the rows. In each condition they sum to a whole number, which stands for its size.
+    """
+    size, sizes = len(columns), conditions.sizes
+    needed = 8 * size * (3 * size + len(conditions.of_row))
+    require_memory(needed, f"The covariance of {size:,} columns", "Use fewer columns.")
+    values = np.stack(list(columns))
     if len(sizes) > 1:
         values = values.take(np.argsort(conditions.of_row, kind="stable"), axis=1)
     blocks = np.split(values, np.cumsum(sizes)[:-1], axis=1)
-    means = np.stack([block.mean(axis=1) for block in blocks])
+    shares: list[Any] = [None] * len(sizes)
+    if weights is not None:
+        shares = [weights[rows] for rows in conditions.row_lists()]
+        sizes = np.array([round(share.sum()) for share in shares])
+    rows = sizes.sum()
+    means = np.stack([np.average(block, 1, share) for block, share in zip(blocks, shares, strict=True)])
     factors = []
     for i, (block, mean, targets) in enumerate(zip(blocks, means, conditions.targets, strict=True)):
         block -= mean[:, None]
+        if weights is not None:
+            block *= np.sqrt(shares[i])
         factor = block.T if targets else np.empty((0, size))
         if targets and spreads:
             factor = np.concatenate([factor, root(spreads[i])])
@@ -98,7 +121,7 @@ def require_independent(statistics: Moments, names: Sequence[str], columns: Sequ
     if related:
         raise DataError(
             f"The columns {listing(repr(names[i]) for i in related)} are collinear: each is a linear "
-            "function of the rest. Leave one of them out."
+            "function of the rest. Leave one of them out, or name no score, prior, test or alpha."
         )
 
 

@@ -2,18 +2,23 @@
 
 import re
 import unicodedata
-from collections.abc import Collection
+from collections.abc import Collection, Mapping, Sequence
+from types import MappingProxyType
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from causal.base.arrays import Array
 from causal.base.errors import DataError, Message, Setting, listing
-from causal.data.columns import CategoricalColumn, Column, ContinuousColumn
+from causal.data.columns import CategoricalColumn, Column, ContinuousColumn, NominalColumn, OrdinalColumn
+from causal.data.missing import blank_codes
 from causal.data.numerals import is_ambiguous, parse_numbers
 
 MOST_WHOLE_STATES = 10
 MOST_STATES = 1000
+
+Orders = Mapping[str, Sequence[Any] | None]  # ordinal columns, each with its states if they are listed
 
 NUMBER = re.compile(r"[-+−(]?[$€£]?\s?[-+]?[.,]?\d[\d.,' \xa0\u202f]*(e[-+]?\d+)?\s?[-%$€£)]?", re.I)  # noqa: RUF001
 WITH_UNIT = re.compile(r"[-+<>~]?\s?\d+([.,]\d+)?\s?[^\d\s]{0,6}")
@@ -26,16 +31,22 @@ DATE = re.compile(
 
 
 def read_columns(
-    frame: pd.DataFrame, categorical: Collection[str], continuous: Collection[str]
+    frame: pd.DataFrame,
+    categorical: Collection[str],
+    continuous: Collection[str],
+    ordinal: Orders = MappingProxyType({}),
+    missing_codes: Collection[float] | None = (),
 ) -> tuple[dict[str, Column], list[str]]:
-    """The table's usable columns by name, and a note for each one left out."""
+    """The table's usable columns by name, and notes on what was left out. None as `missing_codes` means any
+    that are found."""
     names = frame.columns.tolist()
     numeric = [name for name, dtype in zip(names, frame.dtypes, strict=True) if dtype.kind in "iuf"]
     block = frame if len(numeric) == len(names) else frame[numeric]
     numbers = np.array(block.to_numpy(np.float64, na_value=np.nan).T, order="C")
-    for name, infinite in zip(numeric, np.isinf(numbers).any(axis=1), strict=True):
-        if infinite:
-            raise DataError(f"Column {name!r} holds an infinite value.")
+    extremes = np.stack([np.fmin.reduce(numbers, axis=1), np.fmax.reduce(numbers, axis=1)], axis=1)
+    for i in np.flatnonzero(np.isinf(extremes).any(axis=1)):
+        raise DataError(f"Column {numeric[i]!r} holds an infinite value.")
+    notes = blank_codes(numeric, numbers, extremes, missing_codes, categorical)
     # One fraction among the first rows settles most columns at a glance.
     fractional = (np.abs(numbers[:, :32] - np.round(numbers[:, :32])) > 0).any(axis=1)
     settled = {name for name, settles in zip(numeric, fractional, strict=True) if settles}
@@ -43,11 +54,14 @@ def read_columns(
     others = dict(frame.items()) if len(numeric) < len(names) else {}
 
     columns = {}
-    notes: list[str] = []
     for name in names:
         column: Column | str
         if name in categorical:
-            column = as_categorical(frame[name])
+            column = as_categorical(frame[name], NominalColumn)
+        elif name in ordinal:
+            column = as_ordinal(
+                name, pd.Series(values[name]) if name in values else frame[name], ordinal[name]
+            )
         elif name in continuous or name in settled:
             column = ContinuousColumn(values[name] if name in values else as_numbers(name, frame[name]))
         else:
@@ -66,10 +80,38 @@ def read_columns(
     return columns, notes
 
 
-def as_categorical(cells: pd.Series) -> CategoricalColumn:
+def as_categorical(cells: pd.Series, kind: type[CategoricalColumn] = CategoricalColumn) -> CategoricalColumn:
     if isinstance(cells.dtype, pd.CategoricalDtype):
-        return CategoricalColumn(cells.array.codes.copy(), cells.dtype.categories)
-    return CategoricalColumn(*pd.factorize(cells, sort=True))
+        return kind(cells.array.codes.copy(), cells.dtype.categories)
+    return kind(*pd.factorize(cells, sort=True))
+
+
+def is_ordered(cells: pd.Series) -> bool:
+    return isinstance(cells.dtype, pd.CategoricalDtype) and bool(cells.dtype.ordered)
+
+
+def as_ordinal(name: str, cells: pd.Series, order: Sequence[Any] | None) -> CategoricalColumn:
+    """Without an order, the cells must have one: they are numbers, or an ordered categorical."""
+    if order is not None:
+        if isinstance(order, str) or not isinstance(order, Sequence) or len(set(order)) < len(order):
+            raise DataError(f"The order of {name!r} must list each of its states once, not {order!r}.")
+        positions = pd.Index(order).get_indexer(cells.astype(object))
+        if len(stray := cells[(positions < 0) & cells.notna().to_numpy()]):
+            raise DataError(f"The order of {name!r} lacks {listing(map(repr, stray.unique().tolist()))}.")
+        return OrdinalColumn(positions, pd.Index(order))
+    if is_ordered(cells):
+        return as_categorical(cells, OrdinalColumn)
+    numbers = parse_numbers(cells.astype(object))
+    if (np.isnan(numbers) & cells.notna().to_numpy()).any():
+        states = sorted(cells.dropna().unique().tolist(), key=str)[:MOST_WHOLE_STATES]
+        raise DataError(
+            f"Column {name!r} holds text, whose order is not known. List its states, lowest first, as in ",
+            Setting("ordinal", {name: states}),
+            ".",
+        )
+    codes, distinct = pd.factorize(numbers, sort=True)
+    are_whole = (distinct == np.round(distinct)).all()
+    return OrdinalColumn(codes, pd.Index(distinct.astype(np.int64) if are_whole else distinct))
 
 
 def as_numbers(name: str, cells: pd.Series) -> Array:
@@ -111,7 +153,7 @@ def infer(name: str, cells: pd.Series) -> Column | str:
     if cells.dtype.kind in "mM":
         return "holds dates or times"
     try:
-        column = as_categorical(cells)
+        column = as_categorical(cells, OrdinalColumn if is_ordered(cells) else CategoricalColumn)
     except TypeError:
         return "holds lists or other compound values"
     if isinstance(cells.dtype, pd.CategoricalDtype) or cells.dtype.kind == "b":

@@ -1,6 +1,8 @@
 """`Data`: a checked table, with its column types and experimental conditions."""
 
 import copy
+import itertools
+import math
 from collections.abc import Iterable, Mapping
 from functools import cached_property
 from typing import Any, Self
@@ -9,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from causal.base.arrays import Array
-from causal.base.checks import as_names, require_count, require_known, suggests_options
+from causal.base.checks import as_names, require_count, require_known, require_number, suggests_options
 from causal.base.errors import DataError, Setting, listing
 from causal.data.columns import Column
 from causal.data.conditions import (
@@ -24,9 +26,10 @@ from causal.data.conditions import (
 )
 from causal.data.counts import Codes, encode
 from causal.data.frames import as_frame
-from causal.data.missing import POLICIES, REMEDIES, judge_holes
+from causal.data.missing import POLICIES, REMEDIES, complete_rows, describe_missing, objection_to_dropping
 from causal.data.moments import Moments, moments, moments_of_covariance, require_independent
-from causal.data.recognition import read_columns
+from causal.data.recognition import Orders, read_columns
+from causal.data.weights import read_amounts, repeat_rows
 from causal.graph.targets import Targets
 from causal.kernels.threads import blas_for
 
@@ -43,12 +46,18 @@ class Data:
         conditions: The name of a column of condition labels. Without `targets`, those are unknown, and
             `find_targets` looks for them.
         intervention: "soft" if a target may still depend on its parents, "perfect" if it was set outright.
-        categorical: Columns to read as categories, whatever they look like.
+        categorical: Columns to read as categories without an order, whatever they look like.
         continuous: Columns to read as numbers.
+        ordinal: Columns to read as ordered categories. For text, a mapping from each column to its states,
+            the lowest first.
         exclude: Columns to leave out.
-        missing: "drop" drops incomplete rows, and "error" refuses them. With "em" they stay, for
-            score-based searches and `fit`. "auto" drops them if that is safe, and else is "em" if it can be.
-            With "testwise" they stay, and each independence test uses the rows that have its columns.
+        counts: The name of a column that says how often each row occurs.
+        weights: The name of a column of survey weights.
+        missing: "auto" keeps incomplete rows, and each method makes what it can of them. "drop" drops them,
+            and "error" refuses them. "em" and "testwise" ask for EM, and for tests on the rows that have
+            their columns, even where dropping the rows would be safe.
+        missing_codes: Numbers that stand for a missing cell. By default, rows of nines such as -999, where
+            they stand apart from the rest of their column.
 
     Attributes:
         columns: The names of the columns that were kept, in their order. They are the graph's nodes.
@@ -56,14 +65,15 @@ class Data:
         variables: Those that vary, in alphabetical order. Kernels number them so.
         rows: The number of rows that were kept.
         conditions: Their labels, their targets and the condition of each row.
+        weights: Each row's survey weight, or None.
         notes: What was left out or assumed.
     """
 
     left_out: tuple[str, ...] = ()
+    weights: Array | None = None
     has_unknown_targets = False
-    is_completed = False  # its holes were filled
-    missing: str | None = None  # "em" or "testwise", if rows with holes were kept
-    _objection = ""
+    is_completed = False  # its missing cells were filled
+    missing: str | None = None  # the policy, if rows with missing cells were kept
 
     @suggests_options
     def __init__(
@@ -75,33 +85,45 @@ class Data:
         intervention: str = "soft",
         categorical: str | Iterable[str] = (),
         continuous: str | Iterable[str] = (),
+        ordinal: str | Iterable[str] | Orders = (),
         exclude: str | Iterable[str] = (),
+        counts: str | None = None,
+        weights: str | None = None,
         missing: str = "auto",
+        missing_codes: Iterable[float] | None = None,
     ) -> None:
         require_known("kind of intervention", [intervention], ("soft", "perfect"))
         require_known("value of missing", [missing], POLICIES)
         frame = as_frame(frame)
         set_aside = [name for name in (targets, conditions) if isinstance(name, str)]
+        set_aside += [str(name) for name in (counts, weights) if name is not None]
         set_aside += as_names(exclude)
-        categorical, continuous = as_names(categorical), as_names(continuous)
-        require_known("column", [*set_aside, *categorical, *continuous], frame.columns.tolist(), DataError)
-        if both := sorted(set(categorical) & set(continuous)):
-            raise DataError(f"A column can't be both categorical and continuous: {listing(both)}.")
+        categorical, continuous, orders = (
+            set(as_names(categorical)),
+            set(as_names(continuous)),
+            as_orders(ordinal),
+        )
+        declared = sorted([*categorical, *continuous, *orders])
+        require_known("column", [*set_aside, *declared], frame.columns.tolist(), DataError)
+        if twice := [name for name, following in itertools.pairwise(declared) if name == following]:
+            raise DataError(f"A column can't be of two types: {listing(twice)}.")
+        if counts is not None:
+            frame = repeat_rows(frame, str(counts))
+        if weights is not None:
+            amounts = read_amounts(frame, str(weights), "weights")
+            frame, self.weights = frame[amounts > 0], amounts[amounts > 0]
         require_rows(len(frame))
         measured = frame.drop(columns=set_aside) if set_aside else frame
-        self._columns, self.notes = read_columns(measured, set(categorical), set(continuous))
+        self._columns, self.notes = read_columns(
+            measured, categorical, continuous, orders, as_codes(missing_codes)
+        )
         self.left_out = tuple(name for name in frame.columns.tolist() if name not in self._columns)
         self.conditions = read_conditions(frame, targets, conditions, self._columns)
         self.intervention = intervention
-        self._settle_holes(missing, has_targets=targets is not None)
+        if not all(column.is_complete for column in self._columns.values()):
+            self._settle_missing(missing)
         self.has_unknown_targets = targets is None and len(self.conditions.labels) > 1
         self._take_stock()
-        if (numeric := self.variables_of_type("continuous")) and not self.is_complete:
-            if len(complete := self.frame[numeric].dropna()) > max(len(numeric), 10):
-                Data(complete, continuous=numeric)  # which checks that none is a function of the others
-        elif numeric:
-            with blas_for(self.rows * len(numeric) ** 2):
-                require_independent(self.moments, numeric, self.values(numeric))
 
     def _take_stock(self) -> None:
         self.rows = len(self.conditions.of_row)
@@ -110,23 +132,36 @@ class Data:
         constant = dict.fromkeys(name for name, c in self._columns.items() if not c.varies)
         self.notes += [f"Column {name!r} is constant, so it stays an isolated node." for name in constant]
         self.notes += notes_on_few_rows(self.intervention, self.conditions, self._columns)
+        self.notes = list(dict.fromkeys(self.notes))
         self.variables = tuple(sorted(self._columns.keys() - constant.keys()))
         if not self.variables:
             raise DataError(" ".join(["The table has no column that varies.", *self.notes]))
-        self.types = {name: "constant" if name in constant else c.kind for name, c in self._columns.items()}
+        self.types = {name: "constant" if name in constant else c.type for name, c in self._columns.items()}
 
-    def _settle_holes(self, policy: str, has_targets: bool) -> None:
-        kinds = {column.kind for column in self._columns.values() if column.varies}
-        em_applies = len(kinds) == 1 and (has_targets or len(self.conditions.labels) == 1)
-        if (verdict := judge_holes(self._columns, policy, em_applies=em_applies)) is None:
-            return
-        self.notes.append(verdict.note)
-        if verdict.policy == "drop":
-            rows = verdict.complete
-            self._columns = {name: c.at(rows) for name, c in self._columns.items()}
-            self.conditions = self.conditions.restricted(rows)
-        else:
-            self.missing, self._objection = verdict.policy, verdict.objection
+    def _settle_missing(self, policy: str) -> None:
+        rows = describe_missing(self._columns)
+        if policy == "error":
+            raise DataError(
+                f"The table has {rows}, and ", Setting("missing", policy), " allows none. ", REMEDIES
+            )
+        if policy == "drop":
+            self._keep(np.flatnonzero(complete_rows(self._columns)))
+        self.missing = None if policy == "drop" else policy
+        self.notes.append(f"{'Dropped' if policy == 'drop' else 'Kept'} {rows}.")
+
+    def _keep(self, rows: Array) -> None:
+        self._columns = {name: column.at(rows) for name, column in self._columns.items()}
+        self.conditions = self.conditions.restricted(rows)
+        self.weights = None if self.weights is None else self.weights[rows]
+
+    def _copy(self) -> Self:
+        """Without anything that was computed from the cells."""
+        data = copy.copy(self)
+        for name in list(vars(data)):
+            if isinstance(getattr(Data, name, None), cached_property):
+                delattr(data, name)
+        data.notes = list(self.notes)
+        return data
 
     @classmethod
     def from_covariance(cls, covariance: Any, rows: int) -> Self:
@@ -190,16 +225,31 @@ class Data:
     def is_complete(self) -> bool:
         return self.missing is None
 
-    def refuse_em(self) -> None:
-        """For a method that can't use rows which were kept for EM."""
-        if self.missing == "em":
+    def dropping_if_safe(self) -> Self:
+        """For a method with no model of missing cells of its own. Under "auto", the complete rows, if they
+        are most of the table and like the rest. Otherwise all rows."""
+        if self.missing != "auto" or objection_to_dropping(self._columns):
+            return self
+        data = self._copy()
+        data.notes = [note for note in self.notes if note != f"Kept {describe_missing(self._columns)}."]
+        data._settle_missing("drop")
+        data._take_stock()
+        return data
+
+    def require_complete(self, *advice: str | Setting) -> None:
+        if not self.is_complete:
+            objection = objection_to_dropping(self._columns) or "they were kept"
+            rows = describe_missing(self._columns)
             raise DataError(
-                self._objection or "The table has missing cells.",
-                " Only score-based searches and fit can use such rows, by EM. ",
-                REMEDIES,
-                " Tests also take ",
-                Setting("missing", "testwise"),
-                ".",
+                f"This needs complete rows. There are {rows}, and {objection}. ", *advice, REMEDIES
+            )
+
+    def require_unweighted(self, *advice: str | Setting) -> None:
+        if self.weights is not None:
+            raise DataError(
+                "Survey weights serve only searches, posteriors and bootstraps, with the score or test "
+                "that suits the table. ",
+                *advice,
             )
 
     @property
@@ -215,11 +265,7 @@ class Data:
 
     def values(self, names: Iterable[str]) -> list[Array]:
         """Each column's numbers, or the positions of its cells among its states."""
-        self.refuse_em()
-        if not self.is_complete:
-            raise DataError(
-                "This needs complete rows, and missing='testwise' serves only pc, fci and independence tests."
-            )
+        self.require_complete()
         return [column.values for column in self.cells(names)]
 
     def cells(self, names: Iterable[str]) -> list[Column]:
@@ -235,49 +281,64 @@ class Data:
     def take(self, rows: Array) -> Self:
         """The rows at these positions, which may repeat. A column that still varies keeps its type."""
         self.require_rows_at_hand()
-        data = copy.copy(self)
-        for name in list(vars(data)):
-            if isinstance(getattr(Data, name, None), cached_property):
-                delattr(data, name)
-        data._columns = {name: column.at(rows).compacted() for name, column in self._columns.items()}
-        data.conditions, data.notes = self.conditions.restricted(rows), []
+        data = self._copy()
+        data._keep(rows)
+        data._columns = {name: column.compacted() for name, column in data._columns.items()}
         data._take_stock()
-        data.notes = list(dict.fromkeys([*self.notes, *data.notes]))
         return data
 
     def with_targets(self, targets: Mapping[str, Iterable[str]]) -> Self:
         """The same rows, with these soft targets by label. Other conditions have none."""
-        data, labels = copy.copy(self), self.conditions.labels
-        for name in ("moments", "targeted", "set_outright", "groups", "targets"):
-            vars(data).pop(name, None)
-        sets = tuple(target_set(targets.get(label), self.columns) for label in labels)
-        data.conditions, data.notes = self.conditions._replace(targets=sets), list(self.notes)
+        self.require_rows_at_hand()
+        data = self._copy()
+        sets = tuple(target_set(targets.get(label), self.columns) for label in self.conditions.labels)
+        data.conditions = self.conditions._replace(targets=sets)
         data.intervention, data.has_unknown_targets = "soft", False
-        scarce = notes_on_few_rows("soft", data.conditions, data._columns)
-        data.notes += [note for note in scarce if note not in self.notes]
+        data._take_stock()
         return data
 
     def with_values(self, values: Mapping[str, Array]) -> Self:
-        """The same table with its holes filled, from the values of all variables."""
-        data = copy.copy(self)
-        vars(data).pop("frame", None)
+        """The same table with its missing cells filled, from the values of all variables."""
+        data = self._copy()
         data._columns = {name: c.with_values(values.get(name, c.values)) for name, c in self._columns.items()}
         data.missing, data.is_completed, data.set_outright = None, True, self.set_outright
         return data
 
+    def with_columns(self, columns: Mapping[str, Column]) -> Self:
+        """The same rows, with these columns in place of those of their names."""
+        data = self._copy()
+        data._columns = self._columns | dict(columns)
+        data.types = self.types | {name: column.type for name, column in columns.items()}
+        if not all(column.is_complete for column in columns.values()):
+            data.missing = self.missing or "auto"
+        return data
+
     def with_moments(self, known: Moments) -> Self:
         """The same conditions, with these moments in place of the rows."""
-        data = copy.copy(self)
-        vars(data).pop("frame", None)
-        data.moments, data.sizes, data.groups, data._columns = known, self.sizes, self.groups, {}
+        data = self._copy()
+        data.moments, data.sizes, data._columns = known, self.sizes, {}
+        data.set_outright = self.set_outright
         return data
 
     @cached_property
-    def moments(self) -> Moments:
+    def models(self) -> dict[Any, Any]:
+        """What examining the table has found, so that each look at it is taken once."""
+        return {}
+
+    @cached_property
+    def unchecked_moments(self) -> Moments:
         """Of the continuous variables."""
         numeric = self.variables_of_type("continuous")
         with blas_for(self.rows * len(numeric) ** 2):
             return moments(self.values(numeric), self.conditions)
+
+    @cached_property
+    def moments(self) -> Moments:
+        """The same, for a method that can't bear a column which is a linear function of others."""
+        numeric = self.variables_of_type("continuous")
+        with blas_for(len(numeric) ** 3):
+            require_independent(self.unchecked_moments, numeric, self.values(numeric))
+        return self.unchecked_moments
 
     @cached_property
     def codes(self) -> Codes:
@@ -330,5 +391,24 @@ def require_rows(rows: int) -> None:
         raise DataError(f"The table has {rows} complete rows, and at least {LEAST_ROWS} are needed.")
 
 
-def as_data(data: Any) -> Data:
-    return data if isinstance(data, Data) else Data(data)
+def as_orders(ordinal: str | Iterable[str] | Orders) -> Orders:
+    if isinstance(ordinal, Mapping):
+        return {str(name): order for name, order in ordinal.items()}
+    return dict.fromkeys(as_names(ordinal))
+
+
+def as_codes(missing_codes: Any) -> list[float] | None:
+    if missing_codes is None:
+        return None
+    codes = list(missing_codes) if isinstance(missing_codes, Iterable) else [missing_codes]
+    for code in codes:
+        require_number("Each of missing_codes", code, -math.inf)
+    return codes
+
+
+def as_data(data: Any, *, weighted: bool = False) -> Data:
+    """`weighted` says that the caller honours survey weights."""
+    data = data if isinstance(data, Data) else Data(data)
+    if not weighted:
+        data.require_unweighted()
+    return data

@@ -128,7 +128,7 @@ def bootstrap(
         n_jobs: The number of cores, by default all. The result doesn't depend on it.
         **options: For the method.
     """
-    data, crew = as_data(data), Crew(n_jobs, None, progress)
+    data, crew = as_data(data, weighted=True), Crew(n_jobs, None, progress)
     require_count("resamples", resamples, 1)
     if subsample is not None:
         require_number("subsample", subsample, 0, 1, strict=True)

@@ -5,9 +5,10 @@ import weakref
 from typing import Any
 
 from causal.data.table import Data
-from causal.evaluate.markov import MarkovCheck, markov_check, stands_for_a_dag
+from causal.evaluate.markov import MarkovCheck, markov_check
+from causal.graph.findings import stands_for_a_dag
 from causal.graph.graphs import DAG, PDAG, Graph
-from causal.scores.catalogue import score_graph
+from causal.search.single import score_graph
 
 # Each table's latest check and its arguments, so that the two metrics below share one.
 LATEST_CHECK = weakref.WeakKeyDictionary[Data, tuple[tuple[Any, ...], MarkovCheck]]()

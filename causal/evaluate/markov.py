@@ -15,13 +15,15 @@ from causal.base.errors import listing
 from causal.base.memory import require_memory
 from causal.data.table import Data, as_data
 from causal.graph.edges import ARROW, BIDIRECTED, LINE
-from causal.graph.findings import as_graph, notes_of
+from causal.graph.findings import as_graph, notes_of, stands_for_a_dag
 from causal.graph.graphs import DAG, PDAG, Graph, canonical_dag
 from causal.graph.pag import PAG
 from causal.graph.paths import reachable
-from causal.independence.catalogue import TestChoice, choose_test, run_test
+from causal.independence.catalogue import TestChoice, run_test
 from causal.independence.seam import Test
 from causal.kernels.threads import Crew
+from causal.model.defaults import choose_testing
+from causal.search.by_score.solving import pilot_search
 
 # Of ascending p-values. statsmodels collects garbage on each call, which takes longer than all the tests.
 CORRECTIONS: dict[str, Callable[[Array], Array]] = {
@@ -87,10 +89,10 @@ def markov_check(
     require_number("alpha", alpha, 0, 1, strict=True)
     require_known("correction", [correction], CORRECTIONS)
     data = as_data(data)
-    notes = list(dict.fromkeys([*data.notes, *notes_of(graph)]))
-    graph = as_graph(graph, "markov_check", (Graph,))
+    given, graph = graph, as_graph(graph, "markov_check", (Graph,))
     require_memory(200 * len(data.variables) ** 2, "A table of all pairs", "Use fewer columns.")
-    chosen = choose_test(test, data)
+    data, chosen, _, _ = choose_testing(data, test, None, pilot_search, Crew())
+    notes = list(dict.fromkeys([*data.notes, *notes_of(given)]))
     if not stands_for_a_dag(graph):
         member = "ancestral graph" if isinstance(graph, PAG) else "DAG"
         notes.append(f"No {member} fits the graph, so its repair was checked.")
@@ -106,13 +108,6 @@ def markov_check(
         notes.append("The graph implies no independence, so it can't fail.")
     adjusted = CORRECTIONS[correction](tests["p_value"].to_numpy(np.float64))
     return MarkovCheck(tests.assign(adjusted=adjusted), alpha, tuple(notes))
-
-
-def stands_for_a_dag(graph: Graph) -> bool:
-    """False where a search's tests contradict each other, so that its graph has no member."""
-    if isinstance(graph, PAG):
-        return graph.is_valid
-    return not isinstance(graph, PDAG) or graph.is_extendable
 
 
 def run_tests(test: Test, data: Data, implied: list[Statement]) -> pd.DataFrame:

@@ -5,6 +5,8 @@ from typing import Any, TypeVar
 
 from causal.base.errors import OptionError
 from causal.graph.base import Graph
+from causal.graph.graphs import PDAG
+from causal.graph.pag import PAG
 
 G = TypeVar("G", bound=Graph)
 
@@ -32,3 +34,10 @@ def as_graph(given: Any, caller: str, kinds: tuple[type[G], ...]) -> G:
 def notes_of(given: Any) -> tuple[str, ...]:
     """What anything that is computed from a finding should repeat."""
     return given.notes if isinstance(given, Finding) else ()
+
+
+def stands_for_a_dag(graph: Graph) -> bool:
+    """False where a search's tests contradict each other, so that its graph has no member."""
+    if isinstance(graph, PAG):
+        return graph.is_valid
+    return not isinstance(graph, PDAG) or graph.is_extendable

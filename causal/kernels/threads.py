@@ -60,6 +60,14 @@ class Crew:
         self.stop[0] |= clock.now() > self.deadline
         return self.out_of_time
 
+    def with_share_of_time(self, share: float) -> "Crew":
+        """Another crew, for a first step that must leave time for the rest."""
+        first = Crew(self.size, None, self.progress)
+        if self.deadline < math.inf:
+            first.seconds = share * max(self.deadline - clock.now(), 0)
+            first.deadline = clock.now() + first.seconds
+        return first
+
     def fail(self, error: BaseException) -> None:
         """Stop all kernels. `map` raises the error once they have returned."""
         self.error = self.error or error

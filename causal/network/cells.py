@@ -12,7 +12,7 @@ from causal.data.columns import CategoricalColumn, Column, ContinuousColumn, is_
 from causal.data.conditions import Conditions, is_set_outright
 from causal.data.frames import as_frame
 from causal.data.recognition import read_columns
-from causal.data.table import Data
+from causal.data.table import Data, as_data
 from causal.network.distributions.states import States, position
 
 
@@ -54,7 +54,7 @@ def values_of(columns: Mapping[str, Column], rows: Any = slice(None)) -> dict[st
 
 
 def as_table(data: Any) -> tuple[pd.DataFrame, Conditions]:
-    frame = data.frame if isinstance(data, Data) else as_frame(data)
+    frame = as_data(data).frame if isinstance(data, Data) else as_frame(data)
     if not len(frame):
         raise DataError("The table has no rows.")
     return frame, data.conditions if isinstance(data, Data) else Conditions.observational(len(frame))

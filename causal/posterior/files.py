@@ -23,6 +23,7 @@ from causal.base.memory import require_memory
 from causal.graph.edges import ARROW, Edge
 from causal.graph.graphs import DAG
 from causal.graph.knowledge import Knowledge, as_knowledge
+from causal.model.defaults import AUTO
 from causal.posterior.contents import MOST_VARIABLES, ExactAnswers, PosteriorContents
 from causal.posterior.diagnostics import Diagnostics
 from causal.posterior.draws import PackedDAGs, are_acyclic, from_bits
@@ -88,6 +89,8 @@ def described(key: str, choice: Any) -> dict[str, Any] | None:
 
     None if it is the user's own code, or has some as an option.
     """
+    if choice == AUTO:
+        return {"name": AUTO}
     name = next((name for name, kind in MODEL[key][0].items() if type(choice) is kind), None)
     if name is None:
         return None
@@ -104,6 +107,8 @@ def rebuilt(key: str, description: Any) -> Any:
     if description is None:
         return None
     require(isinstance(description, dict), f"its {key} has no name")
+    if (key, description) == ("score", {"name": AUTO}):
+        return AUTO
     try:
         return MODEL[key][1]({option: with_tuples(value) for option, value in description.items()})
     except InputError:

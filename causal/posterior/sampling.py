@@ -14,6 +14,7 @@ from causal.base.memory import free_memory, require_memory
 from causal.base.seeds import generator
 from causal.data.table import as_data
 from causal.kernels.threads import Crew
+from causal.model.defaults import SAMPLING
 from causal.posterior.contents import MOST_VARIABLES, ExactAnswers
 from causal.posterior.draws import USUAL_DRAWS, PackedDAGs, most_parents
 from causal.posterior.exact import sums as exact
@@ -26,6 +27,7 @@ from causal.scores.catalogue import ScoreChoice
 from causal.scores.priors import PriorChoice
 from causal.scores.subsets import all_others, favour_adjacencies, prior_tables
 from causal.search.by_score.problem import ScoredProblem
+from causal.search.by_score.solving import Request, pose
 from causal.search.problem import KnowledgeChoice
 
 PATIENCE = 300  # seconds, when no budget is given
@@ -34,7 +36,6 @@ EXACT_SHARE = 0.75  # of a time limit that "auto" gives to the exact sums. If th
 BYTES_PER_PAIR = 500  # of variables, in MCMC: the chains' visits, the batches' totals and the tuning
 BYTES_PER_FAMILY = 24  # in an exact draw, while it is made
 SAME_SCORE = 1e3  # times a search's tolerance for ties, which leaves room for another machine's rounding
-DEFAULT_SCORES = {"continuous": "bge", "categorical": "bdeu", "mixed": "bic"}
 
 
 @suggests_options
@@ -42,7 +43,7 @@ def sample_posterior(
     data: Any,
     *,
     score: ScoreChoice | None = None,
-    prior: PriorChoice = "sparse",
+    prior: PriorChoice | None = None,
     max_parents: int | None = None,
     knowledge: KnowledgeChoice = None,
     method: str = "auto",
@@ -56,8 +57,9 @@ def sample_posterior(
     """Draw DAGs from p(G | D). Read `converged` before you trust the result.
 
     Args:
-        score: The log marginal likelihood of a family. By default BGe, BDeu or, for a mixed table, BIC.
-        prior: Over DAGs: "sparse", "uniform", "fair" or a prior object.
+        score: The log marginal likelihood of a family. With neither this nor `prior` named, or as "auto",
+            the one that suits the table. If only a prior is named, BGe, BDeu or, for a mixed table, BIC.
+        prior: Over DAGs: "sparse", which is the default, "uniform", "fair" or a prior object.
         max_parents: A cap. There is none by default.
         method: "exact", "mcmc", or "auto", which is exact where that fits the time and the memory.
         seconds: A budget. With neither this nor `draws`, MCMC gives up after five minutes.
@@ -69,7 +71,9 @@ def sample_posterior(
     """
     require_known("method", [method], ("auto", "exact", "mcmc"))
     budget = as_budget(draws, tolerance)
-    problem = prepare(data, score, prior, knowledge, max_parents, seconds, n_jobs, progress)
+    problem = prepare(
+        data, Request(SAMPLING, score, prior, knowledge, max_parents), Crew(n_jobs, seconds, progress)
+    )
     if method == "exact":
         return solve(problem, False, draws, seed)
     if method == "auto" and fits_exactly(problem):
@@ -87,7 +91,7 @@ def exact_posterior(
     data: Any,
     *,
     score: ScoreChoice | None = None,
-    prior: PriorChoice = "sparse",
+    prior: PriorChoice | None = None,
     order_modular: bool = False,
     max_parents: int | None = None,
     knowledge: KnowledgeChoice = None,
@@ -110,7 +114,9 @@ def exact_posterior(
     as_budget(draws, None)
     if not isinstance(order_modular, bool):
         raise OptionError(f"order_modular must be true or false, not {order_modular!r}.")
-    problem = prepare(data, score, prior, knowledge, max_parents, seconds, n_jobs, progress)
+    problem = prepare(
+        data, Request(SAMPLING, score, prior, knowledge, max_parents), Crew(n_jobs, seconds, progress)
+    )
     return solve(problem, order_modular, draws, seed)
 
 
@@ -144,9 +150,8 @@ def continue_sampling(
     if score is None or prior is None:
         lost = "score" if score is None else "prior"
         raise OptionError(f"This run's {lost} was code of your own. Pass the same `{lost}` again.")
-    problem = prepare(
-        data, score, prior, posterior.knowledge, model["max_parents"], seconds, n_jobs, progress
-    )
+    request = Request(SAMPLING, score, prior, posterior.knowledge, model["max_parents"])
+    problem = prepare(data, request, Crew(n_jobs, seconds, progress))
     require_same_run(posterior, posterior._state, problem)
     limit_time(problem.crew, draws)
     budget = budget._replace(draws=draws and draws + len(posterior))
@@ -177,13 +182,13 @@ def as_budget(draws: int | None, tolerance: float | None) -> Budget:
     return Budget(draws, tolerance)
 
 
-def prepare(data: Any, score: ScoreChoice | None, *options: Any) -> ScoredProblem:
-    data = as_data(data)
+def prepare(data: Any, request: Request, crew: Crew) -> ScoredProblem:
+    data = as_data(data, weighted=True)
     if len(data.variables) > MOST_VARIABLES:
         raise InputError(
             f"A posterior takes up to {MOST_VARIABLES:,} variables, not {len(data.variables):,}."
         )
-    problem = ScoredProblem(data, DEFAULT_SCORES[data.kind] if score is None else score, *options)
+    problem = pose(data, request, crew)
     problem.insist_on_exact_gains()
     return problem
 
@@ -273,7 +278,7 @@ def sample(
 
 def posterior_of(problem: ScoredProblem, draws: PackedDAGs, options: dict[str, Any]) -> Posterior:
     problem.note_caps(most_parents(draws))
-    model = {"score": problem.score, "prior": problem.prior, "max_parents": problem.max_parents}
+    model = {"score": problem.scoring.option, "prior": problem.prior, "max_parents": problem.max_parents}
     options = {"method": options["method"], **model, **options, "seconds": problem.crew.seconds}
     return Posterior(
         nodes=problem.columns,

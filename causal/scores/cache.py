@@ -257,3 +257,18 @@ def total_score(families: Families, parents: Array, starts: Array) -> float:
     for node in range(len(starts) - 1):
         total += family_score(families, node, parents[starts[node] : starts[node + 1]])
     return total
+
+
+@kernel
+def weigh_parents(families: Families, parents: Array, starts: Array, worth: Array) -> None:
+    """For the same DAG, what each parent adds to its family's score. `parents` is reordered, and restored."""
+    for node in range(len(starts) - 1):
+        own = parents[starts[node] : starts[node + 1]]
+        for i in range(len(own)):
+            slot = family(families, node, own)
+            gain, score = families.gains[slot, own[i]], families.scores[slot]
+            if gain == -math.inf:  # the parent is required
+                own[i], own[-1] = own[-1], own[i]
+                gain = families.scores[family(families, node, own[:-1])] - score
+                own[i], own[-1] = own[-1], own[i]
+            worth[starts[node] + i] = -gain

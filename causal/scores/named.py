@@ -10,7 +10,7 @@ from causal.kernels.threads import Crew
 from causal.scores.categorical import multinomial
 from causal.scores.categorical.mixture import mixture_scorer
 from causal.scores.categorical.multinomial import multinomial_scorer
-from causal.scores.gaussian.blocks import block_scorer
+from causal.scores.gaussian.blocks import block_scorer, expand
 from causal.scores.gaussian.linear import gaussian_scorer
 from causal.scores.seam import Score, Scorer
 
@@ -46,8 +46,8 @@ class BIC(Score):
                 raise OptionError("degree is for continuous parents, and this table has only categories.")
             return multinomial_scorer(data, multinomial.BIC, cost)
         if data.kind == "continuous" and self.degree == 1:
-            return gaussian_scorer(data, cost=cost)
-        return block_scorer(data, cost, self.degree)
+            return gaussian_scorer(data.moments, data.groups, cost)
+        return block_scorer(expand(data, self.degree), data.groups, cost)
 
 
 @dataclass(frozen=True)
@@ -65,7 +65,8 @@ class BGe(Score):
 
     def prepare(self, data: Data, crew: Crew) -> Scorer:
         data.require_type("continuous", "BGe")
-        return gaussian_scorer(data, standardize=self.standardize)
+        moments = data.moments if self.standardize else data.moments.in_own_units()
+        return gaussian_scorer(moments, data.groups, cost=None)
 
 
 @dataclass(frozen=True)

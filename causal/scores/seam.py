@@ -27,6 +27,7 @@ class Scorer(NamedTuple):
     threads: bool = True
     potential: Callable[[Group, int, Crew], Array] | None = None  # see potentials.py
     exact_gains: bool = True  # whether each gain is the difference of two scores, up to rounding
+    edge_costs: Array | None = None  # what each edge takes off the score besides, as a symmetric matrix
 
 
 class Score(ABC):

@@ -1,35 +1,31 @@
-"""The default: the method, score and penalty that suit the table. docs/speed.md has the evidence."""
+"""The default search: order search, under the model that suits the table."""
 
-import dataclasses
-import math
 from collections.abc import Sequence
 from typing import Any
 
 from causal.base.arrays import Array
-from causal.base.checks import suggests_options
-from causal.base.clock import clock
 from causal.data.table import Data, as_data
 from causal.kernels.threads import Crew
+from causal.model.defaults import LEARNING
+from causal.model.score import FeatureScore
 from causal.scores.catalogue import ScoreChoice
-from causal.scores.named import BIC, BDeu, BDmix
-from causal.scores.priors import EdgePenalty, PriorChoice
+from causal.scores.named import BDeu
+from causal.scores.priors import PriorChoice, Sparse, Uniform
+from causal.search.by_score.classes.operators import DELETE
 from causal.search.by_score.ges import DELETIONS_FIRST, walk_over_classes
-from causal.search.by_score.operators import DELETE
-from causal.search.by_score.order_search import search_orders, usual_restarts
+from causal.search.by_score.orders.restarts import search_orders, usual_restarts
 from causal.search.by_score.problem import ScoredProblem
-from causal.search.by_score.structural_em import with_structural_em
+from causal.search.by_score.pruning import Doubt
+from causal.search.by_score.solving import Request, solve
 from causal.search.by_tests.changes import with_targets_found
-from causal.search.misfit import misfit
 from causal.search.problem import KnowledgeChoice
-from causal.search.pruning import Doubt
-from causal.search.result import Result
+from causal.search.result import Result, public_search
 
-# However poorly the model fits, an edge that explains 3% of its child's residual variance pays for itself.
-MOST_MISFIT_PER_ROW = 0.015
+RESTART_BUDGET = 1e7  # pairs of variables or, for counts, pairs of states times rows, over all restarts
+MOST_RESTARTS_ON_COUNTS = 20  # on the standard networks, more raise the score but not the accuracy
 
 
-@suggests_options
-@with_structural_em
+@public_search
 def learn(
     data: Any,
     *,
@@ -42,70 +38,42 @@ def learn(
     n_jobs: int | None = None,
     progress: bool = True,
 ) -> Result:
-    """Learn an equivalence class by order search, with a score and a prior chosen for this table.
+    """Learn an equivalence class by order search, with the score and the prior that suit the table.
 
-    The result's `options` and `notes` say what was chosen. The options are those of `order_search`; a
-    score or a prior that you give is used as it is.
+    The result's `model`, `options` and `notes` say what was chosen. The options are those of `order_search`;
+    a score or a prior that you name is used as it is.
     """
     crew = Crew(n_jobs, seconds, progress)
-    data = with_targets_found(as_data(data), crew, alpha=0.01, test=None, max_depth=3)
-    deadline = crew.deadline
+    data = with_targets_found(as_data(data, weighted=True), crew)
 
-    def prepare(score: ScoreChoice, prior: PriorChoice) -> ScoredProblem:
-        problem = ScoredProblem(
-            data, score, prior, knowledge, max_parents, seconds, n_jobs, progress=progress
-        )
-        problem.crew.deadline = deadline
-        return problem
-
-    def climb(score: ScoreChoice, prior: PriorChoice, kinds: Sequence[int], start: Array | None) -> Array:
-        problem = prepare(score, prior)
-        walk = walk_over_classes(problem, problem.required_arrows if start is None else start)
-        problem.run(walk.climb, kinds, True)
-        return walk.arrows()
-
-    def search(score: ScoreChoice, prior: PriorChoice, prune: bool = False) -> Result:
-        # On categorical tables, a greedy class search starts better than a greedy order.
-        start = climb(BDeu(), "sparse", DELETIONS_FIRST, None) if data.kind == "categorical" else None
-        problem, restarts = prepare(score, prior), affordable_restarts(data)
+    def search(problem: ScoredProblem) -> Result:
+        data, start = problem.data, None
+        is_on_counts = data.kind == "categorical" and not isinstance(problem.score, FeatureScore)
+        if is_on_counts:  # there, a greedy search over classes starts better than a greedy order
+            start = climb(problem.rescored(BDeu(), Sparse()), DELETIONS_FIRST, problem.required_arrows)
+        restarts = affordable_restarts(data, is_on_counts)
         arrows = search_orders(problem, restarts, seed, start)
-        if prune and len(kept := climb(Doubt(), "uniform", [DELETE], arrows)) < len(arrows):
-            problem.notes.append(
-                f"Left out {len(arrows) - len(kept)} edges that the score wanted, and tests doubt."
-            )
-            arrows = kept
+        # Drawn cells would dilute the tests.
+        if is_on_counts and problem.model is not None and not data.is_completed:
+            kept = climb(problem.rescored(Doubt(), Uniform()), [DELETE], arrows)
+            if doubted := len(arrows) - len(kept):
+                problem.notes.append(f"Left out {doubted} edges that the score wanted, and tests doubt.")
+                arrows = kept
         return problem.result("order_search", arrows, restarts=restarts, seed=seed)
 
-    if score is None and prior is None and data.kind == "categorical":
-        # Tests would pass over the rows of experiments, and drawn cells would dilute them.
-        is_plain = len(data.sizes) == 1 and not data.targeted.any() and not data.is_completed
-        return search(BDmix(), "sparse", prune=is_plain)
-    default = BDmix() if data.kind == "categorical" else BIC()
-    result = search(default if score is None else score, "sparse" if prior is None else prior)
-    if score is not None or prior is not None or not data.has_rows or clock.now() > deadline:
-        return result
-    curvature, other = misfit(data, result.graph)
-    if curvature > 2 + 4 * other:
-        better = search(BIC(degree=3), "sparse")
-        note = "The residuals of a linear model were curved, so each parent acts through a curve."
-    elif (extra := round(min(curvature + other, MOST_MISFIT_PER_ROW * data.rows), 1)) > 2:
-        better = search(BIC(), EdgePenalty(round(math.log(len(data.variables) - 1) + extra, 1)))
-        note = (
-            f"A linear model with constant noise misses about {extra} of log-likelihood per edge, so edges "
-            "that add less than that were left out. prior='sparse' keeps them."
-        )
-    else:
-        return result
-    if clock.now() > deadline:  # a finished search beats half of one
-        return result
-    return dataclasses.replace(
-        better, notes=(*better.notes, note), evaluations=result.evaluations + better.evaluations
-    )
+    return solve(search, data, Request(LEARNING, score, prior, knowledge, max_parents, seed), crew)
 
 
-def affordable_restarts(data: Data) -> int:
+def climb(problem: ScoredProblem, kinds: Sequence[int], start: Array) -> Array:
+    walk = walk_over_classes(problem, start)
+    problem.run(walk.climb, kinds, True)
+    return walk.arrows()
+
+
+def affordable_restarts(data: Data, is_on_counts: bool) -> int:
     """The usual number, or fewer where each one is costly. The clock plays no part, so results repeat."""
+    if is_on_counts:
+        work = float(data.codes.states.sum()) ** 2 * data.rows
+        return int(min(MOST_RESTARTS_ON_COUNTS, RESTART_BUDGET / work))
     size = len(data.variables)
-    if data.kind == "categorical":  # on the standard networks, more raise the score but not the accuracy
-        return int(min(20, 1e7 / (float(data.codes.states.sum()) ** 2 * data.rows)))
-    return int(min(usual_restarts(size), 1e7 / size**2))
+    return int(min(usual_restarts(size), RESTART_BUDGET / size**2))

@@ -5,20 +5,25 @@ from typing import Any
 
 from causal.base.arrays import Array
 from causal.base.errors import InputError, listing
+from causal.base.memory import require_memory
 from causal.data.table import Data
 from causal.graph.edges import ARROW
 from causal.graph.graphs import PDAG
 from causal.graph.knowledge import Knowledge, as_knowledge
 from causal.independence.oracle import Oracle
+from causal.model.model import Model
+
+BYTES_PER_PAIR = 40
 
 KnowledgeChoice = Knowledge | Mapping[str, Any] | None
 
 
 class Problem:
-    def __init__(self, data: Data | Oracle, knowledge: KnowledgeChoice) -> None:
+    def __init__(self, data: Data | Oracle, knowledge: KnowledgeChoice, model: Model | None) -> None:
+        self.model = model
         self.names, self.columns, self.targets = data.variables, data.columns, data.targets
         self.size = len(self.names)
-        self.notes = list(data.notes)
+        self.notes = [*data.notes, *(model.findings if model else ())]
         self.knowledge = as_knowledge(knowledge).resolved(self.columns, data.left_out)
         wanted = (*self.knowledge.required, *self.knowledge.adjacent)
         if constant := {end for edge in wanted for end in edge} - set(self.names):
@@ -37,3 +42,8 @@ class Problem:
                 "Forbid both to rule out the adjacency."
             )
         return graph
+
+
+def require_room(data: Data | Oracle) -> None:
+    size = len(data.variables)
+    require_memory(BYTES_PER_PAIR * size**2, f"A search over {size:,} columns", "Use fewer columns.")

@@ -1,10 +1,28 @@
 """What a search returns."""
 
+import dataclasses
+import functools
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, ParamSpec, TypeVar
 
-from causal.graph.findings import Finding
+import pandas as pd
+
+from causal.base.arrays import Array
+from causal.base.checks import suggests_options
+from causal.data.table import Data
+from causal.graph.edges import ARROW, LINE, Edge
+from causal.graph.findings import Finding, stands_for_a_dag
 from causal.graph.graphs import DAG, PDAG
+from causal.graph.knowledge import Knowledge
+from causal.graph.targets import pinned_edges
+from causal.model.model import Model
+from causal.model.strengths import Strengths
+
+P = ParamSpec("P")
+R = TypeVar("R", bound="Result")
+
+SHOWN_EDGES = 10  # in a repr
 
 
 @dataclass(frozen=True, repr=False)
@@ -12,12 +30,18 @@ class Result(Finding):
     """
     Attributes:
         graph: The equivalence class that was found, under the data's targets and the knowledge.
-        dag: The member that a search over DAGs ended on. Where `graph` has a line, its direction is
-            arbitrary.
+        dag: The member that a search over DAGs ended on. Where `graph` has an undirected edge, the data
+            don't settle the direction that this gives it.
         score: The graph's score, its prior included, or None for a search by tests.
         options: The method and every option's value, with defaults filled in.
-        notes: What a reader of the graph should know: dropped rows, caps, conflicts.
+        notes: What a reader of the graph should know: how the table was modelled, caps, conflicts.
         evaluations: How many tests or local scores were computed.
+        model: What `examine` found, or None if a score, prior, test or alpha was named.
+        finished: False if the time limit ended the search.
+        tells_members_apart: Whether the score or the prior differs between the DAGs of a class, as a score
+            with curves does.
+        call: The search's name as `method`, and the options that it was given. With the same data, they
+            repeat it.
     """
 
     graph: PDAG
@@ -26,16 +50,51 @@ class Result(Finding):
     options: dict[str, Any] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
     evaluations: int = 0
+    model: Model | None = field(default=None, compare=False)
+    finished: bool = True
+    tells_members_apart: bool = False
+    call: Mapping[str, Any] = field(default_factory=dict, compare=False)
+    _data: Data | None = field(default=None, compare=False)
+    # The arrows of `dag` as positions among the variables, and what each adds to the score.
+    _gains: tuple[Array, Array] | None = field(default=None, compare=False)
 
     def single_graph(self, caller: str) -> PDAG:
         return self.graph
+
+    @property
+    def targets(self) -> dict[str, tuple[str, ...]]:
+        """Each condition's label, and its targets as they were given or found."""
+        return {} if self._data is None else self._data.targets_by_condition
+
+    @property
+    def is_valid(self) -> bool:
+        """Whether the graph stands for some DAG. Tests that contradict each other may give one that
+        doesn't."""
+        return stands_for_a_dag(self.graph)
+
+    def to_frame(self) -> pd.DataFrame:
+        """A row per edge: `source`, `mark`, `target`, `strength`, `evidence` and `reason`.
+
+        `strength` is the partial correlation given the target's other parents. For a curve, or a category
+        without an order, it is a size on the same scale, with no sign. `evidence` is what the edge adds to
+        the score or, from a search by tests, its largest p-value. `reason` says what directed the edge.
+        """
+        rows = [
+            (*edge, self._strength(edge), self._evidence(edge), self._reason(edge))
+            for edge in self.graph.edges
+        ]
+        return pd.DataFrame(rows, columns=[*Edge._fields, "strength", "evidence", "reason"])
 
     def describe_options(self) -> str:
         return ", ".join(f"{key}={value}" for key, value in self.options.items() if value not in (None, ()))
 
     def __repr__(self) -> str:
-        size = f"{len(self.graph.edges):,} edges among {len(self.graph.nodes):,} nodes"
-        return f"<Result: {size}, {len(self.notes)} notes; {self.describe_options()}>"
+        edges, nodes = self.graph.edges, self.graph.nodes
+        lines = [f"{len(edges):,} edges among {len(nodes):,} nodes; {self.describe_options()}"]
+        lines += map(str, edges[:SHOWN_EDGES])
+        if len(edges) > SHOWN_EDGES:
+            lines.append(f"and {len(edges) - SHOWN_EDGES:,} more")
+        return "<Result: " + "\n  ".join([*lines, *(f"# {note}" for note in self.notes)]) + ">"
 
     def _repr_html_(self) -> str:
         from causal.graph.io.drawing import as_html
@@ -46,3 +105,83 @@ class Result(Finding):
         from causal.graph.io.files import as_printed
 
         return "\n".join([*as_printed(self.graph), *(f"# {note}" for note in self.notes)])
+
+    @functools.cached_property
+    def _index(self) -> dict[str, int]:
+        return {name: i for i, name in enumerate(self._data.variables if self._data else ())}
+
+    @functools.cached_property
+    def _strengths(self) -> Strengths | None:
+        summary = None if self.model is None else self.model.summary
+        return None if self._data is None else Strengths(self._data, summary)
+
+    @functools.cached_property
+    def _around(self) -> tuple[dict[str, set[str]], dict[str, set[str]]]:
+        """By node: the adjacent nodes, and those of them whose edge has an arrowhead at it."""
+        adjacent: dict[str, set[str]] = {node: set() for node in self.graph.nodes}
+        incoming: dict[str, set[str]] = {node: set() for node in self.graph.nodes}
+        for a, mark, b in self.graph.edges:
+            adjacent[a].add(b)
+            adjacent[b].add(a)
+            if mark.endswith(">"):
+                incoming[b].add(a)
+            if mark.startswith("<"):
+                incoming[a].add(b)
+        return adjacent, incoming
+
+    def _strength(self, edge: Edge) -> float:
+        """Of an edge that doesn't point one way, given whatever may be a parent of both ends."""
+        if self._strengths is None:
+            return float("nan")
+        (a, _, b), (adjacent, incoming) = edge, self._around
+        is_one_way = a in incoming[b] and b not in incoming[a]
+        given = incoming[b] if is_one_way else incoming[a] | incoming[b] | (adjacent[a] & adjacent[b])
+        if self.dag is not None and b in self.dag.parents(a):  # the member's curves are in its direction
+            a, b = b, a
+        others = sorted(self._index[node] for node in given - {a, b})
+        return self._strengths.of(self._index[a], self._index[b], others)
+
+    @functools.cached_property
+    def _gain_by_pair(self) -> dict[frozenset[int], float]:
+        arrows, gains = self._gains or ((), ())
+        return {frozenset(arrow): float(gain) for arrow, gain in zip(arrows, gains, strict=True)}
+
+    def _evidence(self, edge: Edge) -> float:
+        pair = frozenset(self._index.get(end, -1) for end in (edge.source, edge.target))
+        return self._gain_by_pair.get(pair, float("nan"))
+
+    @functools.cached_property
+    def _pinned(self) -> dict[str, Array]:
+        graph, names = self.graph, sorted(self.graph.nodes)
+        return {
+            "knowledge": pinned_edges(names, (), graph.knowledge),
+            "an experiment": pinned_edges(names, graph.targets, Knowledge()),
+        }
+
+    @functools.cached_property
+    def _rank(self) -> dict[str, int]:
+        return {name: i for i, name in enumerate(sorted(self.graph.nodes))}
+
+    def _reason(self, edge: Edge) -> str:
+        (a, mark, b), (adjacent, incoming) = edge, self._around
+        if mark == LINE and self.tells_members_apart:
+            return "no independence tells the direction, though the score's own assumptions may favour one"
+        if mark != ARROW:
+            return "either direction fits equally well"
+        for source, pinned in self._pinned.items():
+            if pinned[self._rank[a], self._rank[b]]:
+                return f"directed by {source}"
+        if others := incoming[b] - adjacent[a] - {a}:
+            return f"directed by the collider {a} --> {b} <-- {min(others)}"
+        return "directed by Meek's rules, since the opposite would make a new collider or a cycle"
+
+
+def public_search(search: Callable[P, R]) -> Callable[P, R]:
+    """Have a search suggest options for misspelt ones, and record in its result how it was called."""
+
+    @functools.wraps(search)
+    def recorded(*arguments: P.args, **options: P.kwargs) -> R:
+        given = {key: value for key, value in options.items() if key != "data"}
+        return dataclasses.replace(search(*arguments, **options), call={"method": search.__name__, **given})
+
+    return suggests_options(recorded)

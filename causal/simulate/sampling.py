@@ -118,6 +118,8 @@ def as_network(source: DAG | Network, mechanism: str | Mapping[str, Any] | None,
         raise OptionError(f"Simulation needs a DAG or a network, not a {type(source).__name__}.")
     if mechanism is not None:
         raise OptionError("A network has its own mechanisms. For random ones, simulate from its DAG.")
+    if source.undirected_edges:
+        raise OptionError("This network has undirected edges, so it is no truth to simulate from. Fit a DAG.")
     return source
 
 

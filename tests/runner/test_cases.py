@@ -72,6 +72,6 @@ def test_a_search_that_ran_out_of_time_is_flagged(search):
 def test_a_pag_that_fits_no_ancestral_graph_is_flagged():
     data = sample_of(CHAIN).data
     flags = [
-        read_answer(causal.PAG([*CHAIN, edge]), data, Method(), 0)["flags"] for edge in ("a <-> c", "a --> c")
+        read_answer(causal.PAG([*CHAIN, edge]), data, Method())["flags"] for edge in ("a <-> c", "a --> c")
     ]
     assert flags == [["invalid"], []]

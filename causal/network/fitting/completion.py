@@ -2,12 +2,13 @@
 
 import numpy as np
 
+from causal.data.completion import as_keys
 from causal.data.moments import moments
 from causal.data.table import Data
 from causal.kernels.threads import Crew
 from causal.network.cells import read_cells, values_of
 from causal.network.inference.buckets import DRAW
-from causal.network.inference.gaussian import as_keys, as_system, complete
+from causal.network.inference.gaussian import as_system, complete
 from causal.network.inference.rows import regimes
 from causal.network.network import Network
 

@@ -8,7 +8,7 @@ import numpy as np
 from causal.base.checks import as_names, require_count, require_known, require_number, suggests_options
 from causal.base.errors import DataError, InputError, OptionError, listing
 from causal.base.seeds import generator
-from causal.data.missing import judge_holes
+from causal.data.missing import REMEDIES, complete_rows, describe_missing, objection_to_dropping
 from causal.data.table import Data
 from causal.graph.findings import Finding, as_graph, notes_of
 from causal.graph.graphs import DAG, PDAG
@@ -150,9 +150,13 @@ def estimate(
             raise DataError(
                 f"{blocked[0]!r} can't be hidden, since regressions join discrete and continuous nodes."
             )
-        if verdict := judge_holes(needed, "auto"):  # EM has no closed form here
-            cells = cells.restricted(verdict.complete)
-            learning.notes.append(verdict.note)
+        if not all(column.is_complete for column in needed.values()):  # EM has no closed form here
+            if objection := objection_to_dropping(needed):
+                raise DataError(
+                    f"The regressions have {describe_missing(needed)}, and {objection}. ", REMEDIES
+                )
+            cells = cells.restricted(complete_rows(needed))
+            learning.notes.append(f"Dropped {describe_missing(needed)}.")
         fit_regressions(model, cells, learning)
     elif learning.method in ("ml", "map"):
         part = Network(regressed, ties=model.ties)

@@ -14,6 +14,7 @@ from scipy import special
 from causal.base.arrays import Array
 from causal.base.errors import DataError, OptionError, listing
 from causal.base.memory import require_memory
+from causal.data.completion import as_keys
 from causal.network.cells import NetworkCells, values_of
 from causal.network.distributions.cpds import Table, configurations, log
 from causal.network.distributions.structured import Deterministic, NoisyOr
@@ -22,7 +23,6 @@ from causal.network.fitting.parameters import Dirichlet, TableDraws
 from causal.network.inference.buckets import DRAW, SUM
 from causal.network.inference.engine import Engine
 from causal.network.inference.factors import parameter_rows
-from causal.network.inference.gaussian import as_keys
 from causal.network.network import Network
 
 LEAST_START = 1e-6  # the probability from which EM starts where the network has a zero

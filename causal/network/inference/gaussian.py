@@ -8,11 +8,11 @@ import numpy as np
 
 from causal.base.arrays import Array
 from causal.base.memory import require_memory
+from causal.data.completion import Patterns
 from causal.network.distributions.cpds import Gaussian
 from causal.network.inference.factors import APPROXIMATE, Evidence
 
 LOG_2PI = math.log(2 * math.pi)
-BATCH = 1 << 21  # cells of the matrices that are inverted at once
 NEGLIGIBLE = 1e-12  # beside a constraint of length one
 RELATIVE_ROUNDING = 1e-9
 
@@ -78,38 +78,16 @@ class GaussianCompletion(NamedTuple):
 
 
 def complete(table: Array, intercepts: Array, weights: Array, variances: Array) -> GaussianCompletion:
-    """Condition each row's missing cells on its others, given weights[child, parent] and positive variances.
-
-    Their precision is a block of the joint one, so a row costs the cube of their number, not of its length.
-    """
+    """Each row's missing cells given its others, under weights[child, parent] and positive variances."""
     size, missing = len(variances), np.isnan(table)
     whitening = (np.eye(size) - weights) / np.sqrt(variances)[:, None]
     precision, centre = whitening.T @ whitening, np.linalg.solve(np.eye(size) - weights, intercepts)
-    offsets = np.where(missing, 0, table - centre)
-    pulls, counts = offsets @ precision, missing.sum(axis=1)
-    logs = -(np.log(variances).sum() + (size - counts) * LOG_2PI) / 2
-    uncertainty, spread = np.zeros(table.shape), np.zeros(size * size)
-    for count in np.unique(counts[counts > 0]):
-        alike = np.flatnonzero(counts == count)
-        for rows in np.array_split(alike, min(-(-len(alike) * count**2 // BATCH), len(alike))):
-            columns = np.nonzero(missing[rows])[1].reshape(-1, count)
-            cells, pairs = (rows[:, None], columns), columns[:, :, None] * size + columns[:, None, :]
-            _, first, pattern = np.unique(as_keys(columns), return_index=True, return_inverse=True)
-            blocks = precision.take(pairs[first])
-            covariances = np.linalg.inv(blocks)[pattern]
-            offsets[cells] = -(covariances @ pulls[cells][..., None])[..., 0]
-            uncertainty[cells] = covariances.diagonal(axis1=1, axis2=2)
-            spread += np.bincount(pairs.ravel(), covariances.ravel(), size * size)
-            logs[rows] -= np.linalg.slogdet(blocks)[1][pattern] / 2
-    logs -= ((offsets @ whitening.T) ** 2).sum(axis=1) / 2
-    return GaussianCompletion(
-        logs, np.where(missing, offsets + centre, table), uncertainty, spread.reshape(size, size)
-    )
-
-
-def as_keys(rows: Array) -> Array:
-    """Each row as one value, which sorts far faster than `np.unique` does along an axis."""
-    return np.ascontiguousarray(rows).view(f"V{rows.shape[1] * rows.itemsize}")[:, 0]
+    expected = Patterns(missing).condition(table - centre, precision)
+    observed = size - missing.sum(axis=1)
+    squares = ((expected.offsets @ whitening.T) ** 2).sum(axis=1)
+    logs = -(np.log(variances).sum() + observed * LOG_2PI + expected.log_dets + squares) / 2
+    filled = np.where(missing, expected.offsets + centre, table)
+    return GaussianCompletion(logs, filled, expected.variances, expected.spread)
 
 
 def as_system(cpds: Mapping[str, Gaussian]) -> tuple[Array, Array, Array]:

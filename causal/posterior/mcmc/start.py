@@ -7,9 +7,9 @@ from causal.kernels.bits import pack
 from causal.kernels.random import new_streams
 from causal.posterior.mcmc.state import CHAINS, WIDEST_FIRST_SPACING, ChainStates
 from causal.scores.cache import Families
-from causal.search.by_score.order_state import build_order, ordering_of
+from causal.search.by_score.orders.reinsertion import settle
+from causal.search.by_score.orders.state import build_order, ordering_of
 from causal.search.by_score.problem import ScoredProblem
-from causal.search.by_score.reinsertion import settle
 
 FIRST_BETAS = (1, 0.7, 0.49)  # evenly spaced in log beta; the sampler then adjusts the gaps
 QUICK_SWEEPS = 40_000  # of all chains together. A budget of fewer draws is spread over this many

@@ -14,15 +14,14 @@ from causal.base.checks import require_known
 from causal.base.errors import InputError, listing
 from causal.data.table import Data
 from causal.design.active import History
-from causal.evaluate.markov import stands_for_a_dag
 from causal.graph.consensus import consensus
 from causal.graph.edges import ARROW
+from causal.graph.findings import stands_for_a_dag
 from causal.graph.graphs import DAG, PDAG, Graph
 from causal.graph.io.formats.json import from_record, to_record
 from causal.graph.io.matrices import CONVENTIONS, from_matrix
 from causal.posterior.posterior import Posterior
 from causal.runner.config.schema import Method
-from causal.search import METHODS
 from causal.search.result import Result
 
 # What may be wrong with a run that completed. Its values still count, and every table says so beside them.
@@ -56,8 +55,8 @@ class GraphEstimate:
         return cls(from_record(record["graph"]), probabilities, record["evaluations"])
 
 
-def read_answer(returned: Any, data: Data | None, method: Method, elapsed: float) -> dict[str, Any]:
-    """All that is stored of what a method returned after so many seconds."""
+def read_answer(returned: Any, data: Data | None, method: Method) -> dict[str, Any]:
+    """All that is stored of what a method returned."""
     found, reported = apart(returned)
     estimate = None
     if found is not None or not reported:
@@ -65,18 +64,15 @@ def read_answer(returned: Any, data: Data | None, method: Method, elapsed: float
             raise InputError("Without `data`, a method must return a mapping of numbers, with no graph.")
         estimate = as_estimate(found, data, method)
     notes = (*(data.notes if data else ()), *getattr(found, "notes", ()))
-    limit = method.options.get("seconds") if method.use in METHODS else None
     return {
         "estimate": estimate.to_record() if estimate else {},
         "reported": reported,
         "notes": list(dict.fromkeys(map(str, notes))),
-        "flags": flags_of(found, reported, estimate, is_overdue=limit is not None and elapsed >= limit),
+        "flags": flags_of(found, reported, estimate),
     }
 
 
-def flags_of(
-    found: Any, reported: Mapping[str, Any], estimate: GraphEstimate | None, *, is_overdue: bool
-) -> list[str]:
+def flags_of(found: Any, reported: Mapping[str, Any], estimate: GraphEstimate | None) -> list[str]:
     def denies(quality: str) -> bool:
         return not getattr(found, quality, True) or reported.get(quality) == 0
 
@@ -84,7 +80,7 @@ def flags_of(
     graph = estimate.graph if estimate and estimate.probabilities is None else None
     raised = {
         UNCONVERGED: denies("converged"),
-        CUT_SHORT: is_overdue or denies("finished"),
+        CUT_SHORT: denies("finished"),
         INVALID: graph is not None and not stands_for_a_dag(graph),
     }
     return [flag for flag in FLAGS if raised[flag]]

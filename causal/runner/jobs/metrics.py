@@ -9,8 +9,8 @@ from causal.base.checks import require_known
 from causal.base.errors import InputError
 from causal.evaluate import distances, goodness, likelihood, probabilities
 from causal.evaluate.learners import wanted
-from causal.evaluate.markov import stands_for_a_dag
 from causal.evaluate.sortability import sortability
+from causal.graph.findings import stands_for_a_dag
 from causal.graph.graphs import DAG, PDAG
 from causal.graph.io.drawing import draw
 from causal.graph.io.matrices import to_matrix

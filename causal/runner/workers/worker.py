@@ -67,7 +67,7 @@ class Worker:
                 plugins.load(reference)
         with self._importing_for(call):
             reading = self._timed(call, subject, seed)
-            answer = read_answer(reading.returned, sample.data if sample else None, call, reading.elapsed)
+            answer = read_answer(reading.returned, sample.data if sample else None, call)
         return answer | {
             "elapsed": reading.elapsed,
             "peak_memory": reading.memory,

@@ -1,101 +1,216 @@
 """BIC for mixed tables and nonlinear effects: a Gaussian score in which a variable is a block of columns.
 
-A categorical variable becomes indicators of its states (Andrews, Ramsey and Cooper 2019). As a parent, a
-continuous one may gain polynomials of its ranks, which makes the model additive rather than linear.
+A categorical variable becomes indicators of its states (Andrews, Ramsey and Cooper 2019). A curve in a
+parent, or the product of two, is some more columns.
 """
 
 import math
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 
 from causal.base.arrays import Array
 from causal.base.memory import require_memory
-from causal.data.moments import moments
+from causal.data.columns import CategoricalColumn, Column
+from causal.data.conditions import Group
+from causal.data.moments import Moments, moments
+from causal.data.regression import quantiles
 from causal.data.table import Data
 from causal.kernels.jit import implements, inline, inner
 from causal.kernels.special import LOG_2PI
 from causal.kernels.threads import blas_for
-from causal.scores.gaussian.scatter import Scatter, most_regressors, residual_row, scatter_by_group, whiten
+from causal.scores.gaussian.scatter import (
+    Scatter,
+    most_regressors,
+    residual_row,
+    scatter_by_group,
+    scatter_entry,
+    whiten,
+)
 from causal.scores.seam import Scorer, add_gains
 
-# Added to each indicator's variance, as a share of it, so that a determined category has a finite score.
+# Added to the variance of a column that others may determine, as a share of it, to keep its score finite.
 JITTER = 1e-3
+
+
+class Terms(NamedTuple):
+    """Columns that join one node's regression once two variables, which may be the same, are its parents."""
+
+    first: Array  # node v has the terms from first[v] to first[v + 1]
+    parents: Array  # [term, 2]
+    starts: Array  # of each term's columns
+    ends: Array
+
+    @classmethod
+    def none(cls, size: int) -> "Terms":
+        nothing = np.empty(0, np.int64)
+        return cls(np.zeros(size + 1, np.int64), nothing.reshape(0, 2), nothing, nothing)
+
+
+class Blocks(NamedTuple):
+    """A table's variables as columns."""
+
+    moments: Moments
+    first: Array  # variable v has the columns from first[v] to first[v + 1]; those of terms come last
+    modelled: Array  # how many of them its own family explains
+    jittered: Array  # flags columns
+    terms: Terms
+
+    @property
+    def jitter(self) -> Array:
+        return self.jittered * JITTER * self.moments.sizes.sum()
 
 
 class BlockScore(NamedTuple):
     scatter: Scatter
     group_of: Array
     first_group: Array
-    first: Array  # variable v has the columns from first[v] to first[v + 1]
-    modelled: Array  # how many of them its own family explains
-    room: Array  # the most regressors that its rows can bear
+    first: Array
+    modelled: Array
+    terms: Terms
+    room: Array  # the most regressors that each variable's rows can bear
     cost: float
     log_scales: Array
-    regressors: Array  # scratch
+    # The rest is scratch.
+    is_parent: Array
+    regressors: Array
+    toggled: Array  # the columns that come or go with one variable
     whitened: Array
     residuals: Array
     block: Array
 
 
-def expand(values: Array, categorical: bool, degree: int) -> list[Array]:
-    if categorical:
-        return [(values == state).astype(np.float64) for state in np.flatnonzero(np.bincount(values))[1:]]
-    if degree == 1:
-        return [values]
-    ranks = pd.Series(values).rank().to_numpy() * 2 / (len(values) + 1) - 1
-    curves = np.polynomial.legendre.legvander(ranks, min(degree, len(np.unique(values)) - 1))
-    return [values, *curves.T[2:]]
-
-
-def block_scorer(data: Data, cost: float, degree: int) -> Scorer:
-    categorical = [data.types[name] == "categorical" for name in data.variables]
-    columns = data.values(data.variables)
-    most = sum(int(c.max()) if coded else degree for c, coded in zip(columns, categorical, strict=True))
+def expand(data: Data, degree: int) -> Blocks:
+    """Indicators for each category, and for each number Legendre polynomials of its ranks up to a degree."""
+    data.require_complete()
+    columns = data.cells(data.variables)
+    is_categorical = np.array([isinstance(column, CategoricalColumn) for column in columns])
+    most = sum(len(column.states) if isinstance(column, CategoricalColumn) else degree for column in columns)
     require_memory(
         16 * most * data.rows, f"Expanding the table to {most:,} columns", "Merge rare categories."
     )
-    blocks = [expand(values, coded, degree) for values, coded in zip(columns, categorical, strict=True)]
+
+    def block_of(column: Column) -> Sequence[Array] | Array:
+        if isinstance(column, CategoricalColumn):
+            return column.regressors()
+        if degree == 1:
+            return [column.values]
+        highest = min(degree, len(np.unique(column.values)) - 1)
+        polynomials = np.polynomial.legendre.legvander(2 * quantiles(column.values) - 1, highest).T
+        return [column.values, *polynomials[2:]]
+
+    if not is_categorical.all():
+        data.moments  # noqa: B018 (which refuses collinear numbers)
+    blocks = [block_of(column) for column in columns]
     widths = np.array([len(block) for block in blocks])
-    first, size = np.cumsum([0, *widths]), widths.sum()
-    with blas_for(data.rows * size**2):
-        expanded = moments([column for block in blocks for column in block], data.conditions)
-    ridge = np.repeat(categorical, widths) * JITTER * data.rows
-    grouped = scatter_by_group(expanded, data.groups, widths.max(), ridge)
-    modelled, room = np.where(categorical, widths, 1), most_regressors(data.sizes, data.groups)
-    shared = (*grouped, first, modelled, room, float(cost), np.log(expanded.scales))
-    shapes = ((size, size), (modelled.max(), size), (2 * widths.max(),) * 2)
-    return Scorer(
-        lambda: BlockScore(*shared, np.empty(size, np.int64), *map(np.empty, shapes)), room, cost=2e-6 * size
+    with blas_for(data.rows * widths.sum() ** 2):
+        expanded = moments([row for block in blocks for row in block], data.conditions)
+    return Blocks(
+        moments=expanded,
+        first=np.cumsum([0, *widths]),
+        modelled=np.where(is_categorical, widths, 1),
+        jittered=np.repeat(is_categorical, widths),
+        terms=Terms.none(len(columns)),
     )
 
 
-@inner
-def log_residual(score: BlockScore, group: int, node: int, used: int, other: int, is_parent: bool) -> float:
-    """The log determinant of the node's residual scatter, with another variable added or dropped.
+def block_scorer(blocks: Blocks, groups: Sequence[tuple[Group, ...]], cost: float) -> Scorer:
+    size, terms = len(blocks.jittered), blocks.terms
+    widest = np.diff(blocks.first).max()
+    in_terms = np.diff(np.cumsum([0, *(terms.ends - terms.starts)])[terms.first]).max()
+    scatter, group_of, first_group = scatter_by_group(blocks.moments, groups, widest, blocks.jitter)
+    room = most_regressors(blocks.moments.sizes, groups)
+    log_scales = np.log(blocks.moments.scales)
 
-    A parent's columns of `whitened` hold L⁻¹, so the same elimination, with negative pivots, drops it.
-    Toggling the node itself stands for no change.
+    def make_state() -> BlockScore:
+        return BlockScore(
+            scatter=scatter,
+            group_of=group_of,
+            first_group=first_group,
+            first=blocks.first,
+            modelled=blocks.modelled,
+            terms=terms,
+            room=room,
+            cost=float(cost),
+            log_scales=log_scales,
+            is_parent=np.empty(len(groups), np.bool_),
+            regressors=np.empty(size, np.int64),
+            toggled=np.empty(size, np.int64),
+            whitened=np.empty((size, size)),
+            residuals=np.empty((blocks.modelled.max(), size)),
+            block=np.empty((2 * widest + in_terms,) * 2),
+        )
+
+    return Scorer(make_state, room, cost=2e-6 * size)
+
+
+@inline
+def append_range(columns: Array, count: int, start: int, end: int) -> int:
+    for column in range(start, end):
+        columns[count] = column
+        count += 1
+    return count
+
+
+@inline
+def list_regressors(score: BlockScore, node: int, parents: Array) -> int:
+    terms, is_parent, count = score.terms, score.is_parent, 0
+    for variable in range(len(is_parent)):
+        is_parent[variable] = False
+    for parent in parents:
+        is_parent[parent] = True
+        count = append_range(score.regressors, count, score.first[parent], score.first[parent + 1])
+    for term in range(terms.first[node], terms.first[node + 1]):
+        if is_parent[terms.parents[term, 0]] and is_parent[terms.parents[term, 1]]:
+            count = append_range(score.regressors, count, terms.starts[term], terms.ends[term])
+    return count
+
+
+@inline
+def list_toggled(score: BlockScore, node: int, other: int) -> int:
+    """The other variable's own columns, and those of the terms that need it and have all else."""
+    terms = score.terms
+    count = append_range(score.toggled, 0, score.first[other], score.first[other + 1])
+    for term in range(terms.first[node], terms.first[node + 1]):
+        a, b = terms.parents[term, 0], terms.parents[term, 1]
+        partner = a + b - other
+        if other in (a, b) and (partner == other or score.is_parent[partner]):
+            count = append_range(score.toggled, count, terms.starts[term], terms.ends[term])
+    return count
+
+
+@inner
+def log_residual(
+    score: BlockScore, group: int, node: int, used: int, toggled: Array, dropping: bool
+) -> float:
+    """The log determinant of the node's residual scatter, with these columns added or dropped.
+
+    A regressor's column of `whitened` holds L⁻¹, so the same elimination, with negative pivots, drops it.
     """
     block, whitened, negligible = score.block, score.whitened, score.scatter.negligible
-    start, own, count = score.first[other], score.first[node], score.modelled[node]
-    width = 0 if other == node else score.first[other + 1] - start
+    width, own, count = len(toggled), score.first[node], score.modelled[node]
     for i in range(width):
         for j in range(i + 1):
-            entry = 0.0 if is_parent else score.scatter.band[group, i - j, start + j]
+            entry = 0.0 if dropping else scatter_entry(score.scatter, group, toggled[i], toggled[j])
             for m in range(used):
-                entry -= whitened[m, start + i] * whitened[m, start + j]
+                entry -= whitened[m, toggled[i]] * whitened[m, toggled[j]]
             block[i, j] = entry
     for i in range(count):
-        for j in range(width + i + 1):
-            block[width + i, j] = score.residuals[i, start + j if j < width else own + j - width]
+        for j in range(width):
+            block[width + i, j] = score.residuals[i, toggled[j]]
+        for j in range(i + 1):
+            block[width + i, width + j] = score.residuals[i, own + j]
     log_det = 0.0
     for k in range(width + count):
-        pivot, floor = block[k, k], negligible[start + k if k < width else own + k - width]
+        pivot = block[k, k]
         if k >= width:
+            floor = negligible[own + k - width]
             log_det += math.log(max(pivot, floor))
-        if pivot < 0 if is_parent and k < width else pivot > floor:
+            is_usable = pivot > floor
+        else:
+            is_usable = pivot < 0 if dropping else pivot > negligible[toggled[k]]
+        if is_usable:
             for i in range(k + 1, width + count):
                 slope = block[i, k] / pivot
                 for j in range(k + 1, i + 1):
@@ -103,36 +218,27 @@ def log_residual(score: BlockScore, group: int, node: int, used: int, other: int
     return log_det
 
 
-@inline
-def list_regressors(score: BlockScore, parents: Array) -> int:
-    used = 0
-    for parent in parents:
-        for column in range(score.first[parent], score.first[parent + 1]):
-            score.regressors[used] = column
-            used += 1
-    return used
-
-
 @implements(add_gains, BlockScore)
 def block_gains(score: BlockScore, node: int, parents: Array, gains: Array) -> float:
-    used, own, count, total = list_regressors(score, parents), score.first[node], score.modelled[node], 0.0
-    regressors = score.regressors[:used]
+    used = list_regressors(score, node, parents)
+    regressors, own, count = score.regressors[:used], score.first[node], score.modelled[node]
+    total = 0.0
     for group in score.group_of[score.first_group[node] : score.first_group[node + 1]]:
         rows = score.scatter.rows[group]
         whiten(score.scatter, group, regressors, score.whitened)
         for i in range(count):
             residual_row(score.scatter, group, own + i, regressors, score.whitened, score.residuals[i])
             total -= rows / 2 * (LOG_2PI + 1 - math.log(rows) + 2 * score.log_scales[own + i])
-        current = log_residual(score, group, node, used, node, False)
+        current = log_residual(score, group, node, used, score.toggled[:0], score.is_parent[node])
         total -= rows / 2 * current + score.cost * count * (used + 1 + (count + 1) / 2)
-        passed = 0
         for w in range(len(gains)):
-            is_parent = passed < len(parents) and parents[passed] == w
-            passed += is_parent
-            added = (score.first[w + 1] - score.first[w]) * (-1 if is_parent else 1)
+            if gains[w] == -math.inf:
+                continue
+            width, dropping = list_toggled(score, node, w), score.is_parent[w]
+            added = -width if dropping else width
             if added > 0 and used + added > score.room[node]:
                 gains[w] = -math.inf
-            if gains[w] > -math.inf:
-                changed = log_residual(score, group, node, used, w, is_parent)
+            else:
+                changed = log_residual(score, group, node, used, score.toggled[:width], dropping)
                 gains[w] += rows / 2 * (current - changed) - score.cost * count * added
     return total

@@ -1,12 +1,14 @@
 """Gaussian BIC and BGe. Both depend on a family through its residual scatter and its parents' determinant."""
 
 import math
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from causal.base.arrays import Array
-from causal.data.table import Data
+from causal.data.conditions import Group
+from causal.data.moments import Moments
 from causal.kernels.jit import implements, inline
 from causal.kernels.special import LOG_2PI, log
 from causal.scores.gaussian.scatter import Scatter, most_regressors, residual_row, scatter_by_group, whiten
@@ -27,25 +29,28 @@ class GaussianScore(NamedTuple):
     work: Array
 
 
-def gaussian_scorer(data: Data, *, cost: float | None = None, standardize: bool = True) -> Scorer:
-    """BIC with this cost per parameter or, with none, BGe."""
-    moments = data.moments
-    if not standardize:
-        scales = moments.scales
-        moments = moments._replace(
-            within=moments.within * np.outer(scales, scales),
-            means=moments.means * scales,
-            factors=moments.factors * scales,
+def gaussian_scorer(
+    moments: Moments, groups: Sequence[tuple[Group, ...]], cost: float | None, jitter: float | Array = 0
+) -> Scorer:
+    """BIC with this cost per parameter or, with none, BGe. `jitter` is added to each column's scatter."""
+    size, bayesian = len(groups), cost is None
+    scatter, group_of, first_group = scatter_by_group(moments, groups, ridge=jitter + PRIOR_SCALE * bayesian)
+    log_scales = np.log(moments.scales)
+
+    def make_state() -> GaussianScore:
+        return GaussianScore(
+            scatter=scatter,
+            group_of=group_of,
+            first_group=first_group,
+            bayesian=bayesian,
+            cost=float(cost or 0),
+            log_scales=log_scales,
+            whitened=np.empty((min(size, MOST_PARENTS), size)),
+            work=np.empty((3, size)),
         )
-    size, bayesian = len(data.variables), cost is None
-    grouped = scatter_by_group(moments, data.groups, ridge=PRIOR_SCALE if bayesian else 0)
-    capacity = np.full(size, MOST_PARENTS) if bayesian else most_regressors(data.sizes, data.groups)
-    shared = (*grouped, bayesian, float(cost or 0), np.log(moments.scales))
-    return Scorer(
-        lambda: GaussianScore(*shared, np.empty((min(size, MOST_PARENTS), size)), np.empty((3, size))),
-        capacity,
-        cost=(1e-6 + 2e-8 * size) * max(1, *map(len, data.groups)),
-    )
+
+    capacity = np.full(size, MOST_PARENTS) if bayesian else most_regressors(moments.sizes, groups)
+    return Scorer(make_state, capacity, cost=(1e-6 + 2e-8 * size) * max(1, *map(len, groups)))
 
 
 @inline
@@ -57,9 +62,8 @@ def coefficients(score: GaussianScore, node: int, rows: float, parents: int) -> 
     # Kuipers, Moffa and Heckerman (2014), with the group's mean as the prior mean.
     dof = parents + 3
     constant = math.lgamma((dof + rows) / 2) - math.lgamma(dof / 2) - math.log(1 + rows) / 2
-    return constant - rows / 2 * math.log(math.pi) + (dof + parents) / 2 * math.log(PRIOR_SCALE), (
-        dof + rows
-    ) / 2
+    constant = constant - rows / 2 * math.log(math.pi) + (dof + parents) / 2 * math.log(PRIOR_SCALE)
+    return constant, (dof + rows) / 2
 
 
 @inline

@@ -89,6 +89,17 @@ def add_multiple(out: Array, weight: float, vector: Array) -> None:
 
 
 @inline
+def scatter_entry(scatter: Scatter, group: int, a: int, b: int) -> float:
+    if abs(a - b) < scatter.band.shape[1]:
+        return scatter.band[group, abs(a - b), min(a, b)]
+    entry = scatter.share[group] * scatter.total[a, b]
+    for term in range(scatter.first_term[group], scatter.first_term[group + 1]):
+        vector = scatter.vectors[scatter.term_vector[term]]
+        entry += scatter.term_weight[term] * vector[a] * vector[b]
+    return entry
+
+
+@inline
 def load_row(scatter: Scatter, group: int, column: int, out: Array) -> None:
     total, share = scatter.total[column], scatter.share[group]
     for i in range(len(out)):

@@ -5,39 +5,46 @@ from typing import Any
 import numpy as np
 
 from causal.base.arrays import Array
-from causal.base.checks import require_count, suggests_options
+from causal.base.checks import require_count
 from causal.graph.compiled.working import pairs_where
+from causal.kernels.threads import Crew
+from causal.model.defaults import TREES
 from causal.scores.cache import look_up
 from causal.scores.catalogue import ScoreChoice
-from causal.scores.named import BIC
 from causal.scores.priors import PriorChoice
 from causal.search.by_score.problem import ScoredProblem
-from causal.search.by_score.structural_em import with_structural_em
+from causal.search.by_score.solving import Request, solve
 from causal.search.problem import KnowledgeChoice
-from causal.search.result import Result
+from causal.search.result import Result, public_search
 
 
-@suggests_options
-@with_structural_em
+@public_search
 def chow_liu(
     data: Any,
     *,
     score: ScoreChoice | None = None,
-    prior: PriorChoice = "uniform",
+    prior: PriorChoice | None = None,
     knowledge: KnowledgeChoice = None,
     max_parents: int | None = None,
     seconds: float | None = None,
     progress: bool = True,
 ) -> Result:
-    """The tree of the highest likelihood (Chow and Liu 1968), or with a score, the best forest.
+    """The best forest. With score=BIC(penalty=0), the tree of the highest likelihood (Chow and Liu 1968).
 
     The options are those of `ges`. Targets and knowledge make the weights of a → b and b → a differ, so
     the tree is found as an optimal branching.
     """
     max_parents = 1 if max_parents is None else max_parents
     require_count("max_parents", max_parents)
-    chosen = BIC(penalty=0) if score is None else score
-    problem = ScoredProblem(data, chosen, prior, knowledge, min(max_parents, 1), seconds, progress=progress)
+    return solve(
+        best_forest,
+        data,
+        Request(TREES, score, prior, knowledge, min(max_parents, 1)),
+        Crew(1, seconds, progress),
+    )
+
+
+def best_forest(problem: ScoredProblem) -> Result:
     problem.insist_on_exact_gains()
     size, families = problem.size, problem.families(slots=1)
     weights = np.full((size, size + 1), -np.inf)  # the last column stands for no parent

@@ -7,30 +7,31 @@ from typing import Any
 import numpy as np
 
 from causal.base.arrays import Array
-from causal.base.checks import suggests_options
 from causal.base.errors import InputError
 from causal.base.memory import require_memory
+from causal.data.table import as_data
 from causal.kernels.bits import lowest
 from causal.kernels.jit import kernel
+from causal.kernels.threads import Crew
+from causal.model.defaults import DAGS
 from causal.scores.catalogue import ScoreChoice
 from causal.scores.priors import PriorChoice
 from causal.scores.subsets import all_others, favour_adjacencies, maximise_over_subsets, without
-from causal.search.by_score.order_search import search_orders
+from causal.search.by_score.orders.restarts import search_orders
 from causal.search.by_score.problem import ScoredProblem
-from causal.search.by_score.structural_em import with_structural_em
+from causal.search.by_score.solving import Request, solve
 from causal.search.problem import KnowledgeChoice
-from causal.search.result import Result
+from causal.search.result import Result, public_search
 
 MOST_VARIABLES = 30
 
 
-@suggests_options
-@with_structural_em
+@public_search
 def exact_search(
     data: Any,
     *,
     score: ScoreChoice | None = None,
-    prior: PriorChoice = "uniform",
+    prior: PriorChoice | None = None,
     knowledge: KnowledgeChoice = None,
     max_parents: int | None = None,
     seconds: float | None = None,
@@ -42,15 +43,22 @@ def exact_search(
     The options are those of `ges`, and the score need not be score-equivalent. If `seconds` run out, the
     result is the best graph of an order search, and its notes say so.
     """
-    problem = ScoredProblem(data, score, prior, knowledge, max_parents, seconds, n_jobs, progress=progress)
-    problem.insist_on_exact_gains()
-    size, crew = problem.size, problem.crew
+    data = as_data(data, weighted=True)
+    size = len(data.variables)
     if size > MOST_VARIABLES:
         raise InputError(
             f"Exact search takes up to {MOST_VARIABLES} variables, not {size}. Use order_search."
         )
     require_memory((4 * size + 12) * 2.0**size, f"Exact search over {size} variables", "Use order_search.")
-    so_far = None if seconds is None else search_orders(problem, restarts=10, seed=0)
+    return solve(
+        best_dag, data, Request(DAGS, score, prior, knowledge, max_parents), Crew(n_jobs, seconds, progress)
+    )
+
+
+def best_dag(problem: ScoredProblem) -> Result:
+    problem.insist_on_exact_gains()
+    size, crew = problem.size, problem.crew
+    so_far = None if crew.seconds is None else search_orders(problem, restarts=10, seed=0)
     with crew.track("Scoring parent sets", None, lambda: 0):
         best_within = problem.subsets.scores(all_others(size))
     if not crew.out_of_time:

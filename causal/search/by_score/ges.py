@@ -4,16 +4,18 @@ from collections.abc import Sequence
 from typing import Any
 
 from causal.base.arrays import Array
-from causal.base.checks import as_names, require_known, suggests_options
+from causal.base.checks import as_names, require_known
 from causal.graph.targets import differing
+from causal.kernels.threads import Crew
+from causal.model.defaults import CLASSES
 from causal.scores.catalogue import ScoreChoice
 from causal.scores.priors import PriorChoice
-from causal.search.by_score.operators import DELETE, INSERT, TURN
+from causal.search.by_score.classes.operators import DELETE, INSERT, TURN
+from causal.search.by_score.classes.walk import Walk
 from causal.search.by_score.problem import ScoredProblem
-from causal.search.by_score.structural_em import with_structural_em
-from causal.search.by_score.walk import Walk
+from causal.search.by_score.solving import Request, solve
 from causal.search.problem import KnowledgeChoice
-from causal.search.result import Result
+from causal.search.result import Result, public_search
 
 PHASES = {"forward": INSERT, "backward": DELETE, "turning": TURN}
 DELETIONS_FIRST = (DELETE, TURN, INSERT)
@@ -24,13 +26,12 @@ def walk_over_classes(problem: ScoredProblem, start: Array) -> Walk:
     return Walk(problem, start, differing(problem.data.groups) | ~problem.allowed.T)
 
 
-@suggests_options
-@with_structural_em
+@public_search
 def ges(
     data: Any,
     *,
     score: ScoreChoice | None = None,
-    prior: PriorChoice = "uniform",
+    prior: PriorChoice | None = None,
     phases: Sequence[str] | None = None,
     knowledge: KnowledgeChoice = None,
     max_parents: int | None = None,
@@ -43,8 +44,10 @@ def ges(
 
     Args:
         data: A `Data`, a DataFrame or an array.
-        score: By default BDeu for a categorical table, and otherwise BIC. It must be score-equivalent.
-        prior: The structure prior.
+        score: It must be score-equivalent. With neither this nor `prior` named, or as "auto", the one that
+            suits the table. If only a prior is named, BDeu for a categorical table and otherwise BIC.
+        prior: The structure prior. By default "sparse" with the score that suits the table, and "uniform"
+            with one that you name.
         phases: Run just these, once each. ["forward", "backward"] is Chickering's search.
         knowledge: Required and forbidden edges, and tiers.
         max_parents: The most parents that a node may have.
@@ -53,22 +56,27 @@ def ges(
     """
     names = tuple(PHASES) if phases is None else as_names(phases)
     require_known("phase", names, PHASES)
-    problem = ScoredProblem(data, score, prior, knowledge, max_parents, seconds, progress=progress)
-    problem.require_equivalence("ges")
-    walk = walk_over_classes(problem, problem.required_arrows)
 
-    def search() -> None:
-        # Required adjacencies start in directions that no data have chosen.
-        total = walk.climb([TURN] if len(problem.rules.adjacent) else [])
-        while True:
-            record = total
-            for name in names:
-                total = walk.climb([PHASES[name]])
-            if phases is not None or not total > record + problem.tolerance:
-                return
+    def search(problem: ScoredProblem) -> Result:
+        problem.require_equivalence("ges")
+        walk = walk_over_classes(problem, problem.required_arrows)
 
-    problem.run(search)
-    return problem.result("ges", walk.arrows(), phases=phases)
+        def run_phases() -> None:
+            # Required adjacencies start in directions that no data have chosen.
+            total = walk.climb([TURN] if len(problem.rules.adjacent) else [])
+            while True:
+                record = total
+                for name in names:
+                    total = walk.climb([PHASES[name]])
+                if phases is not None or not total > record + problem.tolerance:
+                    return
+
+        problem.run(run_phases)
+        return problem.result("ges", walk.arrows(), phases=phases)
+
+    return solve(
+        search, data, Request(CLASSES, score, prior, knowledge, max_parents), Crew(1, seconds, progress)
+    )
 
 
 def extended_search(walk: Walk) -> None:
@@ -91,13 +99,12 @@ def extended_search(walk: Walk) -> None:
                 walk.jump(best)
 
 
-@suggests_options
-@with_structural_em
+@public_search
 def xges(
     data: Any,
     *,
     score: ScoreChoice | None = None,
-    prior: PriorChoice = "uniform",
+    prior: PriorChoice | None = None,
     extended: bool = True,
     knowledge: KnowledgeChoice = None,
     max_parents: int | None = None,
@@ -111,8 +118,15 @@ def xges(
 
     The other options are those of `ges`.
     """
-    problem = ScoredProblem(data, score, prior, knowledge, max_parents, seconds, progress=progress)
-    problem.require_equivalence("xges")
-    walk = walk_over_classes(problem, problem.required_arrows)
-    problem.run(lambda: extended_search(walk) if extended else walk.climb(DELETIONS_FIRST, by_priority=True))
-    return problem.result("xges", walk.arrows(), extended=extended)
+
+    def search(problem: ScoredProblem) -> Result:
+        problem.require_equivalence("xges")
+        walk = walk_over_classes(problem, problem.required_arrows)
+        problem.run(
+            lambda: extended_search(walk) if extended else walk.climb(DELETIONS_FIRST, by_priority=True)
+        )
+        return problem.result("xges", walk.arrows(), extended=extended)
+
+    return solve(
+        search, data, Request(CLASSES, score, prior, knowledge, max_parents), Crew(1, seconds, progress)
+    )

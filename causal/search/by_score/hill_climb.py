@@ -7,32 +7,35 @@ from typing import Any
 import numpy as np
 
 from causal.base.arrays import Array
-from causal.base.checks import require_count, require_known, suggests_options
+from causal.base.checks import require_count, require_known
 from causal.base.errors import InputError
 from causal.base.seeds import generator
 from causal.graph.compiled.working import pairs_where
 from causal.graph.graphs import DAG, PDAG
 from causal.graph.paths import topological_order
 from causal.kernels.jit import kernel
+from causal.kernels.threads import Crew
+from causal.model.defaults import DAGS
 from causal.scores.cache import Families, family
 from causal.scores.catalogue import ScoreChoice
 from causal.scores.priors import PriorChoice
+from causal.search.by_score.classes.walk import ALL_KINDS, Walk
 from causal.search.by_score.problem import ScoredProblem
-from causal.search.by_score.structural_em import with_structural_em
-from causal.search.by_score.walk import ALL_KINDS, Walk
+from causal.search.by_score.solving import Request, solve
 from causal.search.problem import KnowledgeChoice
-from causal.search.result import Result
+from causal.search.result import Result, public_search
 
+USUAL_TABU = 10
+MOST_FOR_TABU = 100  # variables. With more, each move that loses takes long to find.
 TIED_STRENGTHS = 1e4  # tolerances within which two nodes depend equally on the rest
 
 
-@suggests_options
-@with_structural_em
+@public_search
 def hill_climb(
     data: Any,
     *,
     score: ScoreChoice | None = None,
-    prior: PriorChoice = "uniform",
+    prior: PriorChoice | None = None,
     tabu: int | None = None,
     restarts: int = 0,
     start: DAG | PDAG | None = None,
@@ -55,30 +58,38 @@ def hill_climb(
     The other options are those of `ges`, and the score need not be score-equivalent.
     """
     require_count("restarts", restarts)
-    problem = ScoredProblem(data, score, prior, knowledge, max_parents, seconds, progress=progress)
-    tabu = (10 if problem.size <= 100 else 0) if tabu is None else tabu
-    require_count("tabu", tabu)
-    rng = generator(seed)
-    walk = Walk(problem, start_arrows(problem, start), np.ones_like(problem.allowed))
+    if tabu is not None:
+        require_count("tabu", tabu)
 
-    def search() -> Array:
-        # A first arrow scores the same either way, and a wrong one is costly. Effects tend to depend on
-        # more variables than their causes do, so they win such ties.
-        partners, strength = np.zeros((2, problem.size))
-        weigh_dependence(walk.state.families, partners, strength, walk.stop)
-        strength = np.round(strength / (TIED_STRENGTHS * problem.tolerance))
-        walk.state.children[:] = np.lexsort((-strength, -partners))
-        best, record = tabu_search(walk, tabu)
-        for _ in itertools.takewhile(lambda _: not walk.stop[0], range(restarts)):
-            stripped = rng.choice(problem.size, round(np.log(problem.size)) + 1, replace=False)
-            is_required = problem.required[*best.T] | problem.adjacent[*best.T]
-            walk.jump(best[~np.isin(best, stripped).any(axis=1) | is_required])
-            found, total = tabu_search(walk, tabu)
-            if total > record + problem.tolerance:
-                best, record = found, total
-        return best
+    def search(problem: ScoredProblem) -> Result:
+        length = (USUAL_TABU if problem.size <= MOST_FOR_TABU else 0) if tabu is None else tabu
+        walk = Walk(problem, start_arrows(problem, start), np.ones_like(problem.allowed))
+        arrows = problem.run(climb_with_restarts, problem, walk, length, restarts, generator(seed))
+        return problem.result("hill_climb", arrows, tabu=length, restarts=restarts, seed=seed)
 
-    return problem.result("hill_climb", problem.run(search), tabu=tabu, restarts=restarts, seed=seed)
+    return solve(
+        search, data, Request(DAGS, score, prior, knowledge, max_parents, seed), Crew(1, seconds, progress)
+    )
+
+
+def climb_with_restarts(
+    problem: ScoredProblem, walk: Walk, tabu: int, restarts: int, rng: np.random.Generator
+) -> Array:
+    # A first arrow scores the same either way, and a wrong one is costly. Effects tend to depend on
+    # more variables than their causes do, so they win such ties.
+    partners, strength = np.zeros((2, problem.size))
+    weigh_dependence(walk.state.families, partners, strength, walk.stop)
+    strength = np.round(strength / (TIED_STRENGTHS * problem.tolerance))
+    walk.state.children[:] = np.lexsort((-strength, -partners))
+    best, record = tabu_search(walk, tabu)
+    for _ in itertools.takewhile(lambda _: not walk.stop[0], range(restarts)):
+        stripped = rng.choice(problem.size, round(np.log(problem.size)) + 1, replace=False)
+        is_required = problem.required[*best.T] | problem.adjacent[*best.T]
+        walk.jump(best[~np.isin(best, stripped).any(axis=1) | is_required])
+        found, total = tabu_search(walk, tabu)
+        if total > record + problem.tolerance:
+            best, record = found, total
+    return best
 
 
 @kernel

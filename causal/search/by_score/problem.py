@@ -9,18 +9,18 @@ import numpy as np
 from causal.base.arrays import Array
 from causal.base.checks import require_count
 from causal.base.errors import OptionError, listing
-from causal.base.memory import require_memory
-from causal.data.table import as_data
 from causal.graph.compiled.essential import equivalence_class
 from causal.graph.compiled.working import arrows_and_lines, pairs_where
 from causal.graph.graphs import DAG
 from causal.graph.targets import pinned_edges
 from causal.kernels.threads import Crew, T
-from causal.scores.cache import Families, remember, total_score
-from causal.scores.catalogue import ScoreChoice, choose_score, rules_for
-from causal.scores.priors import FunctionPrior, PriorChoice, as_prior
+from causal.model.defaults import Scoring
+from causal.scores.cache import Families, remember, total_score, weigh_parents
+from causal.scores.catalogue import rules_for
+from causal.scores.priors import FunctionPrior, Prior
+from causal.scores.seam import Score
 from causal.scores.subsets import SubsetScores
-from causal.search.adjacencies import join_adjacent
+from causal.search.by_score.adjacencies import join_adjacent
 from causal.search.problem import KnowledgeChoice, Problem
 from causal.search.result import Result
 
@@ -29,22 +29,13 @@ class ScoredProblem(Problem):
     """Data, score, prior, knowledge and limits, checked and made ready for a kernel."""
 
     def __init__(
-        self,
-        data: Any,
-        score: ScoreChoice | None,
-        prior: PriorChoice,
-        knowledge: KnowledgeChoice,
-        max_parents: int | None,
-        seconds: float | None,
-        n_jobs: int | None = 1,
-        progress: bool = False,
+        self, scoring: Scoring, knowledge: KnowledgeChoice, max_parents: int | None, crew: Crew
     ) -> None:
-        self.crew = Crew(n_jobs, seconds, progress)
-        self.data = data = as_data(data)
+        self.scoring, self.crew = scoring, crew
+        self.score, self.prior = scoring.score, scoring.prior
+        self.data = data = scoring.data
         size = len(data.variables)
-        require_memory(40 * size**2, f"A search over {size:,} columns", "Use fewer columns.")
-        super().__init__(data, knowledge)
-        self.score, self.prior = choose_score(score, data), as_prior(prior)
+        super().__init__(data, knowledge, scoring.model)
         self.scorer = self.score.prepare(data, self.crew)
         if not self.scorer.threads or isinstance(self.prior, FunctionPrior):
             self.crew.size = 1
@@ -59,13 +50,17 @@ class ScoredProblem(Problem):
         # Where searches start: the required arrows, and the required adjacencies in directions that can be.
         self.required_arrows = self.with_adjacencies(required, "The knowledge")
         changeable = (self.allowed & ~self.required).T if self.knowledge else self.allowed
-        self.rules = rules_for(data, self.prior, changeable, capacity, self.crew)
+        self.rules = rules_for(data, self.scorer, self.prior, changeable, capacity, self.crew)
         self.subsets = SubsetScores(data, self.scorer, self.rules, self.required, self.crew)
         if self.adjacent.any():
             self.rules = self.rules._replace(adjacent=self.adjacent)
         # Gains closer than this are ties: rounding grows with the rows, and so depends on their order.
         self.tolerance = 1e-8 + 1e-10 * data.rows
         self.memories: list[Families] = []
+
+    def rescored(self, score: Score, prior: Prior) -> "ScoredProblem":
+        """The same problem, with the same time limit, under another score."""
+        return ScoredProblem(Scoring(self.data, score, prior), self.knowledge, self.max_parents, self.crew)
 
     def run(self, work: Callable[..., T], *arguments: object) -> T:
         """Do a task of unknown length, and show how many scores it has taken."""
@@ -127,12 +122,23 @@ class ScoredProblem(Problem):
     def names_where(self, flags: Array) -> str:
         return listing(self.names[i] for i in np.flatnonzero(flags))
 
-    def score_of(self, arrows: Array) -> float:
+    def by_child(self, arrows: Array) -> tuple[Array, Array]:
+        """The arrows in the order of their heads, and where each node's arrows start."""
         arrows = arrows[np.argsort(arrows[:, 1])]
-        starts = np.searchsorted(arrows[:, 1], np.arange(self.size + 1))
+        return arrows, np.searchsorted(arrows[:, 1], np.arange(self.size + 1))
+
+    def score_of(self, arrows: Array) -> float:
+        arrows, starts = self.by_child(arrows)
         score = total_score(self.memory(), arrows[:, 0].copy(), starts)
         self.crew.raise_if_failed()
         return score
+
+    def gains_of(self, arrows: Array) -> tuple[Array, Array]:
+        """The arrows, and what each adds to the score."""
+        (arrows, starts), gains = self.by_child(arrows), np.empty(len(arrows))
+        weigh_parents(self.memory(), arrows[:, 0].copy(), starts, gains)
+        self.crew.raise_if_failed()
+        return arrows, gains
 
     def note_caps(self, counts: Array) -> None:
         """Say where these numbers of parents reach a cap that the user didn't ask for."""
@@ -154,6 +160,17 @@ class ScoredProblem(Problem):
         pinned = pinned_edges(self.names, self.targets, self.knowledge)
         graph = self.pdag(*arrows_and_lines(equivalence_class(pairs, pinned, grows=False).graph))
         dag = DAG.from_positions(self.names, pairs, (), self.columns, self.targets, self.knowledge)
-        used = {"score": self.score, "prior": self.prior, "max_parents": self.max_parents}
-        options = {"method": method, **used, **options, "seconds": self.crew.seconds}
-        return Result(graph, dag, score, options, tuple(self.notes), self.evaluations)
+        used = {"score": self.scoring.option, "prior": self.prior, "max_parents": self.max_parents}
+        return Result(
+            graph=graph,
+            dag=dag,
+            score=score,
+            options={"method": method, **used, **options, "seconds": self.crew.seconds},
+            notes=tuple(self.notes),
+            evaluations=self.evaluations,
+            model=self.model,
+            finished=not self.crew.out_of_time and (self.model is None or self.model.finished),
+            tells_members_apart=not (self.score.equivalent and self.prior.equivalent),
+            _data=self.data,
+            _gains=self.gains_of(pairs),
+        )

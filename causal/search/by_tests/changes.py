@@ -15,8 +15,11 @@ from causal.data.conditions import as_label
 from causal.data.table import Data, as_data
 from causal.independence.catalogue import TestChoice
 from causal.kernels.threads import Crew
+from causal.model.defaults import AUTO, TEXTBOOK_ALPHA
 from causal.search.by_tests.batches import NOBODY, Questions
 from causal.search.by_tests.problem import TestedProblem
+
+DEPTH = 3  # the largest conditioning set, where no search gives one
 
 
 @suggests_options
@@ -43,11 +46,23 @@ def find_targets(
     return search_targets(as_data(data), crew, reference, alpha=alpha, test=test, max_depth=max_depth)
 
 
-def with_targets_found(data: Data, crew: Crew, **options: Any) -> Data:
-    return search_targets(data, crew, None, **options) if data.has_unknown_targets else data
+def with_targets_found(
+    data: Data,
+    crew: Crew,
+    *,
+    alpha: float | None = None,
+    test: TestChoice | None = None,
+    max_depth: int | None = DEPTH,
+) -> Data:
+    """For a search that was given conditions without targets. Until they are known, it can't be examined."""
+    if not data.has_unknown_targets:
+        return data
+    test = None if test == AUTO else test
+    return search_targets(data, crew, None, alpha=alpha or TEXTBOOK_ALPHA, test=test, max_depth=max_depth)
 
 
 def search_targets(data: Data, crew: Crew, reference: Any, *, alpha: float, **options: Any) -> Data:
+    data = data.dropping_if_safe()
     labels, size = data.conditions.labels, len(data.variables)
     if len(labels) < 2:
         raise DataError("Finding targets takes two or more conditions. Name their column in `conditions`.")

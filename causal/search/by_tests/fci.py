@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from causal.base.arrays import Array
-from causal.base.checks import require_known, suggests_options
+from causal.base.checks import require_known
 from causal.base.errors import DataError, listing
 from causal.data.table import as_data
 from causal.graph.edges import ARROW, HEAD, TAIL
@@ -23,13 +23,14 @@ from causal.search.by_tests.possible_dsep import separating_pools
 from causal.search.by_tests.problem import TestedProblem, TestedResult
 from causal.search.by_tests.skeleton import Skeleton
 from causal.search.problem import KnowledgeChoice
+from causal.search.result import public_search
 
 
-@suggests_options
+@public_search
 def fci(
     data: Any,
     *,
-    alpha: float = 0.01,
+    alpha: float | None = None,
     test: TestChoice | None = None,
     variant: str = "fci",
     skeleton: str = "stable",
@@ -53,7 +54,10 @@ def fci(
             hidden nodes may link any pair, forbidding an edge removes nothing, and only withholds its tail.
     """
     require_known("variant", [variant], ("fci", "rfci"))
-    crew, data = Crew(n_jobs, seconds, progress), data if isinstance(data, Oracle) else as_data(data)
+    crew, data = (
+        Crew(n_jobs, seconds, progress),
+        data if isinstance(data, Oracle) else as_data(data, weighted=True),
+    )
     if (not isinstance(data, Oracle) and data.has_unknown_targets) or data.targeted.any():
         raise DataError(
             "fci doesn't use experiments. Keep the rows of one condition, or make the conditions an ordinary "

@@ -4,7 +4,6 @@ from typing import Any
 
 import numpy as np
 
-from causal.base.checks import suggests_options
 from causal.data.table import as_data
 from causal.independence.catalogue import TestChoice
 from causal.independence.oracle import Oracle
@@ -14,13 +13,14 @@ from causal.search.by_tests.colliders import TripleVerdicts, judge_late, judge_t
 from causal.search.by_tests.orientation import Directions, experiment_arrows
 from causal.search.by_tests.problem import TestedProblem, TestedResult
 from causal.search.problem import KnowledgeChoice
+from causal.search.result import public_search
 
 
-@suggests_options
+@public_search
 def pc(
     data: Any,
     *,
-    alpha: float = 0.01,
+    alpha: float | None = None,
     test: TestChoice | None = None,
     skeleton: str = "stable",
     colliders: str = "contrast",
@@ -34,9 +34,11 @@ def pc(
 
     Args:
         data: A `Data`, a DataFrame, an array or an `Oracle`. Experiments in it direct edges too.
-        alpha: The level of each test. A smaller one gives fewer edges.
-        test: By default "fisher_z", "matched_chi2" or "mixed", as the columns are continuous, categorical
-            or both.
+        alpha: The level of each test. A smaller one gives fewer edges. By default it falls with the number of
+            columns, so that unrelated ones get next to no edges. With a test that you name, it is 0.01.
+        test: With neither this nor `alpha` named, or as "auto", the one that suits the table. If only alpha
+            is named, "fisher_z", "matched_chi2" or "mixed", as the columns are continuous, categorical or
+            both.
         skeleton: "stable", or "original", which depends on the order of the columns.
         colliders: How to tell whether a - b - c is a collider: "contrast" tests a against c given their best
             set, with b and without; "separating_set" asks whether the set that removed their edge holds b;
@@ -49,7 +51,9 @@ def pc(
     """
     crew = Crew(n_jobs, seconds, progress)
     if not isinstance(data, Oracle):
-        data = with_targets_found(as_data(data), crew, alpha=alpha, test=test, max_depth=max_depth)
+        data = with_targets_found(
+            as_data(data, weighted=True), crew, alpha=alpha, test=test, max_depth=max_depth
+        )
     problem = TestedProblem(
         data,
         knowledge,
@@ -64,7 +68,7 @@ def pc(
     with crew.track(tester.doing, 1, tester.share_done):
         found = problem.skeleton(problem.allowed | problem.allowed.T)
         if not crew.out_of_time:
-            shown, verdicts = experiment_arrows(found, data), judge_triples(found, colliders)
+            shown, verdicts = experiment_arrows(found, problem.data), judge_triples(found, colliders)
         if crew.out_of_time:
             problem.start_overtime(found)
             shown, verdicts = nothing, judge_late(found) or TripleVerdicts(nothing, nothing)

@@ -1,5 +1,6 @@
 """What the searches by tests share: their set-up, their time limit, and a result that explains itself."""
 
+import functools
 import math
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
@@ -11,19 +12,21 @@ from causal.base.arrays import Array
 from causal.base.checks import require_count, require_known, require_number
 from causal.base.clock import clock
 from causal.base.errors import InputError, OptionError, listing
-from causal.base.memory import require_memory
 from causal.data.table import Data
 from causal.graph.edges import Edge
 from causal.graph.graphs import PDAG, named_edges
 from causal.graph.pag import PAG
 from causal.graph.zhang import Triple
-from causal.independence.catalogue import TestChoice, choose_test
+from causal.independence.catalogue import TestChoice
 from causal.independence.oracle import DSeparation, Oracle
+from causal.independence.seam import Test
 from causal.kernels.threads import Crew
+from causal.model.defaults import TEXTBOOK_ALPHA, choose_testing
+from causal.search.by_score.solving import pilot_search
 from causal.search.by_tests.batches import NOBODY, Tester
 from causal.search.by_tests.colliders import RULES
 from causal.search.by_tests.skeleton import Records, Skeleton
-from causal.search.problem import KnowledgeChoice, Problem
+from causal.search.problem import KnowledgeChoice, Problem, require_room
 from causal.search.result import Result
 
 OVERTIME = 0.1  # the share of the time limit that is added for directing an unfinished skeleton
@@ -64,7 +67,6 @@ class TestedResult(Result):
         ambiguous: The unshielded triples (a, b, c) that the tests left undecided. They direct nothing.
         conflicts: The directions that were called for, but lost to knowledge or to stronger evidence.
         tests_by_depth: How many tests had 0, 1, 2... nodes in their conditioning set.
-        finished: False if the time limit ended the search.
     """
 
     __test__ = False
@@ -73,7 +75,6 @@ class TestedResult(Result):
     ambiguous: tuple[Triple, ...]
     conflicts: tuple[str, ...]
     tests_by_depth: tuple[int, ...]
-    finished: bool
     _names: Sequence[str] = field(compare=False)
     _records: Records = field(compare=False)
     _reasons: Reasons = field(compare=False)
@@ -98,6 +99,19 @@ class TestedResult(Result):
         given = tuple(sorted(self._names[node] for node in nodes if node != NOBODY))
         return Explanation((a, b), edge, given, p_value, tuple(reasons))
 
+    def _evidence(self, edge: Edge) -> float:
+        (log_p,), _ = self._records.on(np.array([[self._rank_among_names[end] for end in edge[::2]]]))
+        return math.exp(log_p) if log_p > -math.inf else math.nan
+
+    @functools.cached_property
+    def _rank_among_names(self) -> dict[str, int]:
+        return {name: i for i, name in enumerate(self._names)}
+
+    def _reason(self, edge: Edge) -> str:
+        return (
+            "; ".join(dict.fromkeys(self._reasons(edge.source, edge.target))) or "no test tells the direction"
+        )
+
 
 class TestedProblem(Problem):
     """The data, the knowledge and the test of one search."""
@@ -110,25 +124,40 @@ class TestedProblem(Problem):
         knowledge: KnowledgeChoice,
         crew: Crew,
         *,
-        alpha: float,
+        alpha: float | None,
         test: TestChoice | None,
         max_depth: int | None,
         skeleton: str = "stable",
         colliders: str = RULES[0],
     ) -> None:
-        require_number("alpha", alpha, 0, 1, strict=True)
+        if alpha is not None:
+            require_number("alpha", alpha, 0, 1, strict=True)
         require_known("kind of skeleton", [skeleton], ("stable", "original"))
         require_known("rule for colliders", [colliders], RULES)
         if max_depth is not None:
             require_count("max_depth", max_depth)
-        if isinstance(data, Oracle) and test is not None:
-            raise OptionError("An oracle answers by d-separation, so it takes no test.")
-        chosen = DSeparation() if isinstance(data, Oracle) else choose_test(test, data)
+        require_room(data)
+        option: object
+        if isinstance(data, Oracle):
+            if test is not None:
+                raise OptionError("An oracle answers by d-separation, so it takes no test.")
+            chosen: Test = DSeparation()
+            option, alpha, model = chosen, TEXTBOOK_ALPHA if alpha is None else alpha, None
+        else:
+            choice = choose_testing(data, test, alpha, pilot_search, crew)
+            data, chosen, option, alpha, model = (
+                choice.data,
+                choice.guarded,
+                choice.option,
+                choice.alpha,
+                choice.model,
+            )
         chosen.require_level(alpha)
-        size = len(data.variables)
-        require_memory(40 * size**2, f"Testing all pairs of {size:,} columns", "Use fewer columns.")
-        super().__init__(data, knowledge)
-        self.options: dict[str, Any] = {"alpha": alpha, "test": chosen, "max_depth": max_depth}
+        super().__init__(data, knowledge, model)
+        self.data, size = data, self.size
+        if isinstance(data, Data) and not data.is_complete and (model is None or model.summary is None):
+            self.notes.append("Each test uses the rows that have its columns.")
+        self.options: dict[str, Any] = {"alpha": alpha, "test": option, "max_depth": max_depth}
         self.options |= {"skeleton": skeleton, "colliders": colliders}
         self.crew, self.finished = crew, True
         crew.size = crew.size if chosen.threads else 1
@@ -191,7 +220,7 @@ class TestedProblem(Problem):
             notes.append(
                 "The tests fit no DAG, so the graph is no equivalence class; see to_dag(repair=True)."
             )
-        if self.finished and isinstance(graph, PAG) and not graph.is_ancestral:
+        if self.finished and isinstance(graph, PAG) and not graph.is_valid:
             notes.append("The tests fit no ancestral graph: some marks contradict others.")
         return TestedResult(
             graph=graph,
@@ -201,7 +230,9 @@ class TestedProblem(Problem):
             ambiguous=undecided,
             conflicts=lost,
             tests_by_depth=tuple(tester.tests[size] for size in range(max(+tester.tests, default=-1) + 1)),
-            finished=self.finished,
+            model=self.model,
+            finished=self.finished and (self.model is None or self.model.finished),
+            _data=self.data if isinstance(self.data, Data) else None,
             _names=self.names,
             _records=skeleton.records,
             _reasons=reasons,

@@ -23,7 +23,7 @@ from causal.graph.compiled.working import LINE, OUT, UPSTREAM, WorkingGraph, adj
 from causal.kernels.bits import clear, count_common, spread
 from causal.kernels.jit import inline, inner, kernel
 from causal.scores.cache import Families, family, family_key
-from causal.search.by_score.operators import (
+from causal.search.by_score.classes.operators import (
     DELETE,
     FROZEN,
     INSERT,

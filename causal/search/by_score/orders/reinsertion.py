@@ -10,7 +10,7 @@ from causal.base.arrays import Array
 from causal.kernels.jit import inline, inner, kernel
 from causal.kernels.random import integer_below
 from causal.scores.cache import Families, family, must_be_adjacent
-from causal.search.by_score.order_state import (
+from causal.search.by_score.orders.state import (
     PARENT,
     WANTED,
     Ordering,

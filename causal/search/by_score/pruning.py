@@ -12,10 +12,10 @@ import numpy as np
 
 from causal.base.arrays import Array
 from causal.data.table import Data
-from causal.independence.catalogue import choose_test
 from causal.independence.seam import TestState, independence
 from causal.kernels.jit import implements
 from causal.kernels.threads import Crew
+from causal.model.defaults import textbook_test
 from causal.scores.categorical.cells import MOST_CATEGORICAL_PARENTS
 from causal.scores.seam import Score, Scorer, add_gains
 
@@ -33,7 +33,7 @@ class Doubt(Score):
     alpha: float = 0.05
 
     def prepare(self, data: Data, crew: Crew) -> Scorer:
-        test, most = choose_test(None, data), MOST_CATEGORICAL_PARENTS
+        test, most = textbook_test(data), MOST_CATEGORICAL_PARENTS
         make_test, size = test.prepare(data, crew), len(data.variables)
         return Scorer(
             lambda: DoubtState(make_test(size), math.log(self.alpha), np.empty(size, np.int64)),

@@ -1,0 +1,131 @@
+"""One look at a table, step by step, from its columns' own values to the residuals of a pilot graph."""
+
+import dataclasses
+from collections.abc import Callable
+
+import numpy as np
+
+from causal.base.arrays import Array
+from causal.data.table import Data
+from causal.kernels.threads import Crew
+from causal.model.features import Features
+from causal.model.latent import Record, possible_records
+from causal.model.model import Model
+from causal.model.ordinal import Orders, weigh_orders
+from causal.model.outliers import wild_cells
+from causal.model.pilot import Pilot
+from causal.model.readings import Form, Reading, first_reading
+from causal.model.redundancy import find_redundancy
+from causal.model.score import FeatureScore
+from causal.model.summary import Summary
+from causal.model.terms import find_terms
+from causal.model.transformations import choose_transformations
+from causal.scores.named import BIC
+from causal.scores.seam import Score
+
+# A quick search, under the sparse prior, that returns a DAG's arrows as positions among the variables.
+PilotSearch = Callable[[Data, Score, Crew], Array]
+
+ROUNDS = 3
+WILD_ROUNDS = 2
+# A categorical table leaves the multinomial model once ordered columns have this share of its free
+# parameters.
+ORDERED_SHARE = 0.75
+CLEARLY_SPARSER = 2  # edges
+
+
+def model_of(data: Data, search: PilotSearch, crew: Crew, *, curves: bool) -> Model:
+    """Without `curves`, the model's score is score-equivalent. The search keeps half of any time limit."""
+    if curves in data.models:
+        return data.models[curves]
+    examination = Examination(data, search, crew.with_share_of_time(1 / 2))
+    model = examination.run(curves)
+    if examination.crew.out_of_time:
+        return dataclasses.replace(model, finished=False)
+    data.models[curves] = model
+    return model
+
+
+class Examination:
+    def __init__(self, data: Data, search: PilotSearch, crew: Crew) -> None:
+        self.data, self.search, self.crew = data, search, crew
+
+    @property
+    def has_time(self) -> bool:
+        return not self.crew.check_time()
+
+    def run(self, curves: bool) -> Model:
+        data = self.data
+        if not data.has_rows or data.is_completed:
+            return Model(data)
+        readings = [first_reading(column) for column in data.cells(data.variables)]
+        redundancy, orders = find_redundancy(data, readings), weigh_orders(readings)
+        if data.kind == "categorical" and data.weights is None and not is_mostly_ordered(readings, orders):
+            return Model(data, redundancy=redundancy)
+        for v in orders.ordered:
+            readings[v] = Reading(readings[v].column, Form.LEVELS)
+        features = Features(data, tuple(readings), redundancy.derived)
+        if features.is_plain and not curves:
+            return Model(data, redundancy=redundancy)
+
+        pilot = self.pilot(features)
+        if self.has_time and any(readings[v].form == Form.SCORES for v in features.smooth):
+            pilot = self.pilot(choose_transformations(pilot), pilot)
+        pilot, wild = self.refined(pilot, curves)
+        summary, kinds = self.with_records(Summary(pilot.features, pilot.arrows))
+        if summary.features.is_plain and not kinds:
+            return Model(data, redundancy=redundancy)
+        return Model(data, summary, redundancy, wild, kinds)
+
+    def pilot(self, features: Features, earlier: Pilot | None = None) -> Pilot:
+        if earlier is not None and (earlier.features is features or not self.has_time):
+            return earlier.of(features)
+        summary = Summary(features) if earlier is None else Summary(features, earlier.arrows)
+        return Pilot(features, self.searched(summary).arrows)
+
+    def refined(self, pilot: Pilot, curves: bool) -> tuple[Pilot, dict[int, int]]:
+        """Wild cells hide curves, the ends of curves look wild, and both mislead the pilot. So each is looked
+        for again under the other. Also returns how many cells of each variable are wild."""
+        whole, wild = pilot.features, {}
+        judged: set[frozenset[int]] = set()
+        for number in range(ROUNDS):
+            earlier = pilot
+            if self.has_time and number < WILD_ROUNDS:
+                terms = list(pilot.features.terms)
+                wild = wild_cells(pilot.of(whole.with_terms(terms)) if wild else pilot)
+                blanked = {v: whole.readings[v].without(cells) for v, cells in wild.items()}
+                if wild or pilot.features.readings != whole.readings:
+                    pilot, judged = self.pilot(whole.with_readings(blanked).with_terms(terms), pilot), set()
+            if curves and self.has_time and pilot.regressions:
+                terms = [*pilot.features.terms, *find_terms(pilot, judged)]
+                pilot = self.pilot(pilot.features.with_terms(terms), pilot)
+            if pilot is earlier:
+                break
+        edges = set(map(frozenset, pilot.arrows.tolist()))
+        used = [t for t in pilot.features.terms if all({t.node, parent} in edges for parent in t.parents)]
+        return pilot.of(pilot.features.with_terms(used)), {v: int(cells.sum()) for v, cells in wild.items()}
+
+    def with_records(self, summary: Summary) -> tuple[Summary, dict[int, Record]]:
+        """Does a rating act, or the hidden amount that it records? No likelihood of the pairs tells, but the
+        wrong answer leaves dependences that need more edges. So the sparser graph decides."""
+        kinds: dict[int, Record] = {}
+        for kind, records in possible_records(summary.features).items():
+            if not self.has_time:
+                break
+            rival = self.searched(dataclasses.replace(summary, records={**summary.records, **records}))
+            if len(rival.arrows) + CLEARLY_SPARSER <= len(summary.arrows):
+                summary, kinds = rival, kinds | dict.fromkeys(records, kind)
+        return summary, kinds
+
+    def searched(self, summary: Summary) -> Summary:
+        """With the arrows of a new pilot graph."""
+        score = BIC() if summary.features.is_plain and not summary.records else FeatureScore(summary)
+        return dataclasses.replace(summary, arrows=self.search(self.data, score, self.crew))
+
+
+def is_mostly_ordered(readings: list[Reading], orders: Orders) -> bool:
+    if len(orders.ordered) == len(orders.unrelated):
+        return False
+    widths = np.array([len(reading.features) for reading in readings])
+    widths[orders.unrelated] = 0
+    return bool(widths[orders.ordered].sum() >= ORDERED_SHARE * widths.sum())

@@ -1,0 +1,130 @@
+"""`Model`: what examining a table found, in the form that searches use and in plain words."""
+
+import collections
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+
+import pandas as pd
+
+from causal.base.errors import listing
+from causal.data.columns import OrdinalColumn
+from causal.data.table import Data
+from causal.model.features import Features, Term
+from causal.model.latent import Record
+from causal.model.readings import Form
+from causal.model.redundancy import Redundancy
+from causal.model.summary import Summary
+
+NOTABLE_COST = 5.0  # of log-likelihood, added to the threshold of some edge
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Model:
+    """What `examine` found in a table, and how each column is modelled. Print it.
+
+    Attributes:
+        data: The table.
+        finished: False if a time limit ended the examination.
+    """
+
+    data: Data
+    summary: Summary | None = None  # none if the textbook's model is the one that suits
+    redundancy: Redundancy = field(default_factory=lambda: Redundancy({}, {}, []))
+    wild: Mapping[int, int] = field(default_factory=dict)  # by variable, how many cells
+    records: Mapping[int, Record] = field(default_factory=dict)
+    finished: bool = True
+
+    @property
+    def family(self) -> str:
+        """ "multinomial", or "regression"."""
+        return "multinomial" if self.summary is None and self.data.kind == "categorical" else "regression"
+
+    @property
+    def findings(self) -> tuple[str, ...]:
+        """A sentence on each way in which the table differs from the textbook's."""
+        found = []
+        if relations := list(self.redundancy.describe(self.data.variables)):
+            found.append(f"Some columns are redundant: {listing(relations, 8, '; ')}.")
+        if self.summary is not None:
+            found += self._of_features(self.summary.features)
+            found += self._of_thresholds(self.summary)
+        if not self.finished:
+            found.append("Time ran out while the table was examined, so its model may miss something.")
+        return tuple(found)
+
+    def to_frame(self) -> pd.DataFrame:
+        """A row per column: its `type`, how it is `modelled`, and its numbers of `missing` and `wild`
+        cells."""
+        data, index = self.data, {name: v for v, name in enumerate(self.data.variables)}
+        rows = []
+        for name in data.columns:
+            column = data.cells([name])[0] if data.has_rows else None
+            kind = data.types[name] if column is None or name not in index else column.kind
+            modelled = self._describe(index[name]) if name in index else "an isolated node"
+            missing = 0 if column is None else int(column.missing.sum())
+            rows.append((name, kind, modelled, missing, self.wild.get(index.get(name, -1), 0)))
+        return pd.DataFrame(rows, columns=["column", "type", "modelled", "missing", "wild"])
+
+    def __str__(self) -> str:
+        data, table = self.data, self.to_frame()
+        how = {
+            "multinomial": "Each column is a table of probabilities given its parents.",
+            "regression": "Each column is a regression on its parents.",
+        }
+        lines = [f"{data.rows:,} rows and {len(data.columns):,} columns. {how[self.family]}", *data.notes]
+        lines += self.findings or ["Nothing calls for more than the textbook's model."]
+        table = table.loc[:, table.astype(bool).any()]
+        cells = [list(table.columns), *table.astype(str).to_numpy().tolist()]
+        widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+        rows = ("  ".join(map(str.ljust, row, widths)).rstrip() for row in cells)
+        return "\n".join([*lines, "", *rows])
+
+    __repr__ = __str__
+
+    def _names(self, variables: "Iterator[int] | list[int] | tuple[int, ...]") -> str:
+        return listing((self.data.variables[v] for v in variables), 8)
+
+    def _describe(self, variable: int) -> str:
+        if self.summary is None:
+            return "categories" if self.family == "multinomial" else str(Form.NUMBERS)
+        features = self.summary.features
+        if derivation := features.derived.get(variable):
+            return f"{'a function' if derivation.is_copy else 'a total'} of {self._names(derivation.sources)}"
+        parts = [str(features.readings[variable].form)]
+        if variable in self.records:
+            parts = [f"a hidden amount, {self.records[variable]}"]
+        return "; ".join([*parts, *(self._describe_term(t) for t in features.terms if t.node == variable)])
+
+    def _describe_term(self, term: Term) -> str:
+        names = [self.data.variables[v] for v in term.parents]
+        return f"curved in {names[0]}" if len(names) == 1 else f"with {names[0]} times {names[1]}"
+
+    def _of_features(self, features: Features) -> Iterator[str]:
+        by_form = collections.defaultdict(list)
+        for v in features.variables:
+            if not isinstance(features.readings[v].column, OrdinalColumn):
+                by_form[features.readings[v].form].append(v)
+        sentences = {
+            Form.LOGARITHM: "Skewed, and modelled by their logarithms",
+            Form.SCORES: "Far from normal, and modelled by the normal scores of their ranks",
+            Form.LEVELS: "Taking few values or one value often, and modelled as ordered levels",
+        }
+        yield from (
+            f"{what}: {self._names(by_form[form])}." for form, what in sentences.items() if by_form[form]
+        )
+        for kind in Record:
+            if records := [v for v, own in self.records.items() if own == kind]:
+                yield f"Fewer edges are needed if these are hidden amounts, {kind}: {self._names(records)}."
+        if curved := sorted({term.node for term in features.terms}):
+            yield f"Modelled with curves or products of their parents: {self._names(curved)}."
+        if self.wild:
+            where = listing((f"{self.data.variables[v]} ({count:,})" for v, count in self.wild.items()), 8)
+            yield f"Wild cells, treated as missing: {where}."
+        if not self.data.is_complete:
+            yield "Missing cells are taken to be missing at random, and filled in by EM."
+        if features.weights is not None:
+            yield f"With their weights, the rows count as {features.rows:,}."
+
+    def _of_thresholds(self, summary: Summary) -> Iterator[str]:
+        if rare := summary.spiky(NOTABLE_COST):
+            yield f"These have rare values, so edges between them need more evidence: {self._names(rare)}."

@@ -1,0 +1,97 @@
+"""A quick first graph, whose residuals show what the model still misses."""
+
+import math
+from collections.abc import Sequence
+from functools import cache, cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from causal.base.arrays import Array
+from causal.data.regression import least_squares
+from causal.model.features import Features, Term
+
+LEAST_ROWS = 30  # of residuals, below which nothing can be told from them
+ENTROPY_BINS = 24
+
+
+class Regression(NamedTuple):
+    regressors: list[int]  # features
+    slopes: Array
+    rows: Array  # flags
+    residuals: Array  # in those rows
+
+
+class Pilot:
+    """A DAG, with each smooth node's regression on its parents."""
+
+    def __init__(self, features: Features, arrows: Array) -> None:
+        self.features, self.arrows = features, arrows
+        self.parents: list[list[int]] = [[] for _ in features.readings]
+        self.children: list[list[int]] = [[] for _ in features.readings]
+        for parent, child in sorted(arrows.tolist()):
+            self.parents[child].append(parent)
+            self.children[parent].append(child)
+
+    def of(self, features: Features) -> "Pilot":
+        """The same graph, on other features."""
+        return self if features is self.features else Pilot(features, self.arrows)
+
+    @cached_property
+    def terms(self) -> list[list[Term]]:
+        """By node, those whose parents it has."""
+        used: list[list[Term]] = [[] for _ in self.parents]
+        for term in self.features.terms:
+            if set(term.parents) <= set(self.parents[term.node]):
+                used[term.node].append(term)
+        return used
+
+    def regressors(self, node: int) -> list[int]:
+        features = self.features
+        blocks = [*map(features.of, self.parents[node]), *map(features.of_term, self.terms[node])]
+        return [feature for block in blocks for feature in block]
+
+    @cached_property
+    def regressions(self) -> dict[int, Regression]:
+        features, found = self.features, {}
+        for node in features.smooth:
+            rows, regressors = features.own_rows(node), self.regressors(node)
+            if np.count_nonzero(rows) >= LEAST_ROWS + len(regressors):
+                family = features.filled[[*regressors, features.first[node]]]
+                family = family if rows.all() else family[:, rows]
+                slopes, residuals = regress(family[-1], family[:-1])
+                found[node] = Regression(regressors, slopes, rows, residuals)
+        return found
+
+
+def regress(outcome: Array, regressors: Array) -> tuple[Array, Array]:
+    """The slopes and the residuals, given regressors as [regressor, row]."""
+    slopes = least_squares(regressors.T, outcome) if len(regressors) else np.empty(0)
+    residuals = outcome - slopes @ regressors
+    return slopes, residuals - residuals.mean()
+
+
+def stacked(blocks: Sequence[Array], rows: Array) -> Array:
+    """These rows, by flags, of some blocks of features."""
+    return np.vstack([np.empty((0, len(rows))), *blocks])[:, rows]
+
+
+@cache
+def bin_quantiles() -> Array:
+    """Evenly spaced on the normal scale, so that the bins are finer in the tails, where shapes differ."""
+    cuts = np.linspace(-3, 3, ENTROPY_BINS - 1)
+    return np.array([0, *(math.erfc(-cut / math.sqrt(2)) / 2 for cut in cuts), 1])
+
+
+def entropy(values: Array) -> float:
+    """The differential entropy of a histogram, summed over the rows: minus a log-likelihood for any shape.
+
+    The bins are fixed by rank, so a monotone transformation changes it by just the log of its Jacobian.
+    """
+    ordered = np.sort(values)
+    edges = np.unique(ordered[np.round(bin_quantiles() * (len(values) - 1)).astype(np.int64)])
+    if len(edges) < 2:
+        return -math.inf
+    mid_ranks = (np.searchsorted(ordered, edges) + np.searchsorted(ordered, edges, "right")) / 2
+    shares = np.diff(mid_ranks) / (mid_ranks[-1] - mid_ranks[0])
+    return len(values) * float(shares @ np.log(np.diff(edges) / shares))

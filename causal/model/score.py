@@ -1,0 +1,51 @@
+"""The score of a table's features."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from causal.data.table import Data
+from causal.kernels.threads import Crew
+from causal.model.features import Features
+from causal.model.readings import Form
+from causal.model.summary import Summary
+from causal.scores.gaussian.blocks import Blocks, Terms, block_scorer
+from causal.scores.gaussian.linear import gaussian_scorer
+from causal.scores.seam import Score, Scorer
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class FeatureScore(Score):
+    """BIC or, if `bayesian` and each variable is one feature, BGe."""
+
+    summary: Summary
+    bayesian: bool = False
+
+    @property
+    def equivalent(self) -> bool:
+        return not self.summary.features.terms
+
+    def prepare(self, data: Data, crew: Crew) -> Scorer:
+        features = self.summary.features
+        jittered = np.zeros(features.size, np.bool_)
+        for v, reading in enumerate(features.readings):
+            jittered[features.of(v)] = reading.form == Form.INDICATORS or v in features.derived
+        widths = np.diff(features.first)
+        blocks = Blocks(self.summary.moments, features.first, widths, jittered, terms_of(features))
+        if features.size == len(widths):
+            cost = None if self.bayesian else features.parameter_cost
+            scorer = gaussian_scorer(blocks.moments, data.groups, cost, blocks.jitter)
+        else:
+            scorer = block_scorer(blocks, data.groups, features.parameter_cost)
+        return scorer._replace(edge_costs=self.summary.edge_costs)
+
+
+def terms_of(features: Features) -> Terms:
+    terms = features.terms
+    columns = [features.of_term(term) for term in terms]
+    return Terms(
+        first=np.searchsorted([term.node for term in terms], np.arange(len(features.readings) + 1)),
+        parents=np.array([(term.parents[0], term.parents[-1]) for term in terms], np.int64).reshape(-1, 2),
+        starts=np.array([own.start for own in columns], np.int64),
+        ends=np.array([own.stop for own in columns], np.int64),
+    )

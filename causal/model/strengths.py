@@ -1,0 +1,91 @@
+"""How strongly two variables depend on each other given others, on one scale for all kinds of column.
+
+The strength is √(1 - exp(-2I)), for their conditional mutual information I (Linfoot 1957). For two numbers
+and a straight line, that is the size of their partial correlation. It has that sign if both are ordered.
+"""
+
+import math
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+
+from causal.base.arrays import Array
+from causal.data.columns import OrdinalColumn
+from causal.data.moments import Moments
+from causal.data.regression import number_strata, solve_normal_equations
+from causal.data.table import Data
+from causal.model.features import Features
+from causal.model.readings import Form, Reading
+from causal.model.summary import Summary, mutual_information
+from causal.scores.gaussian.scatter import scatter_by_group, scatter_entry
+
+
+class Strengths:
+    """Measured in the rows in which the effect has its usual mechanism. With no summary, columns are as
+    read."""
+
+    def __init__(self, data: Data, summary: Summary | None) -> None:
+        self.data, self.is_multinomial = data, summary is None and data.kind == "categorical"
+        if summary is None and data.has_rows and not self.is_multinomial:
+            forms = {"continuous": Form.NUMBERS, "categorical": Form.INDICATORS}
+            readings = (Reading(column, forms[column.type]) for column in data.cells(data.variables))
+            summary = Summary(Features(data, tuple(readings)))
+        self.summary = summary
+
+    def of(self, cause: int, effect: int, given: Sequence[int]) -> float:
+        if not self.data.groups[effect]:
+            return math.nan
+        return (self._of_counts if self.is_multinomial else self._of_moments)(cause, effect, given)
+
+    def _of_counts(self, cause: int, effect: int, given: Sequence[int]) -> float:
+        data = self.data
+        columns = data.cells(data.variables[v] for v in (cause, effect, *given))
+        rows = np.isin(data.conditions.of_row, data.groups[effect][0])
+        rows &= ~np.logical_or.reduce([column.missing for column in columns])
+        if not rows.any():
+            return math.nan
+        x, y, *others = (column.values[rows].astype(np.int64) for column in columns)
+        strata = number_strata(others, len(x))
+        information = mutual_information(number_strata([strata, x], len(x)), y) - mutual_information(
+            strata, y
+        )
+        are_ordered = all(isinstance(c, OrdinalColumn) or c.observed.max() == 1 for c in columns[:2])
+        covariance = (x - (np.bincount(strata, x) / np.bincount(strata))[strata]) @ y
+        return math.copysign(
+            math.sqrt(-math.expm1(-2 * max(information, 0))), covariance if are_ordered else 1
+        )
+
+    @cached_property
+    def _moments(self) -> Moments:
+        return self.data.moments if self.summary is None else self.summary.moments
+
+    @cached_property
+    def _scatter(self) -> tuple:
+        return scatter_by_group(self._moments, self.data.groups)
+
+    def _features(self, variables: Sequence[int], effect: int) -> list[int]:
+        """Their own, and those of the effect's terms in them."""
+        if self.summary is None:
+            return list(variables)
+        features = self.summary.features
+        terms = [t for t in features.terms if t.node == effect and set(t.parents) <= set(variables)]
+        return [i for block in (*map(features.of, variables), *map(features.of_term, terms)) for i in block]
+
+    def _of_moments(self, cause: int, effect: int, given: Sequence[int]) -> float:
+        scatter, group_of, first_group = self._scatter
+        outcome, others = self._features([effect], effect), self._features(given, effect)
+        added = [i for i in self._features([cause, *given], effect) if i not in others]
+        chosen, group = [*outcome, *added, *others], group_of[first_group[effect]]
+        block = np.array([[scatter_entry(scatter, group, a, b) for b in chosen] for a in chosen])
+        without = regressed(block, len(outcome) + len(added))
+        before, after = without[: len(outcome), : len(outcome)], regressed(without, len(outcome))
+        unexplained = np.linalg.det(np.linalg.pinv(before) @ after)
+        sign = without[0, 1] if len(without) == 2 else 1
+        return math.copysign(math.sqrt(min(max(1 - unexplained, 0), 1)), sign)
+
+
+def regressed(scatter: Array, kept: int) -> Array:
+    """The scatter of the first columns, given the rest."""
+    fit = solve_normal_equations(scatter[kept:, kept:], scatter[kept:, :kept])
+    return scatter[:kept, :kept] - scatter[:kept, kept:] @ fit.coefficients

@@ -1,0 +1,170 @@
+"""All that a search is told of the features: their moments, and how much more each edge must gain.
+
+BIC with the sparse prior lets a chance edge in about once in 10,000 pairs of normal columns. Chance goes
+further where cells are missing or coarse, and where both columns have rare large values. Each such pair's
+threshold is raised to make up for it. That is symmetric, so it keeps the score score-equivalent, and it
+touches no other pair.
+"""
+
+import itertools
+import math
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from causal.base.arrays import Array
+from causal.data.moments import Moments
+from causal.data.regression import solve_normal_equations
+from causal.model.features import Features
+from causal.model.latent import ORDERS, Hermite, latent_correlations
+from causal.model.pilot import Pilot
+from causal.model.readings import Form
+from causal.scores.gaussian.blocks import JITTER
+
+LEAST_INFORMATION = 0.01  # the share of a residual that counts as observed, however little is
+NEWTON_STEPS = 12
+NEGLIGIBLE_COST = 1.0
+
+
+@dataclass(frozen=True, eq=False)
+class Summary:
+    """
+    Attributes:
+        arrows: Those of a pilot graph, or none.
+        records: The variables that stand for hidden amounts.
+    """
+
+    features: Features
+    arrows: Array = field(default_factory=lambda: np.empty((0, 2), np.int64))
+    records: Hermite = field(default_factory=dict)
+
+    @cached_property
+    def _coefficients(self) -> Array:
+        """Of each measured feature, in Hermite polynomials of what it stands for."""
+        coefficients = np.zeros((self.features.size, ORDERS))
+        coefficients[:, 0] = 1
+        for variable, own in self.records.items():
+            coefficients[self.features.first[variable]] = own
+        return coefficients[self.features.measured]
+
+    @cached_property
+    def moments(self) -> Moments:
+        """Of all features."""
+        moments, unit = self.features.moments, self.features.rows - 1
+        if self.records:
+            observed = moments.total() / unit
+            change = latent_correlations(observed, self._coefficients) - observed
+            moments = moments._replace(within=moments.within + change * unit)
+        return self.features.with_derived(moments)
+
+    @cached_property
+    def inflation(self) -> Array:
+        """For each variable, how much more its residual's covariances vary than the moments' rows suggest.
+
+        A record's residual has the noise of recording too. Of one with missing cells, only a part was seen.
+        """
+        features, inflation = self.features, np.ones(len(self.features.readings))
+        if features.is_complete and not self.records:
+            return inflation
+        pilot, scatter = Pilot(features, self.arrows), self.moments.total()
+        noise = features.extended(1 / self._coefficients[:, 0] ** 2 - 1).clip(0) * features.rows
+        scales = features.moments.scales
+        unseen = sum(features.completion.spreads, np.zeros((len(scales),) * 2)) / np.outer(scales, scales)
+        unseen = features.extended(features.extended(unseen).T)
+        for node in features.variables:
+            own, given = list(features.of(node)), pilot.regressors(node)
+            fit = solve_normal_equations(scatter[np.ix_(given, given)], scatter[np.ix_(given, own)])
+            family, contrasts = (
+                np.ix_(own + given, own + given),
+                np.vstack([np.eye(len(own)), -fit.coefficients]),
+            )
+            hidden = max(np.trace(contrasts.T @ scatter[family] @ contrasts), 1e-300)
+            recorded = hidden + (noise[own + given] @ contrasts**2).sum()
+            seen = 1 - np.trace(contrasts.T @ unseen[family] @ contrasts) / recorded
+            inflation[node] = recorded / hidden / max(seen, LEAST_INFORMATION)
+        return np.minimum(inflation, 1 / LEAST_INFORMATION)
+
+    @cached_property
+    def thresholds(self) -> Array:
+        """The log-likelihood that each edge must gain under BIC and the sparse prior."""
+        widths = np.diff(self.features.first)
+        return np.outer(widths, widths) * self.features.parameter_cost + self._log_candidates
+
+    @cached_property
+    def _log_candidates(self) -> float:
+        return math.log(max(len(self.features.readings) - 1, 1))
+
+    @cached_property
+    def edge_costs(self) -> Array:
+        """How much more it must gain here."""
+        return (self.thresholds + self._spike_costs) * np.outer(
+            self.inflation, self.inflation
+        ) - self.thresholds
+
+    def spiky(self, cost: float) -> list[int]:
+        """The variables with rare values that raise some threshold by this much."""
+        return np.flatnonzero((self._spike_costs > cost).any(axis=1)).tolist()
+
+    @cached_property
+    def _spike_costs(self) -> Array:
+        features = self.features
+        squares = features.filled[: features.first[-1]] ** 2
+        excess = np.vecdot(squares, squares) * features.data.rows / squares.sum(axis=1) ** 2 - 3
+        kurtosis = np.maximum.reduceat(excess, features.first[:-1]).clip(0)
+        kurtosis[list(features.derived)] = 0
+        spikiness = np.sqrt(np.outer(kurtosis, kurtosis) / features.rows)
+        needed = gaussian_gain(features.parameter_cost + self._log_candidates, spikiness, features.rows)
+        costs = np.maximum(needed - self.thresholds, 0)
+        np.fill_diagonal(costs, 0)
+        nominal = [v for v in features.variables if features.readings[v].form == Form.INDICATORS]
+        for a, b in itertools.combinations(nominal, 2):
+            # One rare state must not hold back the others' evidence. Two flags have no others.
+            if costs[a, b] > NEGLIGIBLE_COST and len(features.of(a)) + len(features.of(b)) > 2:
+                costs[a, b] = costs[b, a] = min(costs[a, b], max(self._overstatement(a, b), 0))
+        return costs
+
+    def _overstatement(self, a: int, b: int) -> float:
+        """The Gaussian log-likelihood that an edge between two categorical variables gains, less their
+        multinomial one."""
+        features = self.features
+
+        def log_det(*variables: int) -> float:
+            own = [feature for v in variables for feature in features.of(v)]
+            block = self._total[np.ix_(own, own)] + JITTER * features.rows * np.eye(len(own))
+            return float(np.linalg.slogdet(block)[1])
+
+        both = features.readings[a].observed & features.readings[b].observed
+        first, second = (features.readings[v].column.values[both].astype(np.int64) for v in (a, b))
+        gaussian = features.rows / 2 * (log_det(a) + log_det(b) - log_det(a, b))
+        return gaussian - features.rows * mutual_information(first, second)
+
+    @cached_property
+    def _total(self) -> Array:
+        return self.moments.total()
+
+
+def mutual_information(first: Array, second: Array) -> float:
+    def entropy(codes: Array) -> float:
+        shares = np.unique(codes, return_counts=True)[1] / len(codes)
+        return float(-shares @ np.log(shares))
+
+    return entropy(first) + entropy(second) - entropy(first * (second.max(initial=0) + 1) + second)
+
+
+def gaussian_gain(evidence: float, spikiness: Array, rows: int) -> Array:
+    """The Gaussian log-likelihood gain at which a correlation is really this much evidence.
+
+    A standardised sum of products with excess kurtosis s² has the tail of a Poisson count: z standard errors
+    are ((1 + sz) log(1 + sz) - sz) / s² of log-likelihood, not z² / 2. For two rare flags that is their
+    multinomial likelihood, as a function of the rows that they share.
+    """
+    spikiness = np.maximum(spikiness, 1e-4)
+    wanted = evidence * spikiness**2
+    scaled = np.sqrt(2 * wanted) + wanted  # sz, from above, where Newton's steps can't overshoot
+    for _ in range(NEWTON_STEPS):
+        scaled -= ((1 + scaled) * np.log1p(scaled) - scaled - wanted) / np.log1p(scaled)
+    squares = (scaled / spikiness) ** 2
+    # Past a correlation of 1, no table is that much evidence.
+    gains = -rows / 2 * np.log(np.maximum(1 - squares / rows, 1e-12))
+    return gains + rows / 2 * math.log(max(1 - 2 * evidence / rows, 1e-12)) + evidence

@@ -1,0 +1,141 @@
+"""Finding the curves and products that nodes need."""
+
+import itertools
+import math
+from collections.abc import Iterator
+
+import numpy as np
+
+from causal.base.arrays import Array
+from causal.kernels.threads import blas_for
+from causal.model.features import Features, Term
+from causal.model.pilot import LEAST_ROWS, Pilot, entropy, regress, stacked
+from causal.model.readings import Form, squashed
+
+MOST_DISTRUST = 0.02  # of log-likelihood a row: a curve that explains 4% of the noise is always believed
+MOST_SUSPECTS = 4  # for each node, in one round
+NUISANCE_TERMS = 4  # of the curve in each variable that is conditioned on
+
+
+def find_terms(pilot: Pilot, judged: set[frozenset[int]]) -> list[Term]:
+    """New terms. `judged` holds the pairs that need no second look, and gains those of this round."""
+    found = list(products(pilot))
+    for node, other in suspects(pilot):
+        if (pair := frozenset((node, other))) not in judged:
+            judged.add(pair)
+            found += curves_between(pilot, node, other)
+    known = {term[:2] for term in pilot.features.terms}
+    return [term for term in found if term[:2] not in known]
+
+
+def bar(features: Features) -> float:
+    """What a term must gain to be looked at: two parameters' worth, and the search among all variables."""
+    return 2 * features.parameter_cost + math.log(len(features.readings))
+
+
+def is_ordered(features: Features, variable: int) -> bool:
+    return variable not in features.derived and features.readings[variable].form != Form.INDICATORS
+
+
+def suspects(pilot: Pilot) -> Iterator[tuple[int, int]]:
+    """The pairs (node, other) in which the node's residuals bend along the other, like a U or like an S."""
+    features, nodes = pilot.features, list(pilot.regressions)
+    others = [v for v in features.variables if is_ordered(features, v)]
+    residuals = np.zeros((len(nodes), features.data.rows), np.float32)
+    for row, regression in zip(residuals, pilot.regressions.values(), strict=True):
+        row[regression.rows] = regression.residuals / (regression.residuals.std() or 1)
+    lines = features.filled[features.first[others]].astype(np.float32)
+    like_s = squashed(lines)
+    probes = orthonormal([lines, like_s * like_s, like_s])[1:]
+    with blas_for(residuals.size * len(others)):
+        gains = sum((residuals @ probe.T) ** 2 for probe in probes) / 2
+    gains = (
+        gains * np.array([features.data.rows / len(r.residuals) for r in pilot.regressions.values()])[:, None]
+    )
+    for i in np.flatnonzero((gains > bar(features)).any(axis=1)):
+        clear = np.flatnonzero(gains[i] > bar(features))
+        strongest = [others[j] for j in clear[np.argsort(-gains[i, clear])] if others[j] != nodes[i]]
+        adjacent = [v for v in strongest if v in pilot.parents[nodes[i]]]
+        yield from ((nodes[i], other) for other in dict.fromkeys(adjacent + strongest[:MOST_SUSPECTS]))
+
+
+def orthonormal(blocks: list[Array]) -> list[Array]:
+    """Gram-Schmidt for all variables at once: row v of each block, against a constant and the earlier
+    ones."""
+    done: list[Array] = []
+    for block in blocks:
+        block = block - block.mean(axis=1, keepdims=True)
+        for earlier in done:
+            block -= np.vecdot(block, earlier)[:, None] * earlier
+        lengths = np.sqrt(np.vecdot(block, block))
+        block /= np.where(lengths > 1e-3, lengths, np.inf)[:, None]
+        done.append(block)
+    return done
+
+
+def curves_between(pilot: Pilot, a: int, b: int) -> list[Term]:
+    """The curves, in either direction, that explain a pair better than a straight line in either does.
+
+    Under a linear effect with skewed noise, the regression against the arrow is curved, and fits better by
+    least squares. With noise of any shape allowed for, it doesn't.
+    """
+    features, readings = pilot.features, pilot.features.readings
+    rows = features.own_rows(a) & features.own_rows(b)
+    given = sorted({*pilot.parents[a], *pilot.parents[b]} - {a, b})
+    blocks = [features.filled[features.of(v)] for v in given]
+    blocks += [np.nan_to_num(readings[v].curves[:NUISANCE_TERMS]) for v in given if is_ordered(features, v)]
+    background = stacked(blocks, rows)
+    if background.shape[1] < LEAST_ROWS + 2 * len(background):
+        return []
+
+    def unexplained(block: Array) -> Array:
+        return np.array([regress(feature, background)[1] for feature in block[:, rows]])
+
+    left = {v: unexplained(readings[v].features) for v in (a, b)}
+    directions = [(node, parent) for node, parent in ((a, b), (b, a)) if readings[node].is_smooth]
+
+    def misfit(node: int, parent: int, regressors: Array) -> float:
+        of_parent = entropy(left[parent][0]) if len(directions) == 2 else 0
+        return of_parent + entropy(regress(left[node][0], regressors)[1])
+
+    straight = min(misfit(node, parent, left[parent]) for node, parent in directions)
+    cost, found = features.parameter_cost, {}
+    for node, parent in directions:
+        regressors = np.vstack([left[parent], unexplained(readings[parent].curves)])
+        if width := best_width(left[node][0], regressors, cost):
+            curved = misfit(node, parent, regressors[: 1 + width]) + width * cost
+            if curved + cost + distrust(regress(left[node][0], regressors[: 1 + width])[1]) < straight:
+                found[Term(node, (parent,), width)] = curved
+    return [term for term, curved in found.items() if curved < min(found.values()) + cost]
+
+
+def distrust(residuals: Array) -> float:
+    """How much more a term must gain, since noise that isn't Gaussian bends any regression that runs against
+    an arrow. What a bend gains so is at most the noise's negentropy, and is small beside a true curve."""
+    gaussian = len(residuals) / 2 * math.log(2 * math.pi * math.e * max(residuals.var(), 1e-300))
+    return min(max(gaussian - entropy(residuals), 0), MOST_DISTRUST * len(residuals))
+
+
+def best_width(outcome: Array, regressors: Array, cost: float) -> int:
+    """How many of the regressors after the first pay for themselves, by BIC."""
+    explained = np.cumsum((outcome @ np.linalg.qr(regressors.T)[0]) ** 2) / (outcome @ outcome)
+    fits = -len(outcome) / 2 * np.log1p(-np.minimum(explained, 1 - 1e-12))
+    return int(np.argmax(fits - cost * np.arange(len(fits))))
+
+
+def products(pilot: Pilot) -> Iterator[Term]:
+    """The products of two of a node's parents that its residuals follow.
+
+    A product is largest where noise that grows with the parents is, so the variance is the sandwich's.
+    """
+    features = pilot.features
+    for node, regression in pilot.regressions.items():
+        single = [v for v in pilot.parents[node] if len(features.of(v)) == 1 and v not in features.derived]
+        if len(single) < 2:
+            continue
+        lines = features.filled[features.first[single]][:, regression.rows]
+        weighted = lines * regression.residuals
+        gains = (weighted @ lines.T) ** 2 / np.maximum(weighted**2 @ (lines**2).T, 1e-300) / 2
+        for i, j in itertools.combinations(range(len(single)), 2):
+            if gains[i, j] > bar(features) and gains[i, j] > bar(features) + distrust(regression.residuals):
+                yield Term(node, (single[i], single[j]))

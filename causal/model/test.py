@@ -1,0 +1,206 @@
+"""The independence test of a table's features, and the guard that keeps any test right on redundant
+columns."""
+
+import math
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from causal.base.arrays import Array
+from causal.data.table import Data
+from causal.independence.regression.fisher_z import ScatterTest, gather, prepare_scatter, regress_out
+from causal.independence.seam import StateMaker, Test, TestState, independence, invariance
+from causal.kernels.jit import implements, inline, inner
+from causal.kernels.special import SINGULAR, log_chi2_tail
+from causal.kernels.threads import Crew
+from causal.model.redundancy import Redundancy
+from causal.model.summary import Summary
+
+
+class BlockTest(NamedTuple):
+    scatter: ScatterTest
+    first: Array  # variable v has the features from first[v] to first[v + 1]
+    discounts: Array  # of each pair's statistic
+    given: Array  # scratch: features
+    last: Array
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class FeatureTest(Test):
+    """Wilks' likelihood ratio between two variables' features, discounted as their edge's threshold is
+    raised."""
+
+    summary: Summary
+
+    def cost(self, data: Data) -> float:
+        return 1e-6 * len(data.sizes) * float(np.diff(self.summary.features.first).max()) ** 3
+
+    def most_given(self, data: Data) -> int:
+        return max(self.summary.features.rows - len(data.sizes) - 3, 0)
+
+    def prepare(self, data: Data, crew: Crew) -> StateMaker:
+        summary, features = self.summary, self.summary.features
+        make_scatter = prepare_scatter(summary.moments, features.rows)
+        discounts = summary.thresholds / (summary.thresholds + summary.edge_costs)
+        widest_first = np.sort(np.diff(features.first))[::-1]
+
+        def make_state(given: int) -> BlockTest:
+            width = widest_first[: given + 2].sum()
+            scatter = make_scatter(width)
+            return BlockTest(scatter, features.first, discounts, np.empty(width, np.int64), scatter.last)
+
+        return make_state
+
+
+@inline
+def append_features(test: BlockTest, variable: int, features: Array, count: int) -> int:
+    for feature in range(test.first[variable], test.first[variable + 1]):
+        features[count] = feature
+        count += 1
+    return count
+
+
+@inline
+def log_det(block: Array, start: int, end: int, negligible: float) -> tuple[float, int]:
+    """Of a block on the diagonal, and its rank. Its variables are regressed out of those after them."""
+    corner = block[start:, start:]
+    rank, total = regress_out(corner, end - start, len(corner), negligible), 0.0
+    for i in range(start, end):
+        if block[i, i] > negligible:
+            total += math.log(block[i, i])
+    return total, rank
+
+
+@implements(independence, BlockTest)
+def wilks(test: BlockTest, x: int, y: int, given: Array, left_out: Array) -> float:
+    scatter, negligible = test.scatter, SINGULAR * test.scatter.rows / 10
+    x_start = 0
+    for z in given:
+        x_start = append_features(test, z, scatter.chosen, x_start)
+    y_start = append_features(test, x, scatter.chosen, x_start)
+    end = append_features(test, y, scatter.chosen, y_start)
+    joint, alone = scatter.blocks[0, :end, :end], scatter.blocks[1, :end, :end]
+    gather(scatter, end, left_out, joint)
+    free = scatter.rows - len(scatter.sizes) - regress_out(joint, x_start, end, negligible)
+    for condition in left_out:
+        free -= scatter.sizes[condition] - 1
+    for i in range(y_start, end):
+        for j in range(y_start, i + 1):
+            alone[i, j] = joint[i, j]
+    before, y_rank = log_det(alone, y_start, end, negligible)
+    _, x_rank = log_det(joint, x_start, y_start, negligible)
+    after, rank_after = log_det(joint, y_start, end, negligible)
+    after += (y_rank - rank_after) * math.log(negligible)
+    test.last[0] = test.last[1] = 0
+    if free > x_rank + y_rank:
+        bartlett = free - (x_rank + y_rank + 1) / 2
+        test.last[0], test.last[1] = bartlett * (before - after) * test.discounts[x, y], x_rank * y_rank
+    return log_chi2_tail(test.last[0], test.last[1])
+
+
+@implements(invariance, BlockTest)
+def same_feature(test: BlockTest, condition: int, y: int, given: Array, left_out: Array) -> float:
+    """For a y of one feature."""
+    count = 0
+    for z in given:
+        count = append_features(test, z, test.given, count)
+    return invariance(test.scatter, condition, test.first[y], test.given[:count], left_out)
+
+
+class GuardState(NamedTuple):
+    test: TestState
+    log_alpha: float
+    is_copy: Array
+    first: Array  # variable v has the relations from first[v] to first[v + 1]
+    starts: Array  # relation r has the determiners from starts[r] to starts[r + 1]
+    determiners: Array
+    given: Array  # scratch
+    last: Array
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Guarded(Test):
+    """A test that never conditions on a copy, nor takes a variable for independent because it is
+    determined."""
+
+    test: Test
+    redundancy: Redundancy
+    alpha: float
+
+    def cost(self, data: Data) -> float:
+        return self.test.cost(data)
+
+    def most_given(self, data: Data) -> int:
+        return self.test.most_given(data)
+
+    def prepare(self, data: Data, crew: Crew) -> StateMaker:
+        make_inner, size = self.test.prepare(data, crew), len(data.variables)
+        relations = sorted(self.redundancy.relations())
+        is_copy = np.isin(np.arange(size), list(self.redundancy.copies))
+        first = np.searchsorted([variable for variable, _ in relations], np.arange(size + 1))
+        starts = np.cumsum([0, *(len(own) for _, own in relations)])
+        determiners = np.array([v for _, own in relations for v in own], np.int64)
+
+        def make_state(given: int) -> GuardState:
+            test = make_inner(given)
+            return GuardState(
+                test=test,
+                log_alpha=math.log(self.alpha),
+                is_copy=is_copy,
+                first=first,
+                starts=starts,
+                determiners=determiners,
+                given=np.empty(given, np.int64),
+                last=test.last,
+            )
+
+        return make_state
+
+
+@inline
+def without_copies(guard: GuardState, given: Array) -> int:
+    count = 0
+    for z in given:
+        if not guard.is_copy[z]:
+            guard.given[count] = z
+            count += 1
+    return count
+
+
+@inner
+def determining_relation(guard: GuardState, variable: int, given: Array) -> int:
+    """One whose determiners are all given, or -1."""
+    for relation in range(guard.first[variable], guard.first[variable + 1]):
+        lacking = guard.starts[relation + 1] - guard.starts[relation]
+        for determiner in guard.determiners[guard.starts[relation] : guard.starts[relation + 1]]:
+            for z in given:
+                lacking -= z == determiner
+        if not lacking:
+            return relation
+    return -1
+
+
+@implements(independence, GuardState)
+def guarded_independence(guard: GuardState, x: int, y: int, given: Array, left_out: Array) -> float:
+    """Of nested categories, the coarse one is needless just if the fine one says more."""
+    given = guard.given[: without_copies(guard, given)]
+    relation = determining_relation(guard, x, given)
+    if relation < 0:
+        x, y = y, x
+        relation = determining_relation(guard, x, given)
+    if relation < 0:
+        return independence(guard.test, y, x, given, left_out)
+    if guard.starts[relation + 1] - guard.starts[relation] > 1:
+        return -math.inf
+    fine = guard.determiners[guard.starts[relation]]
+    for i in range(len(given)):
+        if given[i] == fine:
+            given[i] = x
+    says_more = independence(guard.test, fine, y, given, left_out) < guard.log_alpha
+    return 0.0 if says_more else -math.inf
+
+
+@implements(invariance, GuardState)
+def guarded_invariance(guard: GuardState, condition: int, y: int, given: Array, left_out: Array) -> float:
+    return invariance(guard.test, condition, y, guard.given[: without_copies(guard, given)], left_out)

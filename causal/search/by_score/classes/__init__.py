@@ -1,0 +1,1 @@
+"""The greedy walk over equivalence classes."""

@@ -1,0 +1,66 @@
+"""From a call's options to its result: choosing the score, with a pilot search, and completing the table."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from causal.base.arrays import Array
+from causal.data.table import Data, as_data
+from causal.kernels.threads import Crew
+from causal.model.defaults import Scoring, Use, choose_scoring
+from causal.scores.catalogue import ScoreChoice
+from causal.scores.priors import PriorChoice, Sparse
+from causal.scores.seam import Score
+from causal.search.by_score.orders.restarts import search_orders
+from causal.search.by_score.problem import ScoredProblem
+from causal.search.by_score.structural_em import structural_em
+from causal.search.problem import KnowledgeChoice, require_room
+from causal.search.result import Result
+
+
+class Request(NamedTuple):
+    """The options that all score-based methods have."""
+
+    use: Use
+    score: ScoreChoice | None
+    prior: PriorChoice | None
+    knowledge: KnowledgeChoice
+    max_parents: int | None
+    seed: int | None = 0
+
+    def scoring(self, data: Any, crew: Crew) -> Scoring:
+        data = as_data(data, weighted=True)
+        require_room(data)
+        return choose_scoring(data, self.score, self.prior, self.use, pilot_search, crew)
+
+    def problem(self, scoring: Scoring, crew: Crew) -> ScoredProblem:
+        return ScoredProblem(scoring, self.knowledge, self.max_parents, crew)
+
+
+def pilot_search(data: Data, score: Score, crew: Crew) -> Array:
+    """Order search without restarts. It takes no knowledge, so a table has one model whatever is known."""
+    return search_orders(ScoredProblem(Scoring(data, score, Sparse()), None, None, crew), restarts=0, seed=0)
+
+
+def solve(search: Callable[[ScoredProblem], Result], data: Any, request: Request, crew: Crew) -> Result:
+    scoring = request.scoring(data, crew)
+    if not scoring.needs_completing:
+        return search(request.problem(scoring, crew))
+    return structural_em(lambda own: search(request.problem(own, crew)), scoring, request.seed, crew).result
+
+
+def pose(data: Any, request: Request, crew: Crew) -> ScoredProblem:
+    """For a method that runs just once. If its score needs a complete table, quick searches complete it."""
+    scoring = request.scoring(data, crew)
+    if not scoring.needs_completing:
+        return request.problem(scoring, crew)
+    half = crew.with_share_of_time(1 / 2)
+
+    def quick_search(own: Scoring) -> Result:
+        problem = request.problem(own, half)
+        return problem.result("order_search", search_orders(problem, restarts=0, seed=0))
+
+    problem = request.problem(structural_em(quick_search, scoring, 0, half).scoring, crew)
+    problem.notes.append(
+        "The missing cells were filled in once, under a graph from structural EM, and count as observed."
+    )
+    return problem
