@@ -7,19 +7,19 @@ import numpy as np
 
 from causal.base.arrays import Array
 from causal.data.table import Data
-from causal.kernels.threads import Crew
+from causal.kernels.threads import Crew, blas_for
 from causal.model.features import Features
 from causal.model.latent import Record, possible_records
 from causal.model.model import Model
-from causal.model.ordinal import Orders, weigh_orders
-from causal.model.outliers import wild_cells
 from causal.model.pilot import Pilot
 from causal.model.readings import Form, Reading, first_reading
-from causal.model.redundancy import find_redundancy
 from causal.model.score import FeatureScore
+from causal.model.steps.ordinal import Orders, weigh_orders
+from causal.model.steps.outliers import wild_cells
+from causal.model.steps.redundancy import find_redundancy
+from causal.model.steps.terms import find_terms
+from causal.model.steps.transformations import choose_transformations
 from causal.model.summary import Summary
-from causal.model.terms import find_terms
-from causal.model.transformations import choose_transformations
 from causal.scores.named import BIC
 from causal.scores.seam import Score
 
@@ -39,7 +39,8 @@ def model_of(data: Data, search: PilotSearch, crew: Crew, *, curves: bool) -> Mo
     if curves in data.models:
         return data.models[curves]
     examination = Examination(data, search, crew.with_share_of_time(1 / 2))
-    model = examination.run(curves)
+    with blas_for(data.rows * len(data.variables) ** 2):
+        model = examination.run(curves)
     if examination.crew.out_of_time:
         return dataclasses.replace(model, finished=False)
     data.models[curves] = model

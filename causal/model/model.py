@@ -12,7 +12,7 @@ from causal.data.table import Data
 from causal.model.features import Features, Term
 from causal.model.latent import Record
 from causal.model.readings import Form
-from causal.model.redundancy import Redundancy
+from causal.model.steps.redundancy import Redundancy
 from causal.model.summary import Summary
 
 NOTABLE_COST = 5.0  # of log-likelihood, added to the threshold of some edge

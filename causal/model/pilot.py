@@ -1,8 +1,7 @@
 """A quick first graph, whose residuals show what the model still misses."""
 
-import math
 from collections.abc import Sequence
-from functools import cache, cached_property
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -12,7 +11,6 @@ from causal.data.regression import least_squares
 from causal.model.features import Features, Term
 
 LEAST_ROWS = 30  # of residuals, below which nothing can be told from them
-ENTROPY_BINS = 24
 
 
 class Regression(NamedTuple):
@@ -74,24 +72,3 @@ def regress(outcome: Array, regressors: Array) -> tuple[Array, Array]:
 def stacked(blocks: Sequence[Array], rows: Array) -> Array:
     """These rows, by flags, of some blocks of features."""
     return np.vstack([np.empty((0, len(rows))), *blocks])[:, rows]
-
-
-@cache
-def bin_quantiles() -> Array:
-    """Evenly spaced on the normal scale, so that the bins are finer in the tails, where shapes differ."""
-    cuts = np.linspace(-3, 3, ENTROPY_BINS - 1)
-    return np.array([0, *(math.erfc(-cut / math.sqrt(2)) / 2 for cut in cuts), 1])
-
-
-def entropy(values: Array) -> float:
-    """The differential entropy of a histogram, summed over the rows: minus a log-likelihood for any shape.
-
-    The bins are fixed by rank, so a monotone transformation changes it by just the log of its Jacobian.
-    """
-    ordered = np.sort(values)
-    edges = np.unique(ordered[np.round(bin_quantiles() * (len(values) - 1)).astype(np.int64)])
-    if len(edges) < 2:
-        return -math.inf
-    mid_ranks = (np.searchsorted(ordered, edges) + np.searchsorted(ordered, edges, "right")) / 2
-    shares = np.diff(mid_ranks) / (mid_ranks[-1] - mid_ranks[0])
-    return len(values) * float(shares @ np.log(np.diff(edges) / shares))

@@ -14,7 +14,7 @@ from causal.independence.seam import StateMaker, Test, TestState, independence, 
 from causal.kernels.jit import implements, inline, inner
 from causal.kernels.special import SINGULAR, log_chi2_tail
 from causal.kernels.threads import Crew
-from causal.model.redundancy import Redundancy
+from causal.model.steps.redundancy import Redundancy
 from causal.model.summary import Summary
 
 

@@ -11,8 +11,9 @@ import numpy as np
 
 from causal.base.arrays import Array
 from causal.model.features import Features
-from causal.model.pilot import LEAST_ROWS, Pilot, entropy, regress, stacked
+from causal.model.pilot import LEAST_ROWS, Pilot, regress, stacked
 from causal.model.readings import Form, Reading
+from causal.model.steps.noise import entropy, uneven_entropy
 
 MARGIN = 2.0  # of log-likelihood, by which another form must beat normal scores; the entropies are this rough
 MOST_ROWS = 10_000  # with more, the verdict would only be clearer
@@ -36,9 +37,12 @@ def choose_transformations(pilot: Pilot) -> Features:
         outcome = own.features[0, rows]
         lines = stacked([parent.features for parent in parents], rows)
         curves = stacked([parent.curves[:CURVE_TERMS] for parent in parents if parent.is_smooth], rows)
-        straight = entropy(regress(outcome, lines)[1])
-        curved = entropy(regress(outcome, np.vstack([lines, curves]))[1])
-        return entropy(outcome) - min(straight, curved + len(curves) * features.parameter_cost)
+        cost = features.parameter_cost
+        straight = regress(outcome, lines)[1]
+        curved = regress(outcome, np.vstack([lines, curves]))[1]
+        uneven = uneven_entropy(straight, outcome - straight, cost)
+        least = min(entropy(straight), entropy(curved) + len(curves) * cost, uneven)
+        return entropy(outcome) - least
 
     def merit(choice: Choice, changed: list[int]) -> float:
         """Of the families that these variables are in."""

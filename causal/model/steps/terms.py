@@ -3,14 +3,16 @@
 import itertools
 import math
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 
 from causal.base.arrays import Array
 from causal.kernels.threads import blas_for
 from causal.model.features import Features, Term
-from causal.model.pilot import LEAST_ROWS, Pilot, entropy, regress, stacked
+from causal.model.pilot import LEAST_ROWS, Pilot, regress, stacked
 from causal.model.readings import Form, squashed
+from causal.model.steps.noise import entropy, uneven_entropy
 
 MOST_DISTRUST = 0.02  # of log-likelihood a row: a curve that explains 4% of the noise is always believed
 MOST_SUSPECTS = 4  # for each node, in one round
@@ -73,11 +75,19 @@ def orthonormal(blocks: list[Array]) -> list[Array]:
     return done
 
 
+class PairFit(NamedTuple):
+    """One regression of a pair, and minus the pair's penalised log-likelihood under it."""
+
+    residuals: Array
+    with_even_noise: float
+    with_any_noise: float  # whose spread may follow the mean
+
+
 def curves_between(pilot: Pilot, a: int, b: int) -> list[Term]:
     """The curves, in either direction, that explain a pair better than a straight line in either does.
 
-    Under a linear effect with skewed noise, the regression against the arrow is curved, and fits better by
-    least squares. With noise of any shape allowed for, it doesn't.
+    Under a linear effect with skewed or uneven noise, the regression against the arrow is curved, and fits
+    better by least squares. With such noise allowed for, it doesn't.
     """
     features, readings = pilot.features, pilot.features.readings
     rows = features.own_rows(a) & features.own_rows(b)
@@ -93,20 +103,28 @@ def curves_between(pilot: Pilot, a: int, b: int) -> list[Term]:
 
     left = {v: unexplained(readings[v].features) for v in (a, b)}
     directions = [(node, parent) for node, parent in ((a, b), (b, a)) if readings[node].is_smooth]
+    cost = features.parameter_cost
 
-    def misfit(node: int, parent: int, regressors: Array) -> float:
-        of_parent = entropy(left[parent][0]) if len(directions) == 2 else 0
-        return of_parent + entropy(regress(left[node][0], regressors)[1])
+    def fit(node: int, parent: int, regressors: Array, width: int) -> PairFit:
+        residuals = regress(left[node][0], regressors[: len(left[parent]) + width])[1]
+        means = readings[node].features[0, rows] - residuals
+        shared = width * cost + (entropy(left[parent][0]) if len(directions) == 2 else 0)
+        even = shared + entropy(residuals)
+        return PairFit(residuals, even, min(even, shared + uneven_entropy(residuals, means, cost)))
 
-    straight = min(misfit(node, parent, left[parent]) for node, parent in directions)
-    cost, found = features.parameter_cost, {}
+    straight = [fit(node, parent, left[parent], 0) for node, parent in directions]
+    found = {}
     for node, parent in directions:
         regressors = np.vstack([left[parent], unexplained(readings[parent].curves)])
         if width := best_width(left[node][0], regressors, cost):
-            curved = misfit(node, parent, regressors[: 1 + width]) + width * cost
-            if curved + cost + distrust(regress(left[node][0], regressors[: 1 + width])[1]) < straight:
-                found[Term(node, (parent,), width)] = curved
-    return [term for term, curved in found.items() if curved < min(found.values()) + cost]
+            curved = fit(node, parent, regressors, width)
+            gain = min(line.with_even_noise for line in straight) - curved.with_even_noise
+            is_no_trick_of_spread = curved.with_any_noise + cost < min(
+                line.with_any_noise for line in straight
+            )
+            if gain > cost + distrust(curved.residuals) and is_no_trick_of_spread:
+                found[Term(node, (parent,), width)] = curved.with_even_noise
+    return [term for term, misfit in found.items() if misfit < min(found.values()) + cost]
 
 
 def distrust(residuals: Array) -> float:

@@ -1,0 +1,1 @@
+"""The steps of an examination, each of which looks for one trouble."""
