@@ -95,7 +95,7 @@ class KernelCache(caching.NullCache):
             return None
         layouts = [(own.__module__, own._fields) for own in classes]
         versions = (sys.implementation.cache_tag, numba.__version__, llvmlite.__version__, np.__version__)
-        key = (signature, layouts, codegen.magic_tuple(), versions, numba.config.BOUNDSCHECK)
+        key = (module, signature, layouts, codegen.magic_tuple(), versions, numba.config.BOUNDSCHECK)
         # A seam is implemented for a state in the module that defines the state's class.
         digest = source_digest(PACKAGE, frozenset([module, *(own.__module__ for own in classes)]))
         return kernels_folder() / digest / f"{name}-{hashlib.sha256(repr(key).encode()).hexdigest()[:32]}"

@@ -126,10 +126,10 @@ def choose_testing(
         size = len(data.variables)
         alpha = min(TEXTBOOK_ALPHA, float(f"{2 * CHANCE_EDGES / max(size * (size - 1), 1):.1g}"))
     model = model_of(data, search, crew, curves=False)
-    return ChosenTest(*suited_test(model), alpha, model)
+    return ChosenTest(*suited_test(model, alpha), alpha, model)
 
 
-def suited_test(model: Model) -> tuple[Data, Test]:
+def suited_test(model: Model, alpha: float) -> tuple[Data, Test]:
     data = model.data
     if model.summary is None:
         return data, textbook_test(data)
@@ -138,7 +138,7 @@ def suited_test(model: Model) -> tuple[Data, Test]:
     # Moments can't show whether an experiment changed a category's probabilities.
     needs_rows = data.missing == "testwise" or (len(ordered) < len(readings) and data.targeted.any())
     if not needs_rows:
-        return data, FeatureTest(model.summary)
+        return data, FeatureTest(model.summary, alpha)
     data.require_unweighted("No test takes them with missing='testwise', or with experiments on categories.")
     data = data.with_columns({name: ContinuousColumn(r.features[0]) for name, r in ordered.items()})
     return data, textbook_test(data)

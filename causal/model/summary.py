@@ -82,46 +82,61 @@ class Summary:
             hidden = max(np.trace(contrasts.T @ scatter[family] @ contrasts), 1e-300)
             recorded = hidden + (noise[own + given] @ contrasts**2).sum()
             seen = 1 - np.trace(contrasts.T @ unseen[family] @ contrasts) / recorded
+            seen = min(seen, features.readings[node].observed.mean())  # EM flatters itself on few rows
             inflation[node] = recorded / hidden / max(seen, LEAST_INFORMATION)
         return np.minimum(inflation, 1 / LEAST_INFORMATION)
 
     @cached_property
-    def thresholds(self) -> Array:
-        """The log-likelihood that each edge must gain under BIC and the sparse prior."""
+    def dof(self) -> Array:
+        """The parameters of each edge."""
         widths = np.diff(self.features.first)
-        return np.outer(widths, widths) * self.features.parameter_cost + self._log_candidates
+        return np.outer(widths, widths)
 
     @cached_property
-    def _log_candidates(self) -> float:
-        return math.log(max(len(self.features.readings) - 1, 1))
+    def _bic_thresholds(self) -> tuple[Array, float]:
+        """The log-likelihood that each edge must gain under BIC and the sparse prior, and one of one
+        parameter."""
+        cost, candidates = self.features.parameter_cost, max(len(self.dof) - 1, 1)
+        return self.dof * cost + math.log(candidates), cost + math.log(candidates)
 
     @cached_property
     def edge_costs(self) -> Array:
-        """How much more it must gain here."""
-        return (self.thresholds + self._spike_costs) * np.outer(
-            self.inflation, self.inflation
-        ) - self.thresholds
+        """How much more than that each edge must gain here."""
+        thresholds, single = self._bic_thresholds
+        return self.raised(thresholds, single) - thresholds
+
+    def raised(self, thresholds: Array, single: float) -> Array:
+        """The thresholds that chance passes here as seldom as it would pass these among normal columns.
+
+        `single` is the threshold for an edge of one parameter.
+        """
+        return (thresholds + self._spike_costs(thresholds, single)) * np.outer(self.inflation, self.inflation)
 
     def spiky(self, cost: float) -> list[int]:
-        """The variables with rare values that raise some threshold by this much."""
-        return np.flatnonzero((self._spike_costs > cost).any(axis=1)).tolist()
+        """The variables whose rare values raise some threshold by this much."""
+        return np.flatnonzero((self._spike_costs(*self._bic_thresholds) > cost).any(axis=1)).tolist()
 
     @cached_property
-    def _spike_costs(self) -> Array:
+    def _kurtosis(self) -> Array:
+        """Each variable's largest excess kurtosis, of any of its features."""
         features = self.features
         squares = features.filled[: features.first[-1]] ** 2
         excess = np.vecdot(squares, squares) * features.data.rows / squares.sum(axis=1) ** 2 - 3
-        kurtosis = np.maximum.reduceat(excess, features.first[:-1]).clip(0)
-        kurtosis[list(features.derived)] = 0
-        spikiness = np.sqrt(np.outer(kurtosis, kurtosis) / features.rows)
-        needed = gaussian_gain(features.parameter_cost + self._log_candidates, spikiness, features.rows)
-        costs = np.maximum(needed - self.thresholds, 0)
+        excess[features.first[list(features.derived)]] = 0
+        return np.maximum.reduceat(excess, features.first[:-1]).clip(0)
+
+    def _spike_costs(self, thresholds: Array, single: float) -> Array:
+        """One pair of features may gain much by chance, and each other pair gains a half on average."""
+        features = self.features
+        spikiness = np.sqrt(np.outer(self._kurtosis, self._kurtosis) / features.rows)
+        costs = np.maximum(gaussian_gain(single, spikiness, features.rows) + (self.dof - 1) / 2 - thresholds, 0)
         np.fill_diagonal(costs, 0)
-        nominal = [v for v in features.variables if features.readings[v].form == Form.INDICATORS]
-        for a, b in itertools.combinations(nominal, 2):
-            # One rare state must not hold back the others' evidence. Two flags have no others.
-            if costs[a, b] > NEGLIGIBLE_COST and len(features.of(a)) + len(features.of(b)) > 2:
-                costs[a, b] = costs[b, a] = min(costs[a, b], max(self._overstatement(a, b), 0))
+        is_nominal = np.array([r.form == Form.INDICATORS for r in features.readings])
+        is_nominal[list(features.derived)] = False
+        # One rare state must not hold back the evidence of the others.
+        have_others = np.triu(np.outer(is_nominal, is_nominal) & (self.dof > 1) & (costs > NEGLIGIBLE_COST))
+        for a, b in np.argwhere(have_others).tolist():
+            costs[a, b] = costs[b, a] = min(costs[a, b], max(self._overstatement(a, b), 0))
         return costs
 
     def _overstatement(self, a: int, b: int) -> float:

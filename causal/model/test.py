@@ -32,6 +32,7 @@ class FeatureTest(Test):
     raised."""
 
     summary: Summary
+    alpha: float
 
     def cost(self, data: Data) -> float:
         return 1e-6 * len(data.sizes) * float(np.diff(self.summary.features.first).max()) ** 3
@@ -40,9 +41,12 @@ class FeatureTest(Test):
         return max(self.summary.features.rows - len(data.sizes) - 3, 0)
 
     def prepare(self, data: Data, crew: Crew) -> StateMaker:
+        from scipy.special import chdtri
+
         summary, features = self.summary, self.summary.features
         make_scatter = prepare_scatter(summary.moments, features.rows)
-        discounts = summary.thresholds / (summary.thresholds + summary.edge_costs)
+        critical = chdtri(np.arange(summary.dof.max() + 1), self.alpha) / 2  # by degrees of freedom
+        discounts = critical[summary.dof] / summary.raised(critical[summary.dof], critical[1])
         widest_first = np.sort(np.diff(features.first))[::-1]
 
         def make_state(given: int) -> BlockTest:

@@ -119,10 +119,8 @@ def curves_between(pilot: Pilot, a: int, b: int) -> list[Term]:
         if width := best_width(left[node][0], regressors, cost):
             curved = fit(node, parent, regressors, width)
             gain = min(line.with_even_noise for line in straight) - curved.with_even_noise
-            is_no_trick_of_spread = curved.with_any_noise + cost < min(
-                line.with_any_noise for line in straight
-            )
-            if gain > cost + distrust(curved.residuals) and is_no_trick_of_spread:
+            is_more_than_spread = curved.with_any_noise + cost < min(line.with_any_noise for line in straight)
+            if gain > cost + distrust(curved.residuals) and is_more_than_spread:
                 found[Term(node, (parent,), width)] = curved.with_even_noise
     return [term for term, misfit in found.items() if misfit < min(found.values()) + cost]
 

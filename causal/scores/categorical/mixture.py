@@ -3,6 +3,9 @@
 BDeu's prior is flat over the states and thins out with each parent, which suits neither rare states nor
 large tables. Here each row of a table is Dirichlet(strength * centre), with one strength for the family.
 The marginal likelihood is averaged over strengths from nearly deterministic tables to nearly constant ones.
+
+The centre is fitted to the rows, which every family with parents profits from. So a node without parents gets
+that fit too, its likelihood at the marginal; or else splitting the rows by mere noise would raise the score.
 """
 
 import math
@@ -38,6 +41,7 @@ class MixtureScore(NamedTuple):
     first_state: Array
     priors: Array  # [state, strength]
     rising: Array  # [state, count, strength]: log Γ(prior + count) - log Γ(prior)
+    log_marginals: Array  # by state
     sums: Array  # scratch: [variable, strength]
     listed: Array  # scratch: the entries of a tally that occur in a cell, and those in its configuration
 
@@ -49,11 +53,19 @@ def mixture_scorer(data: Data) -> Scorer:
     priors = np.outer([*centres, 1], STRENGTHS)
     rising = np.zeros((len(priors), TABULATED + 1, LEVELS))
     rising[:, 1:] = np.log(priors[:, None] + np.arange(TABULATED)[:, None]).cumsum(axis=1)
-    shared = (np.cumsum([0, *states]), priors, rising)
+    first_state = np.cumsum([0, *states])
+    log_marginals = np.log(marginals)
 
     def make_state(cells: Cells) -> MixtureScore:
-        listed = np.empty((2, states.sum() + 1), np.uint32)
-        return MixtureScore(cells, *shared, np.zeros((len(states), LEVELS)), listed)
+        return MixtureScore(
+            cells=cells,
+            first_state=first_state,
+            priors=priors,
+            rising=rising,
+            log_marginals=log_marginals,
+            sums=np.zeros((len(states), LEVELS)),
+            listed=np.empty((2, states.sum() + 1), np.uint32),
+        )
 
     return cell_scorer(data, make_state)
 
@@ -87,11 +99,15 @@ def reduced(score: MixtureScore, node: int, parents: Array, size: int, without: 
     for count in cells.merged[:bound]:
         add_rising(score, MARGIN, count, -1.0, sums)
     list_joint(cells, size, bound, node)
+    at_marginal = 0.0
     for c in range(size):
         state = score.first_state[node] + cells.codes[node, cells.row[c]]
         add_rising(score, state, cells.merged[cells.labels[c]], 1.0, sums)
+        at_marginal += cells.rows_in[c] * score.log_marginals[state]
         cells.merged[cells.labels[c]] = 0  # so that merged cells count once
-    return take_log_mean(sums)
+    mixture = take_log_mean(sums)
+    has_parents = len(parents) > (without != node)
+    return mixture if has_parents else max(mixture, at_marginal)
 
 
 @inner
