@@ -47,6 +47,16 @@ def number_strata(codes: Iterable[Array], rows: int) -> Array:
     return strata
 
 
+def mutual_information(first: Array, second: Array) -> float:
+    """Of two columns of codes, in nats."""
+
+    def entropy(codes: Array) -> float:
+        shares = np.unique(codes, return_counts=True)[1] / len(codes)
+        return float(-shares @ np.log(shares))
+
+    return entropy(first) + entropy(second) - entropy(first * (second.max(initial=0) + 1) + second)
+
+
 class LeastSquares(NamedTuple):
     coefficients: Array  # [regressor, outcome]
     inverse_gram: Array

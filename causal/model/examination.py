@@ -3,8 +3,6 @@
 import dataclasses
 from collections.abc import Callable
 
-import numpy as np
-
 from causal.base.arrays import Array
 from causal.data.table import Data
 from causal.kernels.threads import Crew, blas_for
@@ -14,7 +12,7 @@ from causal.model.model import Model
 from causal.model.pilot import Pilot
 from causal.model.readings import Form, Reading, first_reading
 from causal.model.score import FeatureScore
-from causal.model.steps.ordinal import Orders, weigh_orders
+from causal.model.steps.ordinal import suits_regression, weigh_orders
 from causal.model.steps.outliers import wild_cells
 from causal.model.steps.redundancy import find_redundancy
 from causal.model.steps.terms import find_terms
@@ -28,9 +26,6 @@ PilotSearch = Callable[[Data, Score, Crew], Array]
 
 ROUNDS = 3
 WILD_ROUNDS = 2
-# A categorical table leaves the multinomial model once ordered columns have this share of its free
-# parameters.
-ORDERED_SHARE = 0.75
 CLEARLY_SPARSER = 2  # edges
 
 
@@ -61,7 +56,7 @@ class Examination:
             return Model(data)
         readings = [first_reading(column) for column in data.cells(data.variables)]
         redundancy, orders = find_redundancy(data, readings), weigh_orders(readings)
-        if data.kind == "categorical" and data.weights is None and not is_mostly_ordered(readings, orders):
+        if data.kind == "categorical" and data.weights is None and not suits_regression(readings, orders):
             return Model(data, redundancy=redundancy)
         for v in orders.ordered:
             readings[v] = Reading(readings[v].column, Form.LEVELS)
@@ -122,11 +117,3 @@ class Examination:
         """With the arrows of a new pilot graph."""
         score = BIC() if summary.features.is_plain and not summary.records else FeatureScore(summary)
         return dataclasses.replace(summary, arrows=self.search(self.data, score, self.crew))
-
-
-def is_mostly_ordered(readings: list[Reading], orders: Orders) -> bool:
-    if len(orders.ordered) == len(orders.unrelated):
-        return False
-    widths = np.array([len(reading.features) for reading in readings])
-    widths[orders.unrelated] = 0
-    return bool(widths[orders.ordered].sum() >= ORDERED_SHARE * widths.sum())

@@ -13,11 +13,11 @@ import numpy as np
 from causal.base.arrays import Array
 from causal.data.columns import OrdinalColumn
 from causal.data.moments import Moments
-from causal.data.regression import number_strata, solve_normal_equations
+from causal.data.regression import mutual_information, number_strata, solve_normal_equations
 from causal.data.table import Data
 from causal.model.features import Features
 from causal.model.readings import Form, Reading
-from causal.model.summary import Summary, mutual_information
+from causal.model.summary import Summary
 from causal.scores.gaussian.scatter import scatter_by_group, scatter_entry
 
 

@@ -6,7 +6,6 @@ threshold is raised to make up for it. That is symmetric, so it keeps the score 
 touches no other pair.
 """
 
-import itertools
 import math
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -15,7 +14,7 @@ import numpy as np
 
 from causal.base.arrays import Array
 from causal.data.moments import Moments
-from causal.data.regression import solve_normal_equations
+from causal.data.regression import mutual_information, solve_normal_equations
 from causal.model.features import Features
 from causal.model.latent import ORDERS, Hermite, latent_correlations
 from causal.model.pilot import Pilot
@@ -129,7 +128,9 @@ class Summary:
         """One pair of features may gain much by chance, and each other pair gains a half on average."""
         features = self.features
         spikiness = np.sqrt(np.outer(self._kurtosis, self._kurtosis) / features.rows)
-        costs = np.maximum(gaussian_gain(single, spikiness, features.rows) + (self.dof - 1) / 2 - thresholds, 0)
+        costs = np.maximum(
+            gaussian_gain(single, spikiness, features.rows) + (self.dof - 1) / 2 - thresholds, 0
+        )
         np.fill_diagonal(costs, 0)
         is_nominal = np.array([r.form == Form.INDICATORS for r in features.readings])
         is_nominal[list(features.derived)] = False
@@ -157,14 +158,6 @@ class Summary:
     @cached_property
     def _total(self) -> Array:
         return self.moments.total()
-
-
-def mutual_information(first: Array, second: Array) -> float:
-    def entropy(codes: Array) -> float:
-        shares = np.unique(codes, return_counts=True)[1] / len(codes)
-        return float(-shares @ np.log(shares))
-
-    return entropy(first) + entropy(second) - entropy(first * (second.max(initial=0) + 1) + second)
 
 
 def gaussian_gain(evidence: float, spikiness: Array, rows: int) -> Array:

@@ -12,31 +12,38 @@ import numpy as np
 
 from causal.base.arrays import Array
 from causal.data.columns import OrdinalColumn
+from causal.data.regression import mutual_information, number_strata, standardised
 from causal.kernels.threads import blas_for
-from causal.model.readings import Form, Reading
+from causal.model.pilot import regress, stacked
+from causal.model.readings import Form, Reading, cut_points
 
 PARTNERS = 3
 # The share of the evidence that the order may lose. Ratings are never quite linear, as enough rows show.
 TOLERANCE = 0.1
+ORDERED_SHARE = 0.75  # of a categorical table's free parameters, without which counts serve it better
+GIVEN = 2  # partners, which can show an interaction
+CORRELATIONS = np.tanh(np.linspace(0, 3, 60))[
+    :, None
+]  # that a probit tries, between its index and the hidden amount
 
 
 class Orders(NamedTuple):
     ordered: list[int]  # variables
-    unrelated: list[int]  # those of them that depend on nothing, and so could as well be codes
+    partners: dict[int, list[int]]  # of each variable that could be ordered, the closest first
 
 
 def weigh_orders(readings: Sequence[Reading]) -> Orders:
     """Among the categorical variables of three or more states."""
     many = [v for v, r in enumerate(readings) if r.form == Form.INDICATORS and may_be_ordered(r)]
-    declared = [v for v in many if isinstance(readings[v].column, OrdinalColumn)]
-    if not (candidates := sorted(set(many) - set(declared))):
-        return Orders(declared, [])
+    declared = {v for v in many if isinstance(readings[v].column, OrdinalColumn)}
+    if not many:
+        return Orders([], {})
     blocks = [orthonormal(reading.features) for reading in readings]
     widths = np.array([len(block) for block in blocks])
     first, table = np.cumsum([0, *widths]), np.vstack(blocks)
     rows, cost = table.shape[1], math.log(table.shape[1]) / 2
-    ordered, unrelated = declared, []
-    for v in candidates:
+    orders = Orders([], {})
+    for v in many:
         line = orthonormal(Reading(readings[v].column, Form.LEVELS).features)
         with blas_for(table.size * widths[v]):
             correlations = np.vstack([line, blocks[v]]) @ table.T
@@ -49,11 +56,50 @@ def weigh_orders(readings: Sequence[Reading]) -> Orders:
             rows / 2 * np.linalg.norm(correlations[1:, first[u] : first[u + 1]], 2) ** 2 for u in partners
         ]
         lost = np.maximum(free - linear[partners] - (widths[v] - 1) * cost, 0).sum()
-        if lost <= TOLERANCE * sum(free):
-            ordered.append(v)
-        if not partners:
-            unrelated.append(v)
-    return Orders(sorted(ordered), unrelated)
+        if v in declared or lost <= TOLERANCE * sum(free):
+            orders.ordered.append(v)
+        orders.partners[v] = partners
+    return orders
+
+
+def suits_regression(readings: Sequence[Reading], orders: Orders) -> bool:
+    """Whether a table of nothing but categories is better served by regressions than by tables of counts.
+
+    Most of it must be ordered, and ordered probits must fit about as well as free tables do. They don't where
+    parents interact, or rule states out.
+    """
+    related = [v for v in orders.ordered if orders.partners[v]]
+    widths = np.array([len(reading.features) for reading in readings])
+    widths[[v for v, partners in orders.partners.items() if not partners]] = 0
+    if not related or widths[related].sum() < ORDERED_SHARE * widths.sum():
+        return False
+    levels = {v: Reading(readings[v].column, Form.LEVELS) for v in orders.ordered}
+    families = ([levels.get(u, readings[u]) for u in (v, *orders.partners[v][:GIVEN])] for v in related)
+    probit, table = np.sum([rival_gains(*family) for family in families], axis=0)
+    return bool(probit >= (1 - TOLERANCE) * table)
+
+
+def rival_gains(own: Reading, *partners: Reading) -> tuple[float, float]:
+    """The log-likelihood that the partners add through an ordered probit, and through a free table, each less
+    its number of parameters, as in Akaike's estimate for new rows."""
+    from scipy.special import ndtr
+
+    rows = np.logical_and.reduce([reading.observed for reading in (own, *partners)])
+    scores, lines = own.features[0, rows], stacked([partner.features for partner in partners], rows)
+    _, levels, counts = np.unique(scores, return_inverse=True, return_counts=True)
+    if len(counts) < 2:
+        return 0.0, 0.0
+    strata = number_strata([partner.column.values[rows] for partner in partners], len(scores))
+    table = len(scores) * mutual_information(strata, levels) - strata.max() * (len(counts) - 1)
+    _, cell, repeats = np.unique(strata * len(counts) + levels, return_index=True, return_counts=True)
+    index = standardised(scores - regress(scores, lines)[1])[cell]
+    cuts, level = np.concatenate([[-np.inf], cut_points(counts)[0], [np.inf]]), levels[cell]
+    lower, upper = (
+        (ends - CORRELATIONS * index) / np.sqrt(1 - CORRELATIONS**2)
+        for ends in (cuts[level], cuts[level + 1])
+    )
+    ratios = np.maximum(ndtr(upper) - ndtr(lower), 1e-300) / (counts[level] / len(scores))
+    return float((np.log(ratios) @ repeats).max()) - len(lines), table
 
 
 def may_be_ordered(reading: Reading) -> bool:

@@ -25,7 +25,8 @@ from causal.search.by_score.solving import Request, solve
 from causal.search.problem import KnowledgeChoice
 from causal.search.result import Result, public_search
 
-USUAL_TABU = 10
+THOROUGH_TABU = 100  # enough to undo most of the edges that make up for an early arrow the wrong way
+TEXTBOOK_TABU = 10
 MOST_FOR_TABU = 100  # variables. With more, each move that loses takes long to find.
 TIED_STRENGTHS = 1e4  # tolerances within which two nodes depend equally on the rest
 
@@ -49,8 +50,8 @@ def hill_climb(
 
     Args:
         tabu: At a local optimum, go on for up to this many moves without a new best, leaving the pairs of
-            the last that many moves alone. 0 is plain hill climbing. By default 10, or 0 past 100
-            variables, where each such move takes longer.
+            the last that many moves alone. 0 is plain hill climbing. By default 100. With a score or a prior
+            that you name, 10, or 0 past 100 variables.
         restarts: How often to strip the edges off a few random nodes of the best graph, and climb again.
         start: The graph to start from, less what the knowledge forbids. By default, the empty one.
         seed: For the restarts.
@@ -62,7 +63,7 @@ def hill_climb(
         require_count("tabu", tabu)
 
     def search(problem: ScoredProblem) -> Result:
-        length = (USUAL_TABU if problem.size <= MOST_FOR_TABU else 0) if tabu is None else tabu
+        length = usual_tabu(problem) if tabu is None else tabu
         walk = Walk(problem, start_arrows(problem, start), np.ones_like(problem.allowed))
         arrows = problem.run(climb_with_restarts, problem, walk, length, restarts, generator(seed))
         return problem.result("hill_climb", arrows, tabu=length, restarts=restarts, seed=seed)
@@ -70,6 +71,12 @@ def hill_climb(
     return solve(
         search, data, Request(DAGS, score, prior, knowledge, max_parents, seed), Crew(1, seconds, progress)
     )
+
+
+def usual_tabu(problem: ScoredProblem) -> int:
+    if problem.model is not None:
+        return THOROUGH_TABU
+    return TEXTBOOK_TABU if problem.size <= MOST_FOR_TABU else 0
 
 
 def climb_with_restarts(
