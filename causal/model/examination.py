@@ -24,7 +24,7 @@ from causal.scores.seam import Score
 # A quick search, under the sparse prior, that returns a DAG's arrows as positions among the variables.
 PilotSearch = Callable[[Data, Score, Crew], Array]
 
-ROUNDS = 3
+ROUNDS = 4
 WILD_ROUNDS = 2
 CLEARLY_SPARSER = 2  # edges
 
@@ -83,7 +83,6 @@ class Examination:
         """Wild cells hide curves, the ends of curves look wild, and both mislead the pilot. So each is looked
         for again under the other. Also returns how many cells of each variable are wild."""
         whole, wild = pilot.features, {}
-        judged: set[frozenset[int]] = set()
         for number in range(ROUNDS):
             earlier = pilot
             if self.has_time and number < WILD_ROUNDS:
@@ -91,9 +90,9 @@ class Examination:
                 wild = wild_cells(pilot.of(whole.with_terms(terms)) if wild else pilot)
                 blanked = {v: whole.readings[v].without(cells) for v, cells in wild.items()}
                 if wild or pilot.features.readings != whole.readings:
-                    pilot, judged = self.pilot(whole.with_readings(blanked).with_terms(terms), pilot), set()
+                    pilot = self.pilot(whole.with_readings(blanked).with_terms(terms), pilot)
             if curves and self.has_time and pilot.regressions:
-                terms = [*pilot.features.terms, *find_terms(pilot, judged)]
+                terms = [*pilot.features.terms, *find_terms(pilot)]
                 pilot = self.pilot(pilot.features.with_terms(terms), pilot)
             if pilot is earlier:
                 break

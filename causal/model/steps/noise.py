@@ -34,7 +34,8 @@ def entropy(values: Array) -> float:
         return -math.inf
     mid_ranks = (np.searchsorted(ordered, edges) + np.searchsorted(ordered, edges, "right")) / 2
     shares = np.diff(mid_ranks) / (mid_ranks[-1] - mid_ranks[0])
-    return len(values) * float(shares @ np.log(np.diff(edges) / shares))
+    overfit = len(shares) / 2
+    return len(values) * float(shares @ np.log(np.diff(edges) / shares)) + overfit
 
 
 def uneven_entropy(residuals: Array, means: Array, cost: float) -> float:

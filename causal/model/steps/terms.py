@@ -15,19 +15,18 @@ from causal.model.readings import Form, squashed
 from causal.model.steps.noise import entropy, uneven_entropy
 
 MOST_DISTRUST = 0.02  # of log-likelihood a row: a curve that explains 4% of the noise is always believed
+COMMON = 0.2  # terms an edge. Once so many have passed that distrust, the table is curved, and it is dropped.
 MOST_SUSPECTS = 4  # for each node, in one round
 NUISANCE_TERMS = 4  # of the curve in each variable that is conditioned on
 
 
-def find_terms(pilot: Pilot, judged: set[frozenset[int]]) -> list[Term]:
-    """New terms. `judged` holds the pairs that need no second look, and gains those of this round."""
-    found = list(products(pilot))
-    for node, other in suspects(pilot):
-        if (pair := frozenset((node, other))) not in judged:
-            judged.add(pair)
-            found += curves_between(pilot, node, other)
+def find_terms(pilot: Pilot) -> list[Term]:
+    """Those that the features don't have yet."""
     known = {term[:2] for term in pilot.features.terms}
-    return [term for term in found if term[:2] not in known]
+    trusting = sum(map(len, pilot.terms)) >= COMMON * max(len(pilot.arrows), 1)
+    pairs = {(min(pair), max(pair)) for pair in suspects(pilot) if (pair[0], pair[1:]) not in known}
+    curves = (term for a, b in sorted(pairs) for term in curves_between(pilot, a, b, trusting))
+    return [term for term in (*products(pilot, trusting), *curves) if term[:2] not in known]
 
 
 def bar(features: Features) -> float:
@@ -48,7 +47,11 @@ def suspects(pilot: Pilot) -> Iterator[tuple[int, int]]:
         row[regression.rows] = regression.residuals / (regression.residuals.std() or 1)
     lines = features.filled[features.first[others]].astype(np.float32)
     like_s = squashed(lines)
-    probes = orthonormal([lines, like_s * like_s, like_s])[1:]
+    like_u = like_s * like_s
+    wiggles = (
+        [like_u * like_s, like_u * like_u] if features.terms else []
+    )  # worth their time once curves are known
+    probes = orthonormal([lines, like_u, like_s, *wiggles])[1:]
     with blas_for(residuals.size * len(others)):
         gains = sum((residuals @ probe.T) ** 2 for probe in probes) / 2
     gains = (
@@ -83,7 +86,7 @@ class PairFit(NamedTuple):
     with_any_noise: float  # whose spread may follow the mean
 
 
-def curves_between(pilot: Pilot, a: int, b: int) -> list[Term]:
+def curves_between(pilot: Pilot, a: int, b: int, trusting: bool) -> list[Term]:
     """The curves, in either direction, that explain a pair better than a straight line in either does.
 
     Under a linear effect with skewed or uneven noise, the regression against the arrow is curved, and fits
@@ -120,7 +123,7 @@ def curves_between(pilot: Pilot, a: int, b: int) -> list[Term]:
             curved = fit(node, parent, regressors, width)
             gain = min(line.with_even_noise for line in straight) - curved.with_even_noise
             is_more_than_spread = curved.with_any_noise + cost < min(line.with_any_noise for line in straight)
-            if gain > cost + distrust(curved.residuals) and is_more_than_spread:
+            if gain > 0 if trusting else gain > cost + distrust(curved.residuals) and is_more_than_spread:
                 found[Term(node, (parent,), width)] = curved.with_even_noise
     return [term for term, misfit in found.items() if misfit < min(found.values()) + cost]
 
@@ -139,7 +142,7 @@ def best_width(outcome: Array, regressors: Array, cost: float) -> int:
     return int(np.argmax(fits - cost * np.arange(len(fits))))
 
 
-def products(pilot: Pilot) -> Iterator[Term]:
+def products(pilot: Pilot, trusting: bool) -> Iterator[Term]:
     """The products of two of a node's parents that its residuals follow.
 
     A product is largest where noise that grows with the parents is, so the variance is the sandwich's.
@@ -153,5 +156,7 @@ def products(pilot: Pilot) -> Iterator[Term]:
         weighted = lines * regression.residuals
         gains = (weighted @ lines.T) ** 2 / np.maximum(weighted**2 @ (lines**2).T, 1e-300) / 2
         for i, j in itertools.combinations(range(len(single)), 2):
-            if gains[i, j] > bar(features) and gains[i, j] > bar(features) + distrust(regression.residuals):
+            if gains[i, j] > bar(features) and (
+                trusting or gains[i, j] > bar(features) + distrust(regression.residuals)
+            ):
                 yield Term(node, (single[i], single[j]))
