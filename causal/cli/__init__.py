@@ -10,7 +10,7 @@ from importlib import metadata
 from cyclopts import App, CycloptsError
 
 from causal.base.errors import DataError, InputError
-from causal.cli import compare, design, effect, experiments, learn, options, query, sample
+from causal.cli import check, compare, design, effect, experiments, learn, options, query, sample
 
 INTERRUPTED = 130  # as in a shell
 
@@ -23,6 +23,7 @@ app = App(
     suppress_keyboard_interrupt=False,
 )
 COMMANDS: tuple[Callable[..., int | None], ...] = (
+    check.check,
     learn.learn,
     sample.sample,
     compare.compare,

@@ -1,7 +1,6 @@
 """`causal learn`: from a table to a graph."""
 
 import sys
-from json import dumps
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +17,7 @@ from causal.cli.options import (
     gather,
     load,
     option_names,
+    print_json,
     require_writable,
 )
 from causal.search import METHODS
@@ -40,15 +40,16 @@ def learn(
     a picture, add `-o report.html`.
 
     Args:
-        table: A table with a header: delimited text, a spreadsheet, Parquet, .npy or a covariance file.
+        table: A table with a header: delimited text, a spreadsheet, Parquet, Feather, Stata, SPSS, .h5ad,
+            .npy or a covariance file.
         method: learn (the best default for the table), pc, fci (which allows for hidden causes), ges, xges,
             order_search, hill_climb, k2, chow_liu or exact_search.
         targets: The column that names each row's intervention targets, joined by + and empty for none.
-        knowledge: Tetrad's knowledge file, or YAML with any of required, forbidden and tiers.
+        knowledge: Tetrad's knowledge file, or YAML with keys such as required, forbidden and tiers.
         settings: KEY=VALUE, an option of the method or of the table, with its value in YAML. Repeat it for
             more, as in --set alpha=0.001 --set exclude=remarks --set score.penalty=2.
         output: Also write a page (.html), a picture (.svg, .png, .pdf) or the graph (.json, .txt, .csv, .dot,
-            .graphml, .dagitty, .tetrad.txt). Repeat it for more.
+            .graphml, .gml, .dagitty, .tetrad.txt). Repeat it for more.
         json: Print the graph, the column types, the options and the notes as one JSON object.
     """
     from causal.graph.io.files import as_printed
@@ -64,9 +65,10 @@ def learn(
     found = f"Found {len(result.graph.edges):,} edges with {result.describe_options()}."
     print(*notes, found, sep="\n", file=sys.stderr)
     try:
-        sys.stdout.writelines(
-            [as_json(data, result)] if json else (f"{line}\n" for line in as_printed(result.graph))
-        )
+        if json:
+            print_json(as_record(data, result))
+        else:
+            sys.stdout.writelines(f"{line}\n" for line in as_printed(result.graph))
         sys.stdout.flush()
     finally:
         for path in output:
@@ -85,9 +87,9 @@ def write(path: Path, title: str, data: Any, result: Any, notes: list[str]) -> N
         causal.write_graph(result.graph, path)
 
 
-def as_json(data: Any, result: Any) -> str:
+def as_record(data: Any, result: Any) -> dict[str, Any]:
     """A graph file with more keys."""
     from causal.graph.io.formats.json import to_record
 
     more = {"rows": data.rows, "types": data.types, "score": result.score, "options": result.options}
-    return dumps(to_record(result.graph) | more | {"notes": result.notes}, default=str) + "\n"
+    return to_record(result.graph) | more | {"notes": result.notes}

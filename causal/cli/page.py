@@ -21,6 +21,11 @@ OF_A_CLASS = {
     "direction fit equally well. An experiment on a or b, or knowledge of their order in time, would "
     "settle it.",
 }
+UNDER_AN_UNEVEN_SCORE = OF_A_CLASS | {
+    "---": "One is a direct cause of the other, and no independence in these data tells which. The score may "
+    "favour one direction, but only through the form of its model. An experiment on a or b, or knowledge of "
+    "their order in time, would settle it."
+}
 OF_A_PAG = {
     "-->": "a causes b, perhaps through other variables.",
     "<->": "Neither causes the other. They share a hidden cause.",
@@ -41,6 +46,9 @@ def page(title: str, data: Data, result: Result, notes: list[str]) -> str:
     except InputError:
         picture = ""
     counts = collections.Counter(edge.mark for edge in graph.edges)
+    meanings = UNDER_AN_UNEVEN_SCORE if result.tells_members_apart else OF_A_CLASS
+    if is_pag:
+        meanings = {mark: text for mark, text in OF_A_PAG.items() if counts[mark]}
     conditions = zip(data.targets_by_condition.items(), data.sizes, strict=True)
     template = resources.files(__package__).joinpath("page.html").read_text(encoding="utf-8")
     return jinja2.Template(template, autoescape=True, trim_blocks=True).render(
@@ -48,7 +56,7 @@ def page(title: str, data: Data, result: Result, notes: list[str]) -> str:
         data=data,
         options=result.describe_options(),
         picture=picture,
-        meanings={mark: text for mark, text in OF_A_PAG.items() if counts[mark]} if is_pag else OF_A_CLASS,
+        meanings=meanings,
         counts=counts,
         assumptions=ASSUMED + ("" if is_pag else UNCONFOUNDED) + CAUTION,
         edges=graph.edges,

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from causal.base.checks import require_number
 from causal.base.errors import DataError
 from causal.base.seeds import generator
-from causal.data.table import Data
+from causal.data.table import Data, as_data
 from causal.evaluate.sortability import sorting_key
 from causal.graph.graphs import DAG, named_edges
 from causal.simulate.graphs import erdos_renyi
@@ -33,6 +33,7 @@ def sort_and_regress(data: Data, *, by: str = "variance") -> DAG:
 
     Parents are chosen by backward elimination under BIC, on the rows where the variable is no target.
     """
+    data = as_data(data).dropping_if_safe()
     order = np.argsort(sorting_key(data, by), kind="stable")
     values = np.array(data.values(data.variables))
     untouched = ~data.targeted[:, data.conditions.of_row]

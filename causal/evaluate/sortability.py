@@ -34,7 +34,7 @@ def sortability(data: Any, dag: Any, by: str = "variance") -> float:
 
     Paths with the same ends and length count once, and a tie counts half.
     """
-    data = as_data(data)
+    data = as_data(data).dropping_if_safe()
     key = dict(zip(data.variables, sorting_key(data, by).tolist(), strict=True))
     graph = project(as_graph(dag, "sortability", (Graph,)), data.variables)
     children = {node: graph.children(node) for node in graph.nodes}

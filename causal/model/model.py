@@ -1,7 +1,7 @@
 """`Model`: what examining a table found, in the form that searches use and in plain words."""
 
 import collections
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 
 import pandas as pd
@@ -36,7 +36,7 @@ class Model:
 
     @property
     def family(self) -> str:
-        """ "multinomial", or "regression"."""
+        """Whether each column is a "regression" on its parents, or a "multinomial" table."""
         return "multinomial" if self.summary is None and self.data.kind == "categorical" else "regression"
 
     @property
@@ -65,7 +65,8 @@ class Model:
             rows.append((name, kind, modelled, missing, self.wild.get(index.get(name, -1), 0)))
         return pd.DataFrame(rows, columns=["column", "type", "modelled", "missing", "wild"])
 
-    def __str__(self) -> str:
+    def lines(self) -> list[str]:
+        """What printing it shows."""
         data, table = self.data, self.to_frame()
         how = {
             "multinomial": "Each column is a table of probabilities given its parents.",
@@ -77,11 +78,14 @@ class Model:
         cells = [list(table.columns), *table.astype(str).to_numpy().tolist()]
         widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
         rows = ("  ".join(map(str.ljust, row, widths)).rstrip() for row in cells)
-        return "\n".join([*lines, "", *rows])
+        return [*lines, "", *rows]
+
+    def __str__(self) -> str:
+        return "\n".join(self.lines())
 
     __repr__ = __str__
 
-    def _names(self, variables: "Iterator[int] | list[int] | tuple[int, ...]") -> str:
+    def _names(self, variables: Iterable[int]) -> str:
         return listing((self.data.variables[v] for v in variables), 8)
 
     def _describe(self, variable: int) -> str:

@@ -108,7 +108,8 @@ class Result(Finding):
 
     @functools.cached_property
     def _index(self) -> dict[str, int]:
-        return {name: i for i, name in enumerate(self._data.variables if self._data else ())}
+        names = self.graph.nodes if self._data is None else self._data.variables
+        return {name: i for i, name in enumerate(names)}
 
     @functools.cached_property
     def _strengths(self) -> Strengths | None:
@@ -147,20 +148,16 @@ class Result(Finding):
         return {frozenset(arrow): float(gain) for arrow, gain in zip(arrows, gains, strict=True)}
 
     def _evidence(self, edge: Edge) -> float:
-        pair = frozenset(self._index.get(end, -1) for end in (edge.source, edge.target))
+        pair = frozenset((self._index[edge.source], self._index[edge.target]))
         return self._gain_by_pair.get(pair, float("nan"))
 
     @functools.cached_property
     def _pinned(self) -> dict[str, Array]:
-        graph, names = self.graph, sorted(self.graph.nodes)
+        graph, names = self.graph, list(self._index)
         return {
             "knowledge": pinned_edges(names, (), graph.knowledge),
             "an experiment": pinned_edges(names, graph.targets, Knowledge()),
         }
-
-    @functools.cached_property
-    def _rank(self) -> dict[str, int]:
-        return {name: i for i, name in enumerate(sorted(self.graph.nodes))}
 
     def _reason(self, edge: Edge) -> str:
         (a, mark, b), (adjacent, incoming) = edge, self._around
@@ -169,7 +166,7 @@ class Result(Finding):
         if mark != ARROW:
             return "either direction fits equally well"
         for source, pinned in self._pinned.items():
-            if pinned[self._rank[a], self._rank[b]]:
+            if pinned[self._index[a], self._index[b]]:
                 return f"directed by {source}"
         if others := incoming[b] - adjacent[a] - {a}:
             return f"directed by the collider {a} --> {b} <-- {min(others)}"

@@ -32,15 +32,17 @@ def flop(restarts: int) -> Peer:
 
 
 BIC = {"score": causal.BIC(penalty=2)}
+PLAIN_BIC = {"score": causal.BIC()}
+TEXTBOOK = {"alpha": 0.01}
 BDEU = {"score": causal.BDeu(ess=1)}
 G2 = andrey("pc", alpha=0.01, indep_test="gsq")
 
 SPEED = [
-    Row("pc", {}, gaussian(500, 4, 2000), [andrey("pc", alpha=0.01)], 10),
-    Row("pc", {}, gaussian(2000, 2, 2000), [andrey("pc", alpha=0.01)], 10),
+    Row("pc", TEXTBOOK, gaussian(500, 4, 2000), [andrey("pc", alpha=0.01)], 10),
+    Row("pc", TEXTBOOK, gaussian(2000, 2, 2000), [andrey("pc", alpha=0.01)], 10),
     Row("pc", {"test": "g2"}, network("alarm", 20000), [pyagrum("pc"), G2], 10),
     Row("pc", {"test": "g2"}, network("andes", 5000), [G2], 10),
-    Row("fci", {}, gaussian(500, 4, 2000), [andrey("fci", alpha=0.01)], 10),
+    Row("fci", TEXTBOOK, gaussian(500, 4, 2000), [andrey("fci", alpha=0.01)], 10),
     Row("ges", BIC, gaussian(500, 4, 2000), [andrey("ges", lambda_value=2)], 20),
     # andrey's BDeu includes a structure prior of one expected parent a node, which is our "sparse".
     Row("ges", BDEU | {"prior": "sparse"}, network("andes", 5000), [andrey("ges")], 75),
@@ -82,11 +84,16 @@ CATEGORICAL = [
 
 PC = [
     *(
-        Row("pc", {}, gaussian(*size), [andrey("pc", alpha=0.01), causal_learn("fisherz")])
+        Row("pc", TEXTBOOK, gaussian(*size), [andrey("pc", alpha=0.01), causal_learn("fisherz")])
         for size in (*SIZES[:4], SIZES[5])
     ),
     *(
-        Row("pc", {}, network(*size), [andrey("pc", alpha=0.01, indep_test="chisq"), causal_learn("chisq")])
+        Row(
+            "pc",
+            TEXTBOOK,
+            network(*size),
+            [andrey("pc", alpha=0.01, indep_test="chisq"), causal_learn("chisq")],
+        )
         for size in (
             ("child", 1000),
             ("insurance", 5000),
@@ -101,24 +108,31 @@ NONLINEAR = [Row("pc", {"test": "nonlinear"}, other("nonlinear", 10, 2, 1000), [
 
 MIXED, SMALL = other("mixed", 50, 3, 2000), gaussian(10, 2, 500)
 OTHERS = [
-    Row("pc", {}, SMALL, [andrey("pc", alpha=0.01)]),
-    Row("ges", {}, SMALL, [andrey("ges")]),
-    Row("pc", {}, MIXED, [andrey("pc", alpha=0.01, indep_test=t) for t in ("degen_gauss", "cond_gauss")]),
-    Row("ges", {}, MIXED, [andrey("ges")]),
+    Row("pc", TEXTBOOK, SMALL, [andrey("pc", alpha=0.01)]),
+    Row("ges", PLAIN_BIC, SMALL, [andrey("ges")]),
+    Row(
+        "pc", TEXTBOOK, MIXED, [andrey("pc", alpha=0.01, indep_test=t) for t in ("degen_gauss", "cond_gauss")]
+    ),
+    Row("ges", PLAIN_BIC, MIXED, [andrey("ges")]),
     Row(
         "pc",
         {"test": "nonlinear"},
         other("nonlinear", 20, 2, 2000),
         [andrey("pc", alpha=0.01, indep_test="rcot")],
     ),
-    Row("ges", {}, gaussian(200, 2, 100), [andrey("ges")]),
-    Row("ges", {}, gaussian(20, 4, 1_000_000), [andrey("ges")]),
-    Row("pc", {}, gaussian(20, 4, 1_000_000), [andrey("pc", alpha=0.01)]),
-    Row("pc", {}, network("mildew", 5000), [andrey("pc", alpha=0.01, indep_test="chisq")]),
+    Row("ges", PLAIN_BIC, gaussian(200, 2, 100), [andrey("ges")]),
+    Row("ges", PLAIN_BIC, gaussian(20, 4, 1_000_000), [andrey("ges")]),
+    Row("pc", TEXTBOOK, gaussian(20, 4, 1_000_000), [andrey("pc", alpha=0.01)]),
+    Row("pc", TEXTBOOK, network("mildew", 5000), [andrey("pc", alpha=0.01, indep_test="chisq")]),
     Row("learn", {}, network("mildew", 5000), [andrey("boss", seed=0)]),
-    Row("xges", {}, gaussian(200, 3, 1000), [andrey("xges")]),
+    Row("xges", PLAIN_BIC, gaussian(200, 3, 1000), [andrey("xges")]),
     Row("hill_climb", BDEU | {"tabu": 10}, network("alarm", 20000), [pyagrum("tabu")]),
-    Row("chow_liu", {}, network("alarm", 20000), [Peer("pgmpy", {"method": "chow_liu"})]),
+    Row(
+        "chow_liu",
+        {"score": causal.BIC(penalty=0)},
+        network("alarm", 20000),
+        [Peer("pgmpy", {"method": "chow_liu"})],
+    ),
 ]
 
 TABLES = {

@@ -26,4 +26,4 @@ def weigh(data: causal.Data, structure: list[str]) -> dict[str, float]:
 
 
 def ordered_k2(data: causal.Data) -> causal.DAG:
-    return causal.k2(data, order=causal.load_network("alarm").dag.topological_order()).dag
+    return causal.k2(data, score="k2", order=causal.load_network("alarm").dag.topological_order()).dag

@@ -13,7 +13,7 @@ import pandas as pd
 
 from causal.base.checks import require_known
 from causal.base.errors import InputError
-from causal.data.table import Data
+from causal.data.table import Data, as_data
 from causal.graph.graphs import DAG
 from causal.graph.io.files import EmptyGraphError, read_graph
 from causal.runner.config.labels import label_of
@@ -50,7 +50,7 @@ def prepared(method: Method, data: Data, seed: int) -> Iterator[Callable[[], Any
     with tempfile.TemporaryDirectory(dir=".") as folder:
         names = {"data": "data.csv", "targets": "targets.csv", "output": "graph.txt"}
         files = {key: Path(folder, name).absolute() for key, name in names.items()}
-        data.frame.to_csv(files["data"], index=False)
+        as_data(data).frame.to_csv(files["data"], index=False)
         if "targets" in placeholders(method):
             targeted = [[name in targets for name in data.columns] for targets in data.conditions.targets]
             by_row = np.array(targeted, np.int8)[data.conditions.of_row]

@@ -9,6 +9,7 @@ from collections.abc import Callable, Mapping
 from typing import Any, cast
 
 from causal.base.checks import require_count, require_known, require_number
+from causal.data.table import Data
 from causal.design.active import active_learning, as_learner, as_strategy
 from causal.evaluate.baselines import BASELINES
 from causal.evaluate.bootstrap import bootstrap
@@ -57,6 +58,7 @@ def resolved(options: Mapping[str, Any]) -> dict[str, Any]:
 
 def check_values(options: Mapping[str, Any], path: str, use: str) -> None:
     from causal.independence.catalogue import as_test
+    from causal.model.defaults import AUTO
     from causal.scores.catalogue import as_score
     from causal.scores.priors import as_prior
 
@@ -67,7 +69,7 @@ def check_values(options: Mapping[str, Any], path: str, use: str) -> None:
     for key, value in options.items():
         with at(f"{path}.{key}"):
             value = resolved({key: value})[key]
-            if plugins.is_plugin(use) or value is None:
+            if plugins.is_plugin(use) or value is None or (key in ("score", "test") and value == AUTO):
                 continue
             if key in checks:
                 checks[key](value)
@@ -103,6 +105,8 @@ def check_method(method: Method, path: str, has_data: bool) -> None:
 def prepared(method: Method, data: Any, seed: int) -> contextlib.AbstractContextManager[Callable[[], Any]]:
     """The call to time, on a copy of the data that it is free to spoil."""
     data = data if method.use == ACTIVE else copy.deepcopy(data)
+    if isinstance(data, Data) and (method.command or method.use not in BUILT_IN):
+        data = data.dropping_if_safe()  # few other methods take missing cells
     if method.command:
         return external.prepared(method, data, seed)
     function = function_of(method.use)
