@@ -13,6 +13,7 @@ import causal
 PAGE = Path(__file__).with_name("api.md")
 TITLES = {
     "data": "Tables",
+    "model": "Examining a table",
     "search": "Searches",
     "independence": "Tests",
     "scores": "Scores and priors",

@@ -107,10 +107,10 @@ def test_learn_writes_a_page_pictures_and_json(table, tmp_path, capsys):
 
 
 def test_the_settings_in_a_message_can_be_pasted(table, capsys):
-    brute.chain().assign(**{"side note": ["x", "y"] + [None] * 998}).to_csv("holed.csv", index=False)
-    assert main(["learn", "holed.csv", "--method", "pc"]) == 2
-    suggested = re.search("Add (.*) to do without", capsys.readouterr().err)[1]
-    assert main(["learn", "holed.csv", "--method", "pc", *shlex.split(suggested)]) == 0
+    brute.chain().assign(**{"side note": [*range(999), "x"]}).to_csv("odd.csv", index=False)
+    assert main(["learn", "odd.csv", "--method", "pc"]) == 2
+    suggested = re.search("use (--set .*)\\.$", capsys.readouterr().err)[1]
+    assert main(["learn", "odd.csv", "--method", "pc", *shlex.split(suggested)]) == 0
 
 
 def test_compare(table, tmp_path, capsys):

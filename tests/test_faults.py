@@ -1,5 +1,7 @@
 """Faults that users met in other tools. Those not here are tested beside the code that they concern."""
 
+import functools
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -10,8 +12,9 @@ from tests import brute
 
 
 @pytest.mark.parametrize("method", METHODS)
-def test_one_missing_cell_drops_one_row_in_every_search(method):
-    frame, search = brute.chain(), getattr(causal, method)
+def test_one_missing_cell_drops_one_row_in_every_textbook_search(method):
+    textbook = {"alpha": 0.01} if method in ("pc", "fci") else {"score": "bic"}
+    frame, search = brute.chain(), functools.partial(getattr(causal, method), **textbook)
     holed = search(frame.assign(b=frame.b.mask(frame.index == 7)))
     assert brute.skeleton(holed.graph) == {frozenset("ab"), frozenset("bc")}
     assert holed.score == search(frame.drop(index=7)).score

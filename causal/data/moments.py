@@ -121,7 +121,8 @@ def require_independent(statistics: Moments, names: Sequence[str], columns: Sequ
     if related:
         raise DataError(
             f"The columns {listing(repr(names[i]) for i in related)} are collinear: each is a linear "
-            "function of the rest. Leave one of them out, or name no score, prior, test or alpha."
+            "function of the rest. Leave one of them out. Searches take such columns if you name no score, "
+            "prior, test or alpha."
         )
 
 

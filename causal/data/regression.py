@@ -71,6 +71,12 @@ def solve_normal_equations(gram: Array, cross: Array) -> LeastSquares:
     return LeastSquares(inverse @ cross, inverse)
 
 
+def scatter_given(scatter: Array, kept: int) -> Array:
+    """The scatter of the first columns, given the rest."""
+    fit = solve_normal_equations(scatter[kept:, kept:], scatter[kept:, :kept])
+    return scatter[:kept, :kept] - scatter[:kept, kept:] @ fit.coefficients
+
+
 def least_squares(inputs: Array, outcomes: Array) -> Array:
     """The slopes of outcomes [row, ...] on inputs [row, regressor], in a model with an intercept."""
     centred = inputs - inputs.mean(axis=0)

@@ -34,6 +34,7 @@ from causal.graph.targets import Targets
 from causal.kernels.threads import blas_for
 
 LEAST_ROWS = 3
+LEAST_ROWS_TO_TELL = 10  # whether columns are collinear
 
 
 class Data:
@@ -243,6 +244,16 @@ class Data:
             raise DataError(
                 f"This needs complete rows. There are {rows}, and {objection}. ", *advice, REMEDIES
             )
+
+    def require_no_collinearity(self) -> None:
+        """The textbook's methods lose the edges of a number that is a linear function of others."""
+        numeric = self.variables_of_type("continuous")
+        if numeric and self.is_complete:
+            _ = self.moments
+        elif numeric and len(complete := self.frame[numeric].dropna()) > max(
+            len(numeric), LEAST_ROWS_TO_TELL
+        ):
+            Data(complete, continuous=numeric).require_no_collinearity()
 
     def require_unweighted(self, *advice: str | Setting) -> None:
         if self.weights is not None:

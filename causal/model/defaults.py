@@ -16,7 +16,7 @@ from causal.kernels.threads import Crew
 from causal.model.examination import PilotSearch, model_of
 from causal.model.model import Model
 from causal.model.readings import Form
-from causal.model.score import FeatureScore
+from causal.model.score import FeatureScore, WithoutCopies
 from causal.model.test import FeatureTest, Guarded
 from causal.scores.catalogue import ScoreChoice, as_score
 from causal.scores.named import BIC
@@ -61,10 +61,17 @@ class Scoring(NamedTuple):
     @property
     def option(self) -> Score | str:
         """The value of `score` that chooses this one again."""
-        is_fitted = isinstance(self.score, FeatureScore) or (
+        is_fitted = isinstance(self.score, FeatureScore | WithoutCopies) or (
             self.model is not None and self.data.is_completed
         )
         return AUTO if is_fitted else self.score
+
+
+def for_textbook(data: Data, option: str) -> Data:
+    data.require_unweighted("Use ", Setting(option, AUTO), ".")
+    data = data.dropping_if_safe()
+    data.require_no_collinearity()
+    return data
 
 
 def choose_scoring(
@@ -76,16 +83,23 @@ def choose_scoring(
     crew: Crew,
 ) -> Scoring:
     if not (score == AUTO or (score is None and prior is None)):
-        data.require_unweighted("Use ", Setting("score", AUTO), ".")
         chosen = as_score({**use.usual, **use.textbook}[data.kind] if score is None else score)
-        data = data.dropping_if_safe()
+        data = for_textbook(data, "score")
         if data.kind == "mixed":
             data.require_complete("In a mixed table, only ", Setting("score", AUTO), " can use them. ")
         return Scoring(data, chosen, as_prior(use.textbook_prior if prior is None else prior))
     weights = as_prior("sparse" if prior is None else prior)
     model = model_of(data, search, crew, curves=use.curves)
     if model.summary is None:
-        return Scoring(data.dropping_if_safe(), as_score(use.usual[data.kind]), weights, model)
+        usual, fewer = as_score(use.usual[data.kind]), data.dropping_if_safe()
+        if copies := model.redundancy.copies:  # which are numbered among all the variables
+            return Scoring(
+                fewer if fewer.variables == data.variables else data,
+                WithoutCopies(usual, copies),
+                weights,
+                model,
+            )
+        return Scoring(fewer, usual, weights, model)
     chosen = FeatureScore(model.summary, bayesian=use is SAMPLING)
     return Scoring(data, chosen, weights, model)
 
@@ -118,8 +132,7 @@ def choose_testing(
 ) -> ChosenTest:
     """A test that meets missing cells uses the rows that have its columns."""
     if not (test == AUTO or (test is None and alpha is None)):
-        data.require_unweighted("Use ", Setting("test", AUTO), ".")
-        data = data.dropping_if_safe()
+        data = for_textbook(data, "test")
         chosen = textbook_test(data) if test is None else as_test(test)
         return ChosenTest(data, chosen, TEXTBOOK_ALPHA if alpha is None else alpha)
     if alpha is None:

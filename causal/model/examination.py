@@ -12,6 +12,7 @@ from causal.model.model import Model
 from causal.model.pilot import Pilot
 from causal.model.readings import Form, Reading, first_reading
 from causal.model.score import FeatureScore
+from causal.model.steps.doubts import doubted_edges
 from causal.model.steps.ordinal import suits_regression, weigh_orders
 from causal.model.steps.outliers import wild_cells
 from causal.model.steps.redundancy import find_redundancy
@@ -45,6 +46,7 @@ def model_of(data: Data, search: PilotSearch, crew: Crew, *, curves: bool) -> Mo
 class Examination:
     def __init__(self, data: Data, search: PilotSearch, crew: Crew) -> None:
         self.data, self.search, self.crew = data, search, crew
+        self.clean: Features | None = None  # the first features, if every column looks normal
 
     @property
     def has_time(self) -> bool:
@@ -61,14 +63,19 @@ class Examination:
         for v in orders.ordered:
             readings[v] = Reading(readings[v].column, Form.LEVELS)
         features = Features(data, tuple(readings), redundancy.derived)
-        if features.is_plain and not curves:
+        self.clean = features if features.is_plain else None
+        if self.clean and not curves:
             return Model(data, redundancy=redundancy)
 
-        pilot = self.pilot(features)
-        if self.has_time and any(readings[v].form == Form.SCORES for v in features.smooth):
-            pilot = self.pilot(choose_transformations(pilot), pilot)
-        pilot, wild = self.refined(pilot, curves)
+        pilot, wild = self.with_forms_and_terms(features, curves)
         summary, kinds = self.with_records(Summary(pilot.features, pilot.arrows))
+        # An order that the rows can tell from the truth is kept only for the sake of a hidden amount.
+        if loose := [v for v in orders.loose if v not in kinds and v not in features.derived]:
+            nominal = {v: Reading(readings[v].column, Form.INDICATORS) for v in loose}
+            terms = [term for term in summary.features.terms if not nominal.keys() & term.parents]
+            features = summary.features.with_readings(nominal).with_terms(terms)
+            summary = self.searched(dataclasses.replace(summary, features=features))
+        summary = self.with_doubts(summary)
         if summary.features.is_plain and not kinds:
             return Model(data, redundancy=redundancy)
         return Model(data, summary, redundancy, wild, kinds)
@@ -78,6 +85,23 @@ class Examination:
             return earlier.of(features)
         summary = Summary(features) if earlier is None else Summary(features, earlier.arrows)
         return Pilot(features, self.searched(summary).arrows)
+
+    def with_forms_and_terms(self, features: Features, curves: bool) -> tuple[Pilot, dict[int, int]]:
+        """Forms are chosen again if terms are found, since those show edges that the first pilot missed."""
+        far_from_normal = [v for v in features.smooth if features.readings[v].form == Form.SCORES]
+
+        def better_forms(pilot: Pilot) -> dict[int, Reading]:
+            return choose_transformations(pilot, far_from_normal) if far_from_normal and self.has_time else {}
+
+        first = self.pilot(features)
+        features = features.with_readings(better_forms(first))
+        pilot, wild = self.refined(self.pilot(features, first), curves)
+        if pilot.features.terms and (forms := better_forms(pilot)):
+            features = features.with_readings(
+                {v: Reading(features.readings[v].column, r.form) for v, r in forms.items()}
+            )
+            pilot, wild = self.refined(self.pilot(features, pilot), curves)
+        return pilot, wild
 
     def refined(self, pilot: Pilot, curves: bool) -> tuple[Pilot, dict[int, int]]:
         """Wild cells hide curves, the ends of curves look wild, and both mislead the pilot. So each is looked
@@ -112,7 +136,15 @@ class Examination:
                 summary, kinds = rival, kinds | dict.fromkeys(records, kind)
         return summary, kinds
 
+    def with_doubts(self, summary: Summary) -> Summary:
+        """Once an edge is doubted, another may stand in for it."""
+        for _ in range(ROUNDS):
+            if not (self.has_time and (doubted := doubted_edges(summary)).keys() - summary.doubted.keys()):
+                break
+            summary = self.searched(dataclasses.replace(summary, doubted={**summary.doubted, **doubted}))
+        return summary
+
     def searched(self, summary: Summary) -> Summary:
         """With the arrows of a new pilot graph."""
-        score = BIC() if summary.features.is_plain and not summary.records else FeatureScore(summary)
+        score = BIC() if summary.features is self.clean and not summary.records else FeatureScore(summary)
         return dataclasses.replace(summary, arrows=self.search(self.data, score, self.crew))

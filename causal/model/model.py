@@ -130,5 +130,8 @@ class Model:
             yield f"With their weights, the rows count as {features.rows:,}."
 
     def _of_thresholds(self, summary: Summary) -> Iterator[str]:
+        if summary.doubted:
+            pairs = (" - ".join(self.data.variables[v] for v in pair) for pair in summary.doubted)
+            yield f"Seemingly joined, but not by a logistic check on complete rows: {listing(pairs)}."
         if rare := summary.spiky(NOTABLE_COST):
             yield f"These have rare values, so edges between them need more evidence: {self._names(rare)}."

@@ -44,9 +44,10 @@ class Pilot:
                 used[term.node].append(term)
         return used
 
-    def regressors(self, node: int) -> list[int]:
-        features = self.features
-        blocks = [*map(features.of, self.parents[node]), *map(features.of_term, self.terms[node])]
+    def regressors(self, node: int, without: int | None = None) -> list[int]:
+        """The features of the node's parents and of its terms, but for those that need one parent."""
+        blocks = [self.features.of(parent) for parent in self.parents[node] if parent != without]
+        blocks += [self.features.of_term(term) for term in self.terms[node] if without not in term.parents]
         return [feature for block in blocks for feature in block]
 
     @cached_property

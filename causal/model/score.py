@@ -1,9 +1,12 @@
 """The score of a table's features."""
 
+import math
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
 
+from causal.data.recognition import MOST_STATES
 from causal.data.table import Data
 from causal.kernels.threads import Crew
 from causal.model.features import Features
@@ -49,3 +52,22 @@ def terms_of(features: Features) -> Terms:
         starts=np.array([own.start for own in columns], np.int64),
         ends=np.array([own.stop for own in columns], np.int64),
     )
+
+
+@dataclass(frozen=True)
+class WithoutCopies(Score):
+    """A score of counts, under which a copy joins its source and nothing else."""
+
+    score: Score
+    copies: Mapping[int, int]
+
+    @property
+    def equivalent(self) -> bool:
+        return self.score.equivalent
+
+    def prepare(self, data: Data, crew: Crew) -> Scorer:
+        copies, sources = list(self.copies), list(self.copies.values())
+        costs = np.zeros((len(data.variables),) * 2)
+        costs[copies] = costs[:, copies] = data.rows * math.log(MOST_STATES)  # more than any edge can gain
+        costs[copies, sources] = costs[sources, copies] = 0
+        return self.score.prepare(data, crew)._replace(edge_costs=costs)

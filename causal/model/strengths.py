@@ -10,10 +10,9 @@ from functools import cached_property
 
 import numpy as np
 
-from causal.base.arrays import Array
 from causal.data.columns import OrdinalColumn
 from causal.data.moments import Moments
-from causal.data.regression import mutual_information, number_strata, solve_normal_equations
+from causal.data.regression import mutual_information, number_strata, scatter_given
 from causal.data.table import Data
 from causal.model.features import Features
 from causal.model.readings import Form, Reading
@@ -78,14 +77,8 @@ class Strengths:
         added = [i for i in self._features([cause, *given], effect) if i not in others]
         chosen, group = [*outcome, *added, *others], group_of[first_group[effect]]
         block = np.array([[scatter_entry(scatter, group, a, b) for b in chosen] for a in chosen])
-        without = regressed(block, len(outcome) + len(added))
-        before, after = without[: len(outcome), : len(outcome)], regressed(without, len(outcome))
+        without = scatter_given(block, len(outcome) + len(added))
+        before, after = without[: len(outcome), : len(outcome)], scatter_given(without, len(outcome))
         unexplained = np.linalg.det(np.linalg.pinv(before) @ after)
         sign = without[0, 1] if len(without) == 2 else 1
         return math.copysign(math.sqrt(min(max(1 - unexplained, 0), 1)), sign)
-
-
-def regressed(scatter: Array, kept: int) -> Array:
-    """The scatter of the first columns, given the rest."""
-    fit = solve_normal_equations(scatter[kept:, kept:], scatter[kept:, :kept])
-    return scatter[:kept, :kept] - scatter[:kept, kept:] @ fit.coefficients

@@ -7,6 +7,7 @@ touches no other pair.
 """
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -32,11 +33,13 @@ class Summary:
     Attributes:
         arrows: Those of a pilot graph, or none.
         records: The variables that stand for hidden amounts.
+        doubted: The pairs whose edge only seems to gain, and how much.
     """
 
     features: Features
     arrows: Array = field(default_factory=lambda: np.empty((0, 2), np.int64))
     records: Hermite = field(default_factory=dict)
+    doubted: Mapping[tuple[int, int], float] = field(default_factory=dict)
 
     @cached_property
     def _coefficients(self) -> Array:
@@ -92,28 +95,37 @@ class Summary:
         return np.outer(widths, widths)
 
     @cached_property
-    def _bic_thresholds(self) -> tuple[Array, float]:
-        """The log-likelihood that each edge must gain under BIC and the sparse prior, and one of one
-        parameter."""
-        cost, candidates = self.features.parameter_cost, max(len(self.dof) - 1, 1)
-        return self.dof * cost + math.log(candidates), cost + math.log(candidates)
+    def thresholds(self) -> Array:
+        """The log-likelihood that each edge must gain under BIC and the sparse prior."""
+        return self._single_threshold + (self.dof - 1) * self.features.parameter_cost
+
+    @cached_property
+    def _single_threshold(self) -> float:
+        """For an edge of one parameter."""
+        return self.features.parameter_cost + math.log(max(len(self.dof) - 1, 1))
 
     @cached_property
     def edge_costs(self) -> Array:
         """How much more than that each edge must gain here."""
-        thresholds, single = self._bic_thresholds
-        return self.raised(thresholds, single) - thresholds
+        return self.raised(self.thresholds, self._single_threshold) - self.thresholds
 
     def raised(self, thresholds: Array, single: float) -> Array:
         """The thresholds that chance passes here as seldom as it would pass these among normal columns.
 
         `single` is the threshold for an edge of one parameter.
         """
-        return (thresholds + self._spike_costs(thresholds, single)) * np.outer(self.inflation, self.inflation)
+        raised = (thresholds + self._spike_costs(thresholds, single)) * np.outer(
+            self.inflation, self.inflation
+        )
+        for (a, b), seeming in self.doubted.items():
+            raised[[a, b], [b, a]] += seeming
+        return raised
 
     def spiky(self, cost: float) -> list[int]:
         """The variables whose rare values raise some threshold by this much."""
-        return np.flatnonzero((self._spike_costs(*self._bic_thresholds) > cost).any(axis=1)).tolist()
+        return np.flatnonzero(
+            (self._spike_costs(self.thresholds, self._single_threshold) > cost).any(axis=1)
+        ).tolist()
 
     @cached_property
     def _kurtosis(self) -> Array:

@@ -109,28 +109,14 @@ def test_the_option_in_a_message_settles_it(tmp_path):
     with pytest.raises(DataError, match="header=False"):
         read_data(path)
     assert read_data(path, header=False).rows == 4
-    FRAME.assign(remark=["wet", "wet", "dry"] + [None] * 27).to_csv(path, index=False)
-    with pytest.raises(DataError, match=r"exclude=\['remark'\]"):
-        read_data(path)
-    assert read_data(path, exclude="remark").rows == 30
-
-
-def test_one_numeric_column_that_keeps_em_away_is_named():
-    cells = np.random.default_rng(0).choice(["x", "y"], (30, 4)).astype(object)
-    cells[range(12), [0, 1, 2, 3] * 3] = None
-    frame = pd.DataFrame(cells).assign(size=FRAME.a)
-    with pytest.raises(DataError, match=r"exclude=\['size'\]"):
-        Data(frame)
-    assert Data(frame, exclude="size").rows == 30
 
 
 def test_a_true_category_is_not_silently_missing(tmp_path):
     FRAME.assign(region=["EU", "NA", "AS"] * 10).to_csv(path := tmp_path / "table.csv", index=False)
     assert read_data(path).rows == 30
     FRAME.assign(gene=["wild", "null", "het"] * 10).to_csv(path, index=False)
-    with pytest.raises(DataError, match=r"'null' in gene.*missing_marks"):
-        read_data(path)
-    assert read_data(path, missing_marks="?").rows == 30
+    assert re.search(r"'null' in gene.*missing_marks", " ".join(causal.learn(read_data(path)).notes))
+    assert read_data(path, missing_marks="?").is_complete
 
 
 @pytest.mark.parametrize(

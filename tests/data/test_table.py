@@ -43,21 +43,21 @@ def test_constant_column_is_an_isolated_node(search):
 )
 def test_collinear_columns_are_named(extra, names):
     with pytest.raises(DataError, match=names):
-        Data(brute.chain().assign(s=extra))
+        causal.ges(brute.chain().assign(s=extra), score="bic")
 
 
 def test_wide_tables_are_checked_for_copies_only():
     wide = np.random.default_rng(0).normal(size=(20, 100))
     assert len(Data(wide).variables) == len(Data(np.tile(wide, (6, 1))).variables) == 100
     with pytest.raises(DataError, match="'100', '7' are collinear"):
-        Data(np.column_stack([wide, wide[:, 7]]))
+        causal.pc(np.column_stack([wide, wide[:, 7]]), alpha=0.01)
 
 
 def test_rows_missing_at_random_are_dropped_with_a_note():
     frame = brute.chain()
     frame.loc[5, "b"] = np.nan
-    result = causal.ges(frame)
-    assert result.graph == causal.ges(frame.dropna()).graph
+    result = causal.ges(frame, score="bic")
+    assert result.score == causal.ges(frame.dropna(), score="bic").score
     assert "Dropped 1 of 1,000 rows" in result.notes[0]
 
 
@@ -72,11 +72,9 @@ def test_rows_missing_at_random_are_dropped_with_a_note():
 def test_unsafe_dropping_is_refused(lost, reason):
     frame = brute.chain()
     frame.loc[lost(frame), "a"] = np.nan
-    with pytest.raises(DataError, match=rf"in a \(.*{reason}.*missing='drop'"):
-        causal.pc(frame)
-    with pytest.raises(DataError, match=rf"in a \(.*{reason}.*missing='drop'"):
-        Data(frame.assign(mixed=frame.b > 0))
-    assert Data(frame).missing == "em"
+    with pytest.raises(DataError, match=rf"in a \(.*{reason}.*score='auto'.*missing='drop'"):
+        causal.ges(frame.assign(mixed=frame.b > 0), score="bic")
+    assert Data(frame).dropping_if_safe().rows == len(frame)
     assert Data(frame, missing="drop").rows == len(frame.dropna())
 
 

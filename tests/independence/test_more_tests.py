@@ -75,10 +75,10 @@ def test_the_mixed_test_is_wilks_lambda():
     small = np.column_stack([pd.get_dummies(frame.s), frame.z]).astype(float)
     large = np.column_stack([small, frame.k == 0, frame.k == 1])
     without, within = (np.linalg.lstsq(design, frame.y)[1][0] for design in (small, large))
-    found = independence_test(frame, "k", "y", ["s", "z"])
+    found = independence_test(frame, "k", "y", ["s", "z"], test="mixed")
     assert (found.statistic, found.dof) == pytest.approx((75 * np.log(without / within), 2))
     assert found.p_value == pytest.approx(stats.f.sf((without / within - 1) * 75 / 2, 2, 75))
-    assert independence_test(frame, "y", "k", ["z", "s"]) == pytest.approx(found)
+    assert independence_test(frame, "y", "k", ["z", "s"], test="mixed") == pytest.approx(found)
 
 
 def test_pc_learns_from_a_mixed_table():
@@ -139,7 +139,6 @@ def test_a_table_with_no_complete_row_is_searched():
     holed = frame.mask(np.arange(3000)[:, None] % 5 == np.arange(5))
     data = Data(holed, missing="testwise")
     assert causal.pc(data).graph == causal.pc(data, test="rank_z").graph == dag
-    with pytest.raises(causal.DataError, match="serves only pc"):
-        causal.ges(data)
+    assert causal.ges(data).graph == dag
     with pytest.raises(causal.DataError, match="collinear"):
-        Data(frame.assign(f=2 * holed.a), missing="testwise")
+        causal.pc(Data(frame.assign(f=2 * holed.a), missing="testwise"), test="fisher_z")

@@ -171,7 +171,8 @@ def test_every_score_based_search_takes_holes(method):
     truth = causal.DAG(["a --> b", "b --> c", "c --> d"])
     frame = causal.simulate_data(truth, 800, targets=["a", "c"], missing_rate=0.2, seed=0).frame
     data = causal.Data(frame[[*"abcd", "targets"]], targets="targets", intervention="perfect")
-    result = getattr(causal, method)(data, seconds=60)
+    assert getattr(causal, method)(data).graph == truth
+    result = getattr(causal, method)(data, score="bic", seconds=60)
     assert result.graph == truth
     assert (result.options["missing"], result.options["seconds"]) == ("em", 60)
 
@@ -181,10 +182,7 @@ def test_structural_em_ignores_the_order_of_rows_and_columns():
     assert causal.ges(frame).score == pytest.approx(causal.ges(frame.iloc[::-1, ::-1]).score)
 
 
-def test_other_methods_refuse_rows_that_were_kept_for_em():
+def test_a_named_score_of_a_graph_refuses_rows_that_cannot_be_dropped():
     frame, truth = simulated("gaussian", 0)
-    for method in (causal.pc, causal.exact_posterior, lambda data: causal.score_graph(data, truth)):
-        with pytest.raises(causal.DataError, match=r"under 80%.*Only score-based searches"):
-            method(frame)
-    with pytest.raises(causal.DataError, match="all continuous or all categorical"):
-        causal.Data(frame.assign(sex=["f", "m"] * 500), missing="em")
+    with pytest.raises(causal.DataError, match=r"under 80%.*missing='drop'"):
+        causal.score_graph(frame, truth, score="bic")

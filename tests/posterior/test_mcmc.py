@@ -99,7 +99,7 @@ def test_a_budget_of_draws(draws):
 
 def test_a_budget_too_short_for_the_warm_up():
     posterior = sampled(np.random.default_rng(0).normal(size=(100, 150)), seconds=1e-3)
-    assert len(posterior) == 8 and not posterior.converged and "Stopped after" in posterior.notes[0]
+    assert len(posterior) == 8 and not posterior.converged and "Stopped after" in " ".join(posterior.notes)
 
 
 def test_more_than_64_variables_agree_with_their_independent_parts():

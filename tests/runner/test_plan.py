@@ -173,7 +173,7 @@ def test_a_file_takes_the_options_that_its_messages_suggest(tmp_path):
         "1.5;groß;x\n2.5;klein;\n0.5;groß;\n3.5;-;\n4.5;klein;\n", "cp1252"
     )
     keys = {"header": False, "encoding": "cp1252", "missing_marks": ["-"], "exclude": ["2"]}
-    data = make_sample(Source(file=str(path), **keys), 0).data
+    data = make_sample(Source(file=str(path), missing="drop", **keys), 0).data
     assert data.frame.to_dict("list") == {"0": [1.5, 2.5, 0.5, 4.5], "1": ["groß", "klein"] * 2}
 
 

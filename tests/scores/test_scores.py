@@ -8,8 +8,10 @@ from hypothesis import strategies as st
 
 import causal
 from causal import BIC, DAG, BDeu, BGe, Data, local_score, score_graph
+from causal.kernels.threads import Crew
+from causal.model.defaults import DAGS
 from causal.scores.cache import look_up
-from causal.search.by_score.problem import ScoredProblem
+from causal.search.by_score.solving import Request, pose
 from tests import brute
 from tests.scores import plain
 
@@ -63,7 +65,7 @@ def test_every_gain_matches_the_formula(name, dag, seed, data):
     parents = np.array(others[: data.draw(st.integers(0, len(others)))], np.int64)
     answers = []
     for score in (built_in, function):
-        families = (problem := ScoredProblem(table, score, "fair", None, None, None)).memory()
+        families = (problem := pose(table, Request(DAGS, score, "fair", None, None), Crew(1))).memory()
         slot = look_up(families, node, parents)
         problem.crew.raise_if_failed()
         answers.append([families.scores[slot], *families.gains[slot]])
@@ -113,7 +115,9 @@ def test_large_tables_count_only_what_occurs():
 def test_priors_are_separate_from_the_data(rows, prior, weight):
     dag = DAG(["a --> c", "b --> c", "c --> d"])
     frame = brute.linear_rows(dag, rows)
-    assert score_graph(frame, dag, prior=prior) - score_graph(frame, dag) == pytest.approx(math.log(weight))
+    assert score_graph(frame, dag, prior=prior) - score_graph(frame, dag, prior="uniform") == pytest.approx(
+        math.log(weight)
+    )
 
 
 def test_a_class_has_no_score_under_k2():

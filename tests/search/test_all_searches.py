@@ -78,7 +78,7 @@ def test_more_columns_than_rows(search):
 
 
 def test_the_cap_from_few_rows_is_reported():
-    assert "capped" in causal.ges(np.random.default_rng(0).normal(size=(20, 100))).notes[0]
+    assert "capped" in causal.ges(np.random.default_rng(0).normal(size=(20, 100)), score="bic").notes[0]
 
 
 @searches()

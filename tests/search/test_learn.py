@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import causal
-from causal import BIC, learn
+from causal import learn
 from experiments.benchmark import tunnel
 from experiments.papers.heckerman_meek_cooper import students
 from tests import brute
@@ -19,10 +19,9 @@ def errors(result, dataset):
 
 
 @pytest.mark.parametrize("noise", ["gaussian", "uniform", "laplace"])
-def test_a_linear_table_keeps_the_extended_bic(noise):
+def test_a_linear_table_gets_the_graph_of_the_extended_bic(noise):
     dataset = simulated({"model": "linear", "noise": noise}, 5000)
     result = learn(dataset.data)
-    assert (result.options["score"], result.notes) == (BIC(), ())
     assert result.graph == causal.order_search(dataset.data, prior="sparse").graph
     assert errors(result, dataset) <= 2
 
@@ -30,16 +29,18 @@ def test_a_linear_table_keeps_the_extended_bic(noise):
 def test_curved_effects_get_curves():
     dataset = simulated("nonlinear", 5000)
     result = learn(dataset.data)
-    assert result.options["score"] == BIC(degree=3)
+    assert result.options["score"] == "auto" and result.tells_members_apart
     assert errors(result, dataset) < errors(learn(dataset.data, score="bic"), dataset) / 2
 
 
-def test_misfit_raises_the_penalty_unless_a_prior_is_given():
-    datasets = [simulated("mixed", 100_000, seed) for seed in range(3)]
-    checked, plain = ([learn(d.data, **options) for d in datasets] for options in ({}, {"prior": "sparse"}))
-    assert any("left out" in note for result in checked for note in result.notes)
-    assert not any(result.notes for result in plain)
-    assert sum(map(errors, checked, datasets)) < sum(map(errors, plain, datasets))
+def test_a_search_that_is_cut_short_in_any_phase_says_so():
+    frame = causal.simulate_data(causal.load_network("alarm"), 20_000, seed=0).frame
+    whole = learn(frame)
+    assert whole.finished
+    for seconds in (0.001, 0.01, 0.03, 0.1, 0.3):
+        result = learn(frame, seconds=seconds)
+        assert result.finished != any("Stopped" in note or "Time ran out" in note for note in result.notes)
+        assert result.graph == whole.graph or not result.finished
 
 
 def test_a_categorical_network_is_recovered():

@@ -14,7 +14,7 @@ from tests import brute
 
 def test_stable_skeleton_matches_pcalg():
     frame, expected = brute.reference("gaussian30.csv.gz"), brute.reference("gaussian30.graphs.json")
-    graph = pc(frame[frame.target.isna()].drop(columns="target")).graph
+    graph = pc(frame[frame.target.isna()].drop(columns="target"), alpha=0.01).graph
     assert brute.skeleton(graph) == brute.skeleton(PDAG(expected["pc_stable_skeleton"]))
 
 

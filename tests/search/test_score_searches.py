@@ -16,8 +16,10 @@ from tests.scores import plain
 def test_ges_and_gies_match_pcalg():
     frame, expected = brute.reference("gaussian30.csv.gz"), brute.reference("gaussian30.graphs.json")
     nodes = frame.columns.drop("target")
-    assert ges(frame.loc[frame.target.isna(), nodes]).graph == PDAG(expected["ges"], nodes)
-    assert ges(Data(frame, targets="target", intervention="perfect")).graph == PDAG(expected["gies"], nodes)
+    assert ges(frame.loc[frame.target.isna(), nodes], score="bic").graph == PDAG(expected["ges"], nodes)
+    assert ges(Data(frame, targets="target", intervention="perfect"), score="bic").graph == PDAG(
+        expected["gies"], nodes
+    )
 
 
 @pytest.mark.parametrize("search", [ges, causal.xges, causal.order_search, causal.exact_search])
@@ -144,7 +146,7 @@ def test_exact_search_with_a_function_that_rules_families_out():
 def test_chow_liu_equals_exact_search_with_one_parent(seed):
     dag = brute.some_dag(12, 0.3, np.random.default_rng(seed))
     data = Data(brute.linear_rows(dag, 100, seed, [[], ["v1"], ["v2", "v3"]]), targets="target")
-    tree = causal.chow_liu(data)
+    tree = causal.chow_liu(data, score=BIC(0))
     assert tree.score == pytest.approx(causal.exact_search(data, score=BIC(0), max_parents=1).score)
 
 
@@ -173,7 +175,7 @@ def test_order_search_and_tabu_keep_the_rules(problem):
 def test_tabu_and_restarts_escape_local_optima():
     data = Data(brute.linear_rows(brute.some_dag(25, 0.2, np.random.default_rng(0)), 500))
     scores = [
-        causal.hill_climb(data, **options).score
+        causal.hill_climb(data, score="bic", **options).score
         for options in ({"tabu": 0}, {"tabu": 10}, {"tabu": 10, "restarts": 20})
     ]
     assert scores[0] < scores[1] < scores[2]
@@ -199,7 +201,7 @@ def test_k2_is_greedy_within_its_order():
                 break
             parents = best
         expected += [(parent, node) for parent in parents]
-    assert causal.k2(frame, order=order).dag == DAG(expected, order)
+    assert causal.k2(frame, order=order, score="k2").dag == DAG(expected, order)
     with pytest.raises(causal.InputError, match="each column once"):
         causal.k2(frame, order=order[1:])
 
@@ -210,7 +212,7 @@ def test_a_plain_function_gives_the_built_in_graph(search):
     data = Data(brute.linear_rows(dag, 200, regimes=[[], ["v1"], ["v2"]], kind="shift"), targets="target")
     ours, theirs = search(data, score="bic"), search(data, score=plain.gaussian_bic(600))
     assert (ours.graph, ours.score) == (theirs.graph, pytest.approx(theirs.score))
-    assert ours.score == pytest.approx(score_graph(data, ours.graph))
+    assert ours.score == pytest.approx(score_graph(data, ours.graph, score="bic"))
 
 
 @pytest.mark.parametrize("search", [ges, causal.xges])

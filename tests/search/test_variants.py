@@ -22,9 +22,9 @@ SEARCHES = {"pc": pc, "fci": fci, "rfci": functools.partial(fci, variant="rfci")
 def test_the_original_skeleton_matches_pcalg_and_follows_the_columns():
     frame, expected = brute.reference("gaussian30.csv.gz"), brute.reference("gaussian30.graphs.json")
     frame = frame[frame.target.isna()].drop(columns="target")
-    found = brute.skeleton(pc(frame, skeleton="original").graph)
+    found = brute.skeleton(pc(frame, alpha=0.01, skeleton="original").graph)
     assert found == brute.skeleton(PDAG(expected["pc_original_skeleton"]))
-    assert found != brute.skeleton(pc(frame.iloc[:, ::-1], skeleton="original").graph)
+    assert found != brute.skeleton(pc(frame.iloc[:, ::-1], alpha=0.01, skeleton="original").graph)
 
 
 @pytest.mark.skipif("CAUSAL_DATA" not in os.environ, reason="needs third-party data")

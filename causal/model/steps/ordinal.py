@@ -29,6 +29,7 @@ CORRELATIONS = np.tanh(np.linspace(0, 3, 60))[
 
 class Orders(NamedTuple):
     ordered: list[int]  # variables
+    loose: list[int]  # those of them whose free effects are better by BIC, though within the tolerance
     partners: dict[int, list[int]]  # of each variable that could be ordered, the closest first
 
 
@@ -37,12 +38,12 @@ def weigh_orders(readings: Sequence[Reading]) -> Orders:
     many = [v for v, r in enumerate(readings) if r.form == Form.INDICATORS and may_be_ordered(r)]
     declared = {v for v in many if isinstance(readings[v].column, OrdinalColumn)}
     if not many:
-        return Orders([], {})
+        return Orders([], [], {})
     blocks = [orthonormal(reading.features) for reading in readings]
     widths = np.array([len(block) for block in blocks])
     first, table = np.cumsum([0, *widths]), np.vstack(blocks)
     rows, cost = table.shape[1], math.log(table.shape[1]) / 2
-    orders = Orders([], {})
+    orders = Orders([], [], {})
     for v in many:
         line = orthonormal(Reading(readings[v].column, Form.LEVELS).features)
         with blas_for(table.size * widths[v]):
@@ -58,6 +59,8 @@ def weigh_orders(readings: Sequence[Reading]) -> Orders:
         lost = np.maximum(free - linear[partners] - (widths[v] - 1) * cost, 0).sum()
         if v in declared or lost <= TOLERANCE * sum(free):
             orders.ordered.append(v)
+            if lost and v not in declared:
+                orders.loose.append(v)
         orders.partners[v] = partners
     return orders
 

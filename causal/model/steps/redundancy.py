@@ -19,10 +19,12 @@ from causal.kernels.jit import inline, kernel
 from causal.kernels.special import SINGULAR
 from causal.kernels.threads import blas_for
 from causal.model.features import Derivation
+from causal.model.pilot import regress, stacked
 from causal.model.readings import Reading
 
 GLANCE = 64  # rows that tell nearly all pairs of numbers from copies
 LEAST_STEPS = 16  # from row to row, in which two columns must rise and fall together
+BULK_TOLERANCE = 1e-4  # of a typical residual, beside a typical deviation
 SPARE_ROWS = 10  # beyond the columns, without which a linear relation could be chance
 
 
@@ -200,7 +202,11 @@ def linear_relations(
             variable, derivation = as_total(owners[members], weights)
         else:
             continue
-        if variable not in taken and is_varied(readings[variable]):
+        if (
+            variable not in taken
+            and is_varied(readings[variable])
+            and holds_in_the_bulk(readings, variable, derivation)
+        ):
             taken |= {variable, *derivation.sources}
             yield variable, derivation
 
@@ -209,6 +215,15 @@ def as_recorded(reading: Reading) -> Array:
     """A column's numbers if it has any, or else its indicators."""
     numbers = reading.column.numbers
     return reading.features if numbers is None else numbers[None]
+
+
+def holds_in_the_bulk(readings: Sequence[Reading], variable: int, derivation: Derivation) -> bool:
+    """One enormous row can make columns collinear that the other rows show not to be."""
+    family = [readings[v] for v in (variable, *derivation.sources)]
+    rows = np.logical_and.reduce([reading.observed for reading in family])
+    table = stacked([as_recorded(reading) for reading in family], rows)
+    residuals, deviations = regress(table[0], table[1:])[1], np.abs(table[0] - np.median(table[0]))
+    return bool(np.median(np.abs(residuals)) <= BULK_TOLERANCE * np.median(deviations[deviations > 0]))
 
 
 def is_varied(reading: Reading) -> bool:

@@ -10,7 +10,7 @@ import functools
 import numpy as np
 
 from causal.base.arrays import Array
-from causal.model.features import Features
+from causal.model.features import Features, product
 from causal.model.pilot import LEAST_ROWS, Pilot, regress, stacked
 from causal.model.readings import Form, Reading
 from causal.model.steps.noise import entropy, uneven_entropy
@@ -22,11 +22,13 @@ CURVE_TERMS = 3  # of each parent, so that a curved effect is not mistaken for a
 Choice = dict[int, Reading]
 
 
-def choose_transformations(pilot: Pilot) -> Features:
-    """First for all columns at once, since a lone change can break each of its edges; then one by one."""
+def choose_transformations(pilot: Pilot, variables: list[int]) -> dict[int, Reading]:
+    """Those of these variables that another form suits better.
+
+    First all change at once, since a lone change can break each of its edges; then one by one.
+    """
     features = pilot.features
-    candidates = {v: rivals(features.readings[v]) for v in features.smooth}
-    candidates = {v: forms for v, forms in candidates.items() if len(forms) > 1}
+    candidates = {v: rivals(features.readings[v]) for v in variables}
     sample, smooth = spread_sample(features), set(features.smooth)
 
     @functools.cache
@@ -36,7 +38,15 @@ def choose_transformations(pilot: Pilot) -> Features:
             return 0.0
         outcome = own.features[0, rows]
         lines = stacked([parent.features for parent in parents], rows)
-        curves = stacked([parent.curves[:CURVE_TERMS] for parent in parents if parent.is_smooth], rows)
+        by_variable = dict(zip(pilot.parents[node], parents, strict=True))
+        widths = {v: CURVE_TERMS for v, parent in by_variable.items() if parent.is_smooth}
+        widths |= {t.parents[0]: max(t.width, CURVE_TERMS) for t in pilot.terms[node] if len(t.parents) == 1}
+        products = [
+            product(*map(by_variable.__getitem__, t.parents))
+            for t in pilot.terms[node]
+            if len(t.parents) == 2
+        ]
+        curves = stacked([*(by_variable[v].curves[:width] for v, width in widths.items()), *products], rows)
         cost = features.parameter_cost
         straight = regress(outcome, lines)[1]
         curved = regress(outcome, np.vstack([lines, curves]))[1]
@@ -62,14 +72,17 @@ def choose_transformations(pilot: Pilot) -> Features:
         v: max(forms.values(), key=lambda reading, v=v: merit(best | {v: reading}, [v]))  # type: ignore[misc]
         for v, forms in candidates.items()
     }
-    return features.with_readings(max(best, changes, key=lambda choice: merit(choice, list(candidates))))
+    best = max(best, changes, key=lambda choice: merit(choice, list(candidates)))
+    return {v: reading for v, reading in best.items() if reading.form != features.readings[v].form}
 
 
 def rivals(reading: Reading) -> dict[Form, Reading]:
-    if reading.form != Form.SCORES:
-        return {reading.form: reading}
-    others = [Form.LOGARITHM, Form.NUMBERS] if reading.numbers.min() > 0 else [Form.NUMBERS]
-    return {Form.SCORES: reading} | {form: Reading(reading.column, form) for form in others}
+    forms = (
+        [Form.SCORES, Form.LOGARITHM, Form.NUMBERS]
+        if reading.numbers.min() > 0
+        else [Form.SCORES, Form.NUMBERS]
+    )
+    return {form: reading if form == reading.form else Reading(reading.column, form) for form in forms}
 
 
 def spread_sample(features: Features) -> Array:

@@ -100,8 +100,6 @@ def expand(data: Data, degree: int) -> Blocks:
         polynomials = np.polynomial.legendre.legvander(2 * quantiles(column.values) - 1, highest).T
         return [column.values, *polynomials[2:]]
 
-    if not is_categorical.all():
-        data.moments  # noqa: B018 (which refuses collinear numbers)
     blocks = [block_of(column) for column in columns]
     widths = np.array([len(block) for block in blocks])
     with blas_for(data.rows * widths.sum() ** 2):
