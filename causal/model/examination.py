@@ -13,11 +13,12 @@ from causal.model.pilot import Pilot
 from causal.model.readings import Form, Reading, first_reading
 from causal.model.score import FeatureScore
 from causal.model.steps.doubts import doubted_edges
+from causal.model.steps.misfit import misfits
 from causal.model.steps.ordinal import suits_regression, weigh_orders
 from causal.model.steps.outliers import wild_cells
 from causal.model.steps.redundancy import find_redundancy
 from causal.model.steps.terms import find_terms
-from causal.model.steps.transformations import choose_transformations
+from causal.model.steps.transformations import Contest, uniform_choices
 from causal.model.summary import Summary
 from causal.scores.named import BIC
 from causal.scores.seam import Score
@@ -62,7 +63,7 @@ class Examination:
             return Model(data, redundancy=redundancy)
         for v in orders.ordered:
             readings[v] = Reading(readings[v].column, Form.LEVELS)
-        features = Features(data, tuple(readings), redundancy.derived)
+        features = Features.sampled(data, readings, redundancy.derived)
         self.clean = features if features.is_plain else None
         if self.clean and not curves:
             return Model(data, redundancy=redundancy)
@@ -76,7 +77,9 @@ class Examination:
             features = summary.features.with_readings(nominal).with_terms(terms)
             summary = self.searched(dataclasses.replace(summary, features=features))
         summary = self.with_doubts(summary)
-        if summary.features.is_plain and not kinds:
+        if self.has_time and summary.features is not self.clean:
+            summary = dataclasses.replace(summary, misfits=misfits(Pilot(summary.features, summary.arrows)))
+        if summary.features.is_plain and not (kinds or summary.misfits):
             return Model(data, redundancy=redundancy)
         return Model(data, summary, redundancy, wild, kinds)
 
@@ -87,25 +90,31 @@ class Examination:
         return Pilot(features, self.searched(summary).arrows)
 
     def with_forms_and_terms(self, features: Features, curves: bool) -> tuple[Pilot, dict[int, int]]:
-        """Forms are chosen again if terms are found, since those show edges that the first pilot missed."""
-        far_from_normal = [v for v in features.smooth if features.readings[v].form == Form.SCORES]
-
-        def better_forms(pilot: Pilot) -> dict[int, Reading]:
-            return choose_transformations(pilot, far_from_normal) if far_from_normal and self.has_time else {}
-
-        first = self.pilot(features)
-        features = features.with_readings(better_forms(first))
-        pilot, wild = self.refined(self.pilot(features, first), curves)
-        if pilot.features.terms and (forms := better_forms(pilot)):
-            features = features.with_readings(
-                {v: Reading(features.readings[v].column, r.form) for v, r in forms.items()}
-            )
-            pilot, wild = self.refined(self.pilot(features, pilot), curves)
+        """Also returns how many cells of each variable are wild."""
+        straight = self.pilot(features)
+        contested = [v for v in features.smooth if features.readings[v].form == Form.SCORES]
+        if contested and self.has_time:
+            pilots = [
+                straight,
+                *(self.pilot(rival, straight) for rival in uniform_choices(features, contested)),
+            ]
+            best = max((Contest(pilot, contested) for pilot in pilots), key=Contest.total)
+            straight = self.pilot(best.features.with_readings(best.better_forms()), best.pilot)
+        pilot, wild = self.refined(straight, curves)
+        if (
+            pilot.features.terms and contested and self.has_time
+        ):  # curves show edges that the first pilot missed
+            forms = Contest(pilot, contested).better_forms()
+            whole = {v: Reading(features.readings[v].column, reading.form) for v, reading in forms.items()}
+            if whole:
+                pilot, wild = self.refined(self.pilot(straight.features.with_readings(whole), pilot), curves)
+        if pilot.features.terms and not is_simpler(pilot, straight):
+            return self.refined(straight, curves=False)
         return pilot, wild
 
     def refined(self, pilot: Pilot, curves: bool) -> tuple[Pilot, dict[int, int]]:
         """Wild cells hide curves, the ends of curves look wild, and both mislead the pilot. So each is looked
-        for again under the other. Also returns how many cells of each variable are wild."""
+        for again under the other."""
         whole, wild = pilot.features, {}
         for number in range(ROUNDS):
             earlier = pilot
@@ -148,3 +157,11 @@ class Examination:
         """With the arrows of a new pilot graph."""
         score = BIC() if summary.features is self.clean and not summary.records else FeatureScore(summary)
         return dataclasses.replace(summary, arrows=self.search(self.data, score, self.crew))
+
+
+def is_simpler(curved: Pilot, straight: Pilot) -> bool:
+    """True curves bring edges of their own, and make others needless. Curves that only bend regressions which
+    run against the arrows need more edges besides."""
+    before, after = (set(map(frozenset, pilot.arrows.tolist())) for pilot in (straight, curved))
+    with_terms = {frozenset((term.node, parent)) for term in curved.features.terms for parent in term.parents}
+    return len(after - (with_terms - before)) <= len(before)

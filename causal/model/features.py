@@ -2,10 +2,10 @@
 
 import dataclasses
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -21,6 +21,7 @@ from causal.model.readings import Form, Reading
 
 # A copy is modelled as its source plus this share of pure noise. It then joins its source and nothing else.
 COPY_NOISE = 0.25
+MOST_SAMPLED = 5000  # rows, which clearly show any curve that is large enough to count
 
 
 class Term(NamedTuple):
@@ -56,6 +57,16 @@ class Features:
     readings: tuple[Reading, ...]  # by variable
     derived: Mapping[int, Derivation] = field(default_factory=dict)
     terms: tuple[Term, ...] = ()
+    sample: Array | bool = True  # flags the rows on which forms and curves are judged
+
+    @classmethod
+    def sampled(cls, data: Data, readings: Sequence[Reading], derived: Mapping[int, Derivation]) -> Self:
+        """With a sample that doesn't depend on the order of the rows."""
+        sample = np.ones(data.rows, np.bool_)
+        if data.rows > MOST_SAMPLED:
+            order = np.argsort(sum(np.nan_to_num(reading.features[0]) for reading in readings))
+            sample[order] = np.arange(data.rows) % -(-data.rows // MOST_SAMPLED) == 0
+        return cls(data, tuple(readings), derived, sample=sample)
 
     def with_readings(self, changed: Mapping[int, Reading]) -> "Features":
         readings = tuple(changed.get(v, reading) for v, reading in enumerate(self.readings))

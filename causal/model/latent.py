@@ -45,6 +45,10 @@ def possible_records(features: Features) -> dict[Record, Hermite]:
             records[Record.FLAG][v] = of_cuts(reading)
         if reading.form != Form.INDICATORS and are_counts(reading.numbers):
             records[Record.COUNT][v] = of_counts(reading)
+    if counts := records[Record.COUNT]:  # no other column can explain a count's own noise
+        place = np.searchsorted(features.measured, features.first[:-1])
+        left = 1 / np.linalg.pinv(features.moments.total() / features.rows, hermitian=True).diagonal()
+        records[Record.COUNT] = {v: a for v, a in counts.items() if left[place[v]] > (1 - a[0] ** 2) / 2}
     reliable = {
         kind: {v: a for v, a in found.items() if a[0] ** 2 >= LEAST_RELIABILITY}
         for kind, found in records.items()

@@ -64,10 +64,10 @@ class Pilot:
 
 
 def regress(outcome: Array, regressors: Array) -> tuple[Array, Array]:
-    """The slopes and the residuals, given regressors as [regressor, row]."""
-    slopes = least_squares(regressors.T, outcome) if len(regressors) else np.empty(0)
+    """The slopes and the residuals, of one outcome or several. Rows are the last axis."""
+    slopes = least_squares(regressors.T, outcome.T).T if len(regressors) else outcome[..., :0]
     residuals = outcome - slopes @ regressors
-    return slopes, residuals - residuals.mean()
+    return slopes, residuals - residuals.mean(axis=-1, keepdims=True)
 
 
 def stacked(blocks: Sequence[Array], rows: Array) -> Array:

@@ -34,12 +34,14 @@ class Summary:
         arrows: Those of a pilot graph, or none.
         records: The variables that stand for hidden amounts.
         doubted: The pairs whose edge only seems to gain, and how much.
+        misfits: By node, the log-likelihood that the model misses, which each of its edges must match.
     """
 
     features: Features
     arrows: Array = field(default_factory=lambda: np.empty((0, 2), np.int64))
     records: Hermite = field(default_factory=dict)
     doubted: Mapping[tuple[int, int], float] = field(default_factory=dict)
+    misfits: Mapping[int, float] = field(default_factory=dict)
 
     @cached_property
     def _coefficients(self) -> Array:
@@ -119,6 +121,8 @@ class Summary:
         )
         for (a, b), seeming in self.doubted.items():
             raised[[a, b], [b, a]] += seeming
+        for node, misfit in self.misfits.items():
+            raised[node] = raised[:, node] = np.maximum(raised[node], misfit)
         return raised
 
     def spiky(self, cost: float) -> list[int]:

@@ -1,5 +1,6 @@
 import inspect
 import math
+import mmap
 import os
 import re
 from importlib import metadata
@@ -233,10 +234,17 @@ def test_a_key_changes_with_a_library(library, monkeypatch):
     assert after.key != before.key
 
 
+def touched(size):
+    """Fresh pages, which the allocator can't have kept from other tests."""
+    pages = mmap.mmap(-1, size)
+    np.frombuffer(pages, np.uint8)[:] = 1
+    return pages
+
+
 @pytest.mark.parametrize("files", [{}, {"clear_refs": "", "status": "Name: python\nVmRSS: 10 kB\n"}])
 def test_memory_is_measured_without_a_high_water_mark(files, tmp_path, monkeypatch):
     for name, text in files.items():
         (tmp_path / name).write_text(text)
     monkeypatch.setattr(meter, "PROCESS_FILES", tmp_path)
-    reading = meter.Meter(lambda message: None).measure(lambda: np.ones(10**7))
+    reading = meter.Meter(lambda message: None).measure(lambda: touched(8 * 10**7))
     assert reading.memory == pytest.approx(8e7, rel=0.2)

@@ -47,11 +47,13 @@ def problems(draw, least=3, most=5, categorical=False):
     required = [pair for pair in itertools.pairwise(order) if draw(st.integers(0, 5)) == 5]
     pairs = [pair for pair in itertools.permutations(order, 2) if pair not in required]
     knowledge = Knowledge(required, [pair for pair in pairs if draw(st.integers(0, 7)) == 7])
-    return data, {"knowledge": knowledge, "max_parents": draw(st.sampled_from([None, None, 1, 2]))}
+    cap = draw(st.sampled_from([None, None, 1, 2]))
+    return data, {"knowledge": knowledge, "max_parents": cap, "prior": "uniform"}
 
 
-def scorer(data, knowledge, max_parents, score=None):
+def scorer(data, knowledge, max_parents, prior, score=None):
     """A DAG's score from the sum of its families, or minus infinity if it breaks a rule."""
+    score = score or ("bdeu" if data.kind == "categorical" else "bic")
     family = functools.cache(lambda node, parents: causal.local_score(data, node, parents, score=score))
 
     def total(dag):

@@ -1,6 +1,5 @@
 """Finding the curves and products that nodes need."""
 
-import itertools
 import math
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -11,10 +10,13 @@ from causal.base.arrays import Array
 from causal.kernels.threads import blas_for
 from causal.model.features import Features, Term
 from causal.model.pilot import LEAST_ROWS, Pilot, regress, stacked
-from causal.model.readings import Form, squashed
+from causal.model.readings import Form, Reading, squashed
 from causal.model.steps.noise import entropy, uneven_entropy
 
 MOST_DISTRUST = 0.02  # of log-likelihood a row: a curve that explains 4% of the noise is always believed
+# Of a node's variance, that a term must explain. Real tables are all slightly curved, and smaller terms tell
+# more of a regression that runs against its arrow than of the mechanism.
+LEAST_SHARE = 0.01
 COMMON = 0.2  # terms an edge. Once so many have passed that distrust, the table is curved, and it is dropped.
 MOST_SUSPECTS = 4  # for each node, in one round
 NUISANCE_TERMS = 4  # of the curve in each variable that is conditioned on
@@ -58,7 +60,8 @@ def suspects(pilot: Pilot) -> Iterator[tuple[int, int]]:
         gains * np.array([features.data.rows / len(r.residuals) for r in pilot.regressions.values()])[:, None]
     )
     for i in np.flatnonzero((gains > bar(features)).any(axis=1)):
-        clear = np.flatnonzero(gains[i] > bar(features))
+        shares = 2 * gains[i] * pilot.regressions[nodes[i]].residuals.var() / features.data.rows
+        clear = np.flatnonzero((gains[i] > bar(features)) & (shares > LEAST_SHARE / 4))
         strongest = [others[j] for j in clear[np.argsort(-gains[i, clear])] if others[j] != nodes[i]]
         adjacent = [v for v in strongest if v in pilot.parents[nodes[i]]]
         yield from ((nodes[i], other) for other in dict.fromkeys(adjacent + strongest[:MOST_SUSPECTS]))
@@ -93,7 +96,7 @@ def curves_between(pilot: Pilot, a: int, b: int, trusting: bool) -> list[Term]:
     better by least squares. With such noise allowed for, it doesn't.
     """
     features, readings = pilot.features, pilot.features.readings
-    rows = features.own_rows(a) & features.own_rows(b)
+    rows = features.own_rows(a) & features.own_rows(b) & features.sample
     given = sorted({*pilot.parents[a], *pilot.parents[b]} - {a, b})
     blocks = [features.filled[features.of(v)] for v in given]
     blocks += [np.nan_to_num(readings[v].curves[:NUISANCE_TERMS]) for v in given if is_ordered(features, v)]
@@ -101,29 +104,32 @@ def curves_between(pilot: Pilot, a: int, b: int, trusting: bool) -> list[Term]:
     if background.shape[1] < LEAST_ROWS + 2 * len(background):
         return []
 
-    def unexplained(block: Array) -> Array:
-        return np.array([regress(feature, background)[1] for feature in block[:, rows]])
+    def unexplained(reading: Reading) -> Array:
+        """Of its features, and then of its curves."""
+        return regress(stacked([reading.features, reading.curves], rows), background)[1]
 
-    left = {v: unexplained(readings[v].features) for v in (a, b)}
+    left = {v: unexplained(readings[v]) for v in (a, b)}
     directions = [(node, parent) for node, parent in ((a, b), (b, a)) if readings[node].is_smooth]
     cost = features.parameter_cost
 
-    def fit(node: int, parent: int, regressors: Array, width: int) -> PairFit:
-        residuals = regress(left[node][0], regressors[: len(left[parent]) + width])[1]
+    def fit(node: int, parent: int, width: int) -> PairFit:
+        residuals = regress(left[node][0], left[parent][: 1 + width])[1]
         means = readings[node].features[0, rows] - residuals
         shared = width * cost + (entropy(left[parent][0]) if len(directions) == 2 else 0)
         even = shared + entropy(residuals)
         return PairFit(residuals, even, min(even, shared + uneven_entropy(residuals, means, cost)))
 
-    straight = [fit(node, parent, left[parent], 0) for node, parent in directions]
+    straight = [fit(node, parent, 0) for node, parent in directions]
     found = {}
-    for node, parent in directions:
-        regressors = np.vstack([left[parent], unexplained(readings[parent].curves)])
-        if width := best_width(left[node][0], regressors, cost):
-            curved = fit(node, parent, regressors, width)
-            gain = min(line.with_even_noise for line in straight) - curved.with_even_noise
-            is_more_than_spread = curved.with_any_noise + cost < min(line.with_any_noise for line in straight)
-            if gain > 0 if trusting else gain > cost + distrust(curved.residuals) and is_more_than_spread:
+    for (node, parent), line in zip(directions, straight, strict=True):
+        if width := best_width(left[node][0], left[parent], cost):
+            curved = fit(node, parent, width)
+            gain = min(one.with_even_noise for one in straight) - curved.with_even_noise
+            is_more_than_spread = curved.with_any_noise + cost < min(one.with_any_noise for one in straight)
+            is_believed = (
+                gain > 0 if trusting else gain > cost + distrust(curved.residuals) and is_more_than_spread
+            )
+            if is_believed and line.residuals.var() - curved.residuals.var() > LEAST_SHARE:
                 found[Term(node, (parent,), width)] = curved.with_even_noise
     return [term for term, misfit in found.items() if misfit < min(found.values()) + cost]
 
@@ -154,9 +160,12 @@ def products(pilot: Pilot, trusting: bool) -> Iterator[Term]:
             continue
         lines = features.filled[features.first[single]][:, regression.rows]
         weighted = lines * regression.residuals
-        gains = (weighted @ lines.T) ** 2 / np.maximum(weighted**2 @ (lines**2).T, 1e-300) / 2
-        for i, j in itertools.combinations(range(len(single)), 2):
-            if gains[i, j] > bar(features) and (
-                trusting or gains[i, j] > bar(features) + distrust(regression.residuals)
-            ):
-                yield Term(node, (single[i], single[j]))
+        sums = weighted @ lines.T
+        gains = sums**2 / np.maximum(weighted**2 @ (lines**2).T, 1e-300) / 2
+        shares = (sums / lines.shape[1]) ** 2 / np.maximum(lines**2 @ (lines**2).T / lines.shape[1], 1e-300)
+        found = np.triu((gains > bar(features)) & (shares > LEAST_SHARE), 1)
+        if found.any() and not trusting:
+            found &= gains > bar(features) + distrust(regression.residuals)
+        if found.any():  # the best alone, since the products of related parents stand in for each other
+            i, j = np.unravel_index(np.argmax(gains * found), gains.shape)
+            yield Term(node, (single[i], single[j]))

@@ -1,11 +1,12 @@
 """Choosing between a column's own numbers, their logarithms and their normal scores.
 
 Normal scores undo any monotone change, but bend a table that is linear with noise that isn't Gaussian. So the
-forms compete by likelihood on the pilot graph, with noise of any shape and the Jacobian counted. A family
-then gains H(node) - H(residual), in whatever form the node is.
+forms compete by likelihood on a pilot graph, with noise of any shape and the Jacobian counted. A family then
+gains H(node) - H(residual), in whatever form the node is.
 """
 
-import functools
+import math
+from collections.abc import Iterator
 
 import numpy as np
 
@@ -16,78 +17,95 @@ from causal.model.readings import Form, Reading
 from causal.model.steps.noise import entropy, uneven_entropy
 
 MARGIN = 2.0  # of log-likelihood, by which another form must beat normal scores; the entropies are this rough
-MOST_ROWS = 10_000  # with more, the verdict would only be clearer
 CURVE_TERMS = 3  # of each parent, so that a curved effect is not mistaken for a wrong scale
 
 Choice = dict[int, Reading]
 
 
-def choose_transformations(pilot: Pilot, variables: list[int]) -> dict[int, Reading]:
-    """Those of these variables that another form suits better.
-
-    First all change at once, since a lone change can break each of its edges; then one by one.
-    """
-    features = pilot.features
-    candidates = {v: rivals(features.readings[v]) for v in variables}
-    sample, smooth = spread_sample(features), set(features.smooth)
-
-    @functools.cache
-    def family_gain(node: int, own: Reading, *parents: Reading) -> float:
-        rows = np.logical_and.reduce([sample, features.own_rows(node), *(p.observed for p in parents)])
-        if not parents or np.count_nonzero(rows) < LEAST_ROWS:
-            return 0.0
-        outcome = own.features[0, rows]
-        lines = stacked([parent.features for parent in parents], rows)
-        by_variable = dict(zip(pilot.parents[node], parents, strict=True))
-        widths = {v: CURVE_TERMS for v, parent in by_variable.items() if parent.is_smooth}
-        widths |= {t.parents[0]: max(t.width, CURVE_TERMS) for t in pilot.terms[node] if len(t.parents) == 1}
-        products = [
-            product(*map(by_variable.__getitem__, t.parents))
-            for t in pilot.terms[node]
-            if len(t.parents) == 2
-        ]
-        curves = stacked([*(by_variable[v].curves[:width] for v, width in widths.items()), *products], rows)
-        cost = features.parameter_cost
-        straight = regress(outcome, lines)[1]
-        curved = regress(outcome, np.vstack([lines, curves]))[1]
-        uneven = uneven_entropy(straight, outcome - straight, cost)
-        least = min(entropy(straight), entropy(curved) + len(curves) * cost, uneven)
-        return entropy(outcome) - least
-
-    def merit(choice: Choice, changed: list[int]) -> float:
-        """Of the families that these variables are in."""
-        nodes = smooth.intersection([*changed, *(child for v in changed for child in pilot.children[v])])
-        families = (
-            [choice.get(v, features.readings[v]) for v in (n, *pilot.parents[n])] for n in sorted(nodes)
-        )
-        gain = sum(family_gain(node, *family) for node, family in zip(sorted(nodes), families, strict=True))
-        return gain - MARGIN * sum(choice[v].form != Form.SCORES for v in changed)
-
-    uniform = (
-        {v: forms.get(form, forms[Form.SCORES]) for v, forms in candidates.items()}
-        for form in (Form.SCORES, Form.LOGARITHM, Form.NUMBERS)
-    )
-    best = max(uniform, key=lambda choice: merit(choice, list(candidates)))
-    changes = {
-        v: max(forms.values(), key=lambda reading, v=v: merit(best | {v: reading}, [v]))  # type: ignore[misc]
-        for v, forms in candidates.items()
-    }
-    best = max(best, changes, key=lambda choice: merit(choice, list(candidates)))
-    return {v: reading for v, reading in best.items() if reading.form != features.readings[v].form}
-
-
 def rivals(reading: Reading) -> dict[Form, Reading]:
-    forms = (
-        [Form.SCORES, Form.LOGARITHM, Form.NUMBERS]
-        if reading.numbers.min() > 0
-        else [Form.SCORES, Form.NUMBERS]
-    )
+    forms = [Form.SCORES, Form.LOGARITHM, Form.NUMBERS]
+    if reading.numbers.min() <= 0:
+        forms.remove(Form.LOGARITHM)
     return {form: reading if form == reading.form else Reading(reading.column, form) for form in forms}
 
 
-def spread_sample(features: Features) -> Array:
-    """Flags at most MOST_ROWS rows, whatever their order."""
-    step = -(-features.data.rows // MOST_ROWS)
-    sample = np.zeros(features.data.rows, np.bool_)
-    sample[np.argsort(features.filled.sum(axis=0))[::step]] = True
-    return sample
+def uniform_choices(features: Features, variables: list[int]) -> Iterator[Features]:
+    """All these variables in one form, as far as they can be. A lone change may break each of its edges."""
+    candidates = {v: rivals(features.readings[v]) for v in variables}
+    for form in (Form.LOGARITHM, Form.NUMBERS):
+        if choice := {v: forms[form] for v, forms in candidates.items() if form in forms}:
+            yield features.with_readings(choice)
+
+
+class Contest:
+    """The likelihood of a pilot graph on a sample of rows, under other forms of some variables."""
+
+    def __init__(self, pilot: Pilot, variables: list[int]) -> None:
+        self.pilot, self.features, self.variables = pilot, pilot.features, variables
+        self.gains: dict[tuple[Reading, ...], float] = {}
+
+    def total(self) -> float:
+        """Comparable between pilots."""
+        features = self.features
+        cost = features.parameter_cost + math.log(len(features.readings))
+        return self.merit({}, features.variables) - cost * len(self.pilot.arrows)
+
+    def better_forms(self) -> Choice:
+        """Of the variables that another form suits better, judged one by one and then together."""
+        changes = {}
+        for v in self.variables:
+            merits = {
+                reading: self.merit({v: reading}, [v])
+                for reading in rivals(self.features.readings[v]).values()
+            }
+            if (best := max(merits, key=merits.__getitem__)) is not self.features.readings[v]:
+                changes[v] = best
+        return changes if self.merit(changes, list(changes)) > self.merit({}, list(changes)) else {}
+
+    def merit(self, choice: Choice, variables: list[int]) -> float:
+        """Of the families that these variables are in."""
+        pilot, readings = self.pilot, self.features.readings
+        nodes = {*variables, *(child for v in variables for child in pilot.children[v])}
+        total = 0.0
+        for node in sorted(nodes.intersection(self.features.smooth)):
+            family = tuple(choice.get(v, readings[v]) for v in (node, *pilot.parents[node]))
+            if family not in self.gains:
+                self.gains[family] = self.family_gain(node, *family)
+            total += self.gains[family]
+        contested = set(variables).intersection(self.variables)
+        return total - MARGIN * sum(choice.get(v, readings[v]).form != Form.SCORES for v in contested)
+
+    def family_gain(self, node: int, own: Reading, *parents: Reading) -> float:
+        """With straight lines, with curves, or with noise whose spread follows the mean."""
+        features, cost = self.features, self.features.parameter_cost
+        rows = features.sample & np.logical_and.reduce(
+            [features.own_rows(node), *(p.observed for p in parents)]
+        )
+        if not parents or np.count_nonzero(rows) < LEAST_ROWS:
+            return 0.0
+        outcome, lines = own.features[0, rows], stacked([parent.features for parent in parents], rows)
+        bends = stacked(
+            list(self.bends(node, dict(zip(self.pilot.parents[node], parents, strict=True)))), rows
+        )
+        straight = regress(outcome, lines)[1]
+        curved = regress(outcome, np.vstack([lines, bends]))[1]
+        entropies = (
+            entropy(straight),
+            entropy(curved) + len(bends) * cost,
+            uneven_entropy(straight, outcome - straight, cost),
+        )
+        # Rows that lack a parent are taken to gain as the others do.
+        return (
+            (entropy(outcome) - min(entropies))
+            * (features.sample & features.own_rows(node)).sum()
+            / len(outcome)
+        )
+
+    def bends(self, node: int, parents: Choice) -> Iterator[Array]:
+        widths = {v: CURVE_TERMS for v, parent in parents.items() if parent.is_smooth}
+        for term in self.pilot.terms[node]:
+            if len(term.parents) == 1:
+                widths[term.parents[0]] = max(term.width, CURVE_TERMS)
+            else:
+                yield product(*(parents[v] for v in term.parents))
+        yield from (parents[v].curves[:width] for v, width in widths.items())

@@ -21,7 +21,7 @@ OF_SIMULATION = (
 )
 OF_FILE = ("separator", "decimal", "header", "encoding", "missing_marks", "sheet")
 # The options of `Data` that any source takes. A simulation makes its own targets and conditions.
-OF_DATA = ("categorical", "continuous", "ordinal", "counts", "weights", "exclude", "missing")
+OF_DATA = ("categorical", "continuous", "ordinal", "counts", "weights", "exclude", "missing", "missing_codes")
 OF_CONDITIONS = ("targets", "conditions", "intervention")
 OF_LAB = ("rows", "mechanism", "rows_per_target", "intervention", "shift", "spread")
 ACTIVE = "active_learning"  # the method that gets a lab, and not a table
@@ -117,6 +117,8 @@ class Source(Section):
     continuous: list[str] | None = None
     ordinal: list[str] | dict[str, list[Any]] | None = None
     """Columns of ordered categories."""
+    missing_codes: list[float] | None = None
+    """Numbers that stand for a missing cell. By default, rows of nines that stand apart."""
     counts: str | None = None
     """The column that says how often each row was seen."""
     weights: str | None = None
