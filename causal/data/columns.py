@@ -1,6 +1,7 @@
 """The kinds of column. Each class says how its cells are stored, and how they enter a regression."""
 
 import dataclasses
+import math
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from typing import Any, ClassVar, Self
@@ -30,9 +31,14 @@ class Column(ABC):
     def missing(self) -> Array:
         """Flags the cells that have no value."""
 
+    @staticmethod
+    @abstractmethod
+    def is_value(cell: Any) -> bool:
+        """Whether one cell has a value."""
+
     @property
     def is_complete(self) -> bool:
-        return not self.missing.any()
+        return self.is_value(self.values.min())  # a missing cell counts as the least
 
     @property
     def observed(self) -> Array:
@@ -41,8 +47,10 @@ class Column(ABC):
 
     @property
     def varies(self) -> bool:
-        ends = self.at([0, -1]).observed
-        if len(ends) == 2 and ends[0] != ends[1]:  # which settles most columns without a pass over the rows
+        first, last = self.values[0], self.values[-1]
+        if (
+            first != last and self.is_value(first) and self.is_value(last)
+        ):  # which settles most columns at once
             return True
         observed = self.observed
         return len(observed) > 0 and not is_constant(observed)
@@ -81,6 +89,10 @@ class ContinuousColumn(Column):
     def missing(self) -> Array:
         return np.isnan(self.values)
 
+    @staticmethod
+    def is_value(cell: Any) -> bool:
+        return not math.isnan(cell)
+
     def regressors(self) -> Array:
         return standardised(self.values)[None]
 
@@ -102,6 +114,10 @@ class CategoricalColumn(Column):
     @property
     def missing(self) -> Array:
         return self.values < 0
+
+    @staticmethod
+    def is_value(cell: Any) -> bool:
+        return bool(cell >= 0)
 
     def compacted(self) -> Self:
         occurs = np.bincount(self.observed, minlength=len(self.states)) > 0

@@ -67,7 +67,9 @@ def solve_normal_equations(gram: Array, cross: Array) -> LeastSquares:
 
     The regressors should be of like scale, since that is what negligible is measured against.
     """
-    inverse = np.linalg.pinv(gram, NEGLIGIBLE_EIGENVALUE, hermitian=True)
+    squares, axes = np.linalg.eigh(gram)
+    is_spanned = squares > NEGLIGIBLE_EIGENVALUE * squares[..., -1:]
+    inverse = (axes / np.where(is_spanned, squares, np.inf)[..., None, :]) @ axes.mT
     return LeastSquares(inverse @ cross, inverse)
 
 

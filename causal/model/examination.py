@@ -6,7 +6,7 @@ from collections.abc import Callable
 from causal.base.arrays import Array
 from causal.data.table import Data
 from causal.kernels.threads import Crew, blas_for
-from causal.model.features import Features
+from causal.model.features import MOST_SAMPLED, Features, spread_rows
 from causal.model.latent import Record, possible_records
 from causal.model.model import Model
 from causal.model.pilot import Pilot
@@ -47,7 +47,6 @@ def model_of(data: Data, search: PilotSearch, crew: Crew, *, curves: bool) -> Mo
 class Examination:
     def __init__(self, data: Data, search: PilotSearch, crew: Crew) -> None:
         self.data, self.search, self.crew = data, search, crew
-        self.clean: Features | None = None  # the first features, if every column looks normal
 
     @property
     def has_time(self) -> bool:
@@ -63,11 +62,11 @@ class Examination:
             return Model(data, redundancy=redundancy)
         for v in orders.ordered:
             readings[v] = Reading(readings[v].column, Form.LEVELS)
-        features = Features.sampled(data, readings, redundancy.derived)
-        self.clean = features if features.is_plain else None
-        if self.clean and not curves:
+        features = Features(data, tuple(readings), redundancy.derived)
+        if features.is_plain and (not curves or self.passes_at_a_glance(features)):
             return Model(data, redundancy=redundancy)
 
+        features = features.sampled()
         pilot, wild = self.with_forms_and_terms(features, curves)
         summary, kinds = self.with_records(Summary(pilot.features, pilot.arrows))
         # An order that the rows can tell from the truth is kept only for the sake of a hidden amount.
@@ -77,11 +76,24 @@ class Examination:
             features = summary.features.with_readings(nominal).with_terms(terms)
             summary = self.searched(dataclasses.replace(summary, features=features))
         summary = self.with_doubts(summary)
-        if self.has_time and summary.features is not self.clean:
+        if self.has_time:
             summary = dataclasses.replace(summary, misfits=misfits(Pilot(summary.features, summary.arrows)))
         if summary.features.is_plain and not (kinds or summary.misfits):
             return Model(data, redundancy=redundancy)
         return Model(data, summary, redundancy, wild, kinds)
+
+    def passes_at_a_glance(self, features: Features) -> bool:
+        """For columns that all look normal: whether a sample of rows shows no curve and no wild cell
+        either."""
+        arrows = self.search(self.data, BIC(), self.crew)
+        if self.data.rows > MOST_SAMPLED:
+            few = self.data.take(spread_rows(features.readings[0].column.values))
+            if few.variables == self.data.variables:
+                features = Features(
+                    few, tuple(Reading(column, Form.NUMBERS) for column in few.cells(few.variables))
+                )
+        pilot = Pilot(features, arrows)
+        return not (self.has_time and pilot.regressions and (wild_cells(pilot) or find_terms(pilot)))
 
     def pilot(self, features: Features, earlier: Pilot | None = None) -> Pilot:
         if earlier is not None and (earlier.features is features or not self.has_time):
@@ -155,8 +167,7 @@ class Examination:
 
     def searched(self, summary: Summary) -> Summary:
         """With the arrows of a new pilot graph."""
-        score = BIC() if summary.features is self.clean and not summary.records else FeatureScore(summary)
-        return dataclasses.replace(summary, arrows=self.search(self.data, score, self.crew))
+        return dataclasses.replace(summary, arrows=self.search(self.data, FeatureScore(summary), self.crew))
 
 
 def is_simpler(curved: Pilot, straight: Pilot) -> bool:

@@ -2,7 +2,7 @@
 
 import dataclasses
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple, Self
@@ -59,14 +59,14 @@ class Features:
     terms: tuple[Term, ...] = ()
     sample: Array | bool = True  # flags the rows on which forms and curves are judged
 
-    @classmethod
-    def sampled(cls, data: Data, readings: Sequence[Reading], derived: Mapping[int, Derivation]) -> Self:
-        """With a sample that doesn't depend on the order of the rows."""
-        sample = np.ones(data.rows, np.bool_)
-        if data.rows > MOST_SAMPLED:
-            order = np.argsort(sum(np.nan_to_num(reading.features[0]) for reading in readings))
-            sample[order] = np.arange(data.rows) % -(-data.rows // MOST_SAMPLED) == 0
-        return cls(data, tuple(readings), derived, sample=sample)
+    def sampled(self) -> Self:
+        if self.data.rows <= MOST_SAMPLED:
+            return self
+        sample = np.zeros(self.data.rows, np.bool_)
+        sample[
+            spread_rows(np.sum([np.nan_to_num(reading.features[0]) for reading in self.readings], axis=0))
+        ] = True
+        return dataclasses.replace(self, sample=sample)
 
     def with_readings(self, changed: Mapping[int, Reading]) -> "Features":
         readings = tuple(changed.get(v, reading) for v, reading in enumerate(self.readings))
@@ -87,7 +87,7 @@ class Features:
 
     @cached_property
     def is_complete(self) -> bool:
-        return all(self.readings[v].observed.all() for v in self.variables)
+        return all(self.readings[v].column.is_complete for v in self.variables)
 
     @cached_property
     def is_plain(self) -> bool:
@@ -208,6 +208,12 @@ class Features:
         """Flags the rows in which the node was observed, and no experiment touched it."""
         targeted, observed = self.data.targeted[node], self.readings[node].observed
         return observed & ~targeted[self.data.conditions.of_row] if targeted.any() else observed
+
+
+def spread_rows(key: Array) -> Array:
+    """At most MOST_SAMPLED rows, evenly spread over the key's values, so that their order doesn't matter."""
+    step = -(-len(key) // MOST_SAMPLED)
+    return np.argsort(key)[step // 2 :: step]
 
 
 def product(first: Reading, second: Reading) -> Array:

@@ -134,6 +134,6 @@ class Model:
             pairs = (" - ".join(self.data.variables[v] for v in pair) for pair in summary.doubted)
             yield f"Seemingly joined, but not by a logistic check on complete rows: {listing(pairs)}."
         if poor := [v for v, misfit in summary.misfits.items() if misfit > summary.thresholds[v].min()]:
-            yield f"The model fits these only roughly, so their weakest edges are left out: {self._names(sorted(poor))}."
+            yield f"Fitted only roughly, so their weakest edges are left out: {self._names(sorted(poor))}."
         if rare := summary.spiky(NOTABLE_COST):
             yield f"These have rare values, so edges between them need more evidence: {self._names(rare)}."

@@ -8,8 +8,9 @@ from functools import cached_property
 import numpy as np
 
 from causal.base.arrays import Array
-from causal.data.columns import CategoricalColumn, Column, ContinuousColumn
+from causal.data.columns import CategoricalColumn, Column
 from causal.data.regression import standardised
+from causal.kernels.jit import kernel, reduction
 
 # A skewness or kurtosis this many standard errors from the normal's is no accident, among any number of
 # columns.
@@ -109,12 +110,11 @@ def first_reading(column: Column) -> Reading:
     """The form that a column's own values call for. Normal scores are safe until the graph says more."""
     if isinstance(column, CategoricalColumn):
         return Reading(column, Form.INDICATORS)
-    assert isinstance(column, ContinuousColumn)
     plain = Reading(column, Form.NUMBERS)
-    numbers, is_normal = plain.numbers, looks_normal(plain.features[0, plain.observed])
+    skewness, kurtosis, repeats = shape_of(column.values if column.is_complete else plain.numbers)
+    is_normal = max(abs(skewness), abs(kurtosis)) < CLEARLY
     # A large atom shows in some two successive rows, which spares most columns a sort.
-    may_have_atom = not is_normal or (numbers[1:] == numbers[:-1]).any()
-    if may_have_atom and has_large_atom(numbers):
+    if (repeats or not is_normal) and has_large_atom(plain.numbers):
         return Reading(column, Form.LEVELS)
     return plain if is_normal else Reading(column, Form.SCORES)
 
@@ -124,7 +124,28 @@ def has_large_atom(numbers: Array) -> bool:
     return bool(largest >= max(LARGE_ATOM * len(numbers), CLEARLY))
 
 
-def looks_normal(standard: Array) -> bool:
-    rows, squares = len(standard), standard * standard
-    skewness, kurtosis = squares @ standard / rows, squares @ squares / rows - 3
-    return bool(max(abs(skewness) / math.sqrt(6 / rows), abs(kurtosis) / math.sqrt(24 / rows)) < CLEARLY)
+@reduction
+def power_sums(numbers: Array, centre: float, unit: float) -> tuple[float, float, float, float]:
+    first = second = third = fourth = 0.0
+    for i in range(len(numbers)):
+        deviation = (numbers[i] - centre) * unit
+        square = deviation * deviation
+        first += deviation
+        second += square
+        third += square * deviation
+        fourth += square * square
+    return first, second, third, fourth
+
+
+@kernel
+def shape_of(numbers: Array) -> tuple[float, float, int]:
+    """The skewness and excess kurtosis, in standard errors of a normal sample's, and how many rows repeat the
+    one before."""
+    rows, repeats = len(numbers), 0
+    for i in range(1, rows):
+        repeats += numbers[i] == numbers[i - 1]
+    first, second, _, _ = power_sums(numbers, numbers[0], 1.0)
+    _, second, third, fourth = power_sums(numbers, numbers[0] + first / rows, math.sqrt(rows / second))
+    variance = second / rows
+    skewness, kurtosis = third / rows / variance**1.5, fourth / rows / variance**2 - 3
+    return skewness / math.sqrt(6 / rows), kurtosis / math.sqrt(24 / rows), repeats

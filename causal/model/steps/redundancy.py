@@ -152,9 +152,9 @@ def among_numbers(columns: dict[int, Array]) -> dict[int, int]:
     steps = np.sign(np.nan_to_num(np.diff([values[:GLANCE] for values in columns.values()]))).astype(
         np.float32
     )
+    moves = np.abs(steps)
     with blas_for(steps.size * len(steps)):
-        agreement = np.abs(steps @ steps.T)
-        suspects = np.argwhere((agreement >= LEAST_STEPS) & (agreement == np.abs(steps) @ np.abs(steps).T))
+        suspects = np.argwhere(np.abs(steps @ steps.T) >= np.maximum(moves @ moves.T, LEAST_STEPS))
     copies: dict[int, int] = {}
     for a, b in ((variables[i], variables[j]) for i, j in suspects.tolist() if i < j):
         if a not in copies and b not in copies and rise_together(columns[a], columns[b]):

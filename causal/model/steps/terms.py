@@ -156,7 +156,7 @@ def products(pilot: Pilot, trusting: bool) -> Iterator[Term]:
     features = pilot.features
     for node, regression in pilot.regressions.items():
         single = [v for v in pilot.parents[node] if len(features.of(v)) == 1 and v not in features.derived]
-        if len(single) < 2:
+        if len(single) < 2 or regression.residuals.var() < LEAST_SHARE:
             continue
         lines = features.filled[features.first[single]][:, regression.rows]
         weighted = lines * regression.residuals
