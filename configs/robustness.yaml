@@ -3,6 +3,7 @@ name: robustness
 description: >-
   learn beside flopsearch and andrey's BOSS on tables with the troubles of real ones. The graphs have 30 nodes and
   42 edges on average. Those of unrelated columns have none, so their SHD counts false edges.
+seed: 1
 replicates: 10
 data:
   sweep:

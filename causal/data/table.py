@@ -29,7 +29,7 @@ from causal.data.frames import as_frame
 from causal.data.missing import POLICIES, REMEDIES, complete_rows, describe_missing, objection_to_dropping
 from causal.data.moments import Moments, moments, moments_of_covariance, require_independent
 from causal.data.recognition import Orders, read_columns
-from causal.data.weights import read_amounts, repeat_rows
+from causal.data.weights import effective_weights, read_amounts, repeat_rows
 from causal.graph.targets import Targets
 from causal.kernels.threads import blas_for
 
@@ -129,6 +129,11 @@ class Data:
     def _take_stock(self) -> None:
         self.rows = len(self.conditions.of_row)
         require_rows(self.rows)
+        if (
+            self.weights is not None
+            and effective_weights(self.weights, self.conditions).sum() < LEAST_ROWS - 0.5
+        ):
+            raise DataError(f"The weights are so uneven that the table counts as under {LEAST_ROWS} rows.")
         self.columns = tuple(self._columns)
         constant = dict.fromkeys(name for name, c in self._columns.items() if not c.varies)
         self.notes += [f"Column {name!r} is constant, so it stays an isolated node." for name in constant]
@@ -276,8 +281,10 @@ class Data:
 
     def values(self, names: Iterable[str]) -> list[Array]:
         """Each column's numbers, or the positions of its cells among its states."""
-        self.require_complete()
-        return [column.values for column in self.cells(names)]
+        columns = self.cells(names)
+        if not all(column.is_complete for column in columns):
+            self.require_complete()
+        return [column.values for column in columns]
 
     def cells(self, names: Iterable[str]) -> list[Column]:
         """The columns, with any missing cells."""

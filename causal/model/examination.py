@@ -13,12 +13,13 @@ from causal.model.pilot import Pilot
 from causal.model.readings import Form, Reading, first_reading
 from causal.model.score import FeatureScore
 from causal.model.steps.doubts import doubted_edges
+from causal.model.steps.members import likeliest_member
 from causal.model.steps.misfit import misfits
 from causal.model.steps.ordinal import suits_regression, weigh_orders
 from causal.model.steps.outliers import wild_cells
 from causal.model.steps.redundancy import find_redundancy
 from causal.model.steps.terms import find_terms
-from causal.model.steps.transformations import Contest, uniform_choices
+from causal.model.steps.transformations import Contest, rivals, uniform_choices
 from causal.model.summary import Summary
 from causal.scores.named import BIC
 from causal.scores.seam import Score
@@ -77,7 +78,8 @@ class Examination:
             summary = self.searched(dataclasses.replace(summary, features=features))
         summary = self.with_doubts(summary)
         if self.has_time:
-            summary = dataclasses.replace(summary, misfits=misfits(Pilot(summary.features, summary.arrows)))
+            pilot = likeliest_member(Pilot(summary.features, summary.arrows))
+            summary = dataclasses.replace(summary, arrows=pilot.arrows, misfits=misfits(pilot))
         if summary.features.is_plain and not (kinds or summary.misfits):
             return Model(data, redundancy=redundancy)
         return Model(data, summary, redundancy, wild, kinds)
@@ -99,7 +101,7 @@ class Examination:
         if earlier is not None and (earlier.features is features or not self.has_time):
             return earlier.of(features)
         summary = Summary(features) if earlier is None else Summary(features, earlier.arrows)
-        return Pilot(features, self.searched(summary).arrows)
+        return likeliest_member(Pilot(features, self.searched(summary).arrows))
 
     def with_forms_and_terms(self, features: Features, curves: bool) -> tuple[Pilot, dict[int, int]]:
         """Also returns how many cells of each variable are wild."""
@@ -113,11 +115,11 @@ class Examination:
             best = max((Contest(pilot, contested) for pilot in pilots), key=Contest.total)
             straight = self.pilot(best.features.with_readings(best.better_forms()), best.pilot)
         pilot, wild = self.refined(straight, curves)
-        if (
-            pilot.features.terms and contested and self.has_time
-        ):  # curves show edges that the first pilot missed
+        # Curves show edges that the first pilot missed.
+        if pilot.features.terms and contested and self.has_time:
             forms = Contest(pilot, contested).better_forms()
             whole = {v: Reading(features.readings[v].column, reading.form) for v, reading in forms.items()}
+            whole = {v: reading for v, reading in whole.items() if reading.form in rivals(reading)}
             if whole:
                 pilot, wild = self.refined(self.pilot(straight.features.with_readings(whole), pilot), curves)
         if pilot.features.terms and not is_simpler(pilot, straight):
@@ -127,7 +129,8 @@ class Examination:
     def refined(self, pilot: Pilot, curves: bool) -> tuple[Pilot, dict[int, int]]:
         """Wild cells hide curves, the ends of curves look wild, and both mislead the pilot. So each is looked
         for again under the other."""
-        whole, wild = pilot.features, {}
+        whole = pilot.features
+        wild: dict[int, Array] = {}
         for number in range(ROUNDS):
             earlier = pilot
             if self.has_time and number < WILD_ROUNDS:

@@ -3,6 +3,7 @@
 import collections
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import pandas as pd
 
@@ -11,6 +12,7 @@ from causal.data.columns import OrdinalColumn
 from causal.data.table import Data
 from causal.model.features import Features, Term
 from causal.model.latent import Record
+from causal.model.pilot import Pilot
 from causal.model.readings import Form
 from causal.model.steps.redundancy import Redundancy
 from causal.model.summary import Summary
@@ -97,7 +99,13 @@ class Model:
         parts = [str(features.readings[variable].form)]
         if variable in self.records:
             parts = [f"a hidden amount, {self.records[variable]}"]
-        return "; ".join([*parts, *(self._describe_term(t) for t in features.terms if t.node == variable)])
+        return "; ".join([*parts, *map(self._describe_term, self._terms[variable])])
+
+    @cached_property
+    def _terms(self) -> list[list[Term]]:
+        """By node, those that the pilot graph uses. Others are there for a search that turns an edge."""
+        assert self.summary is not None
+        return Pilot(self.summary.features, self.summary.arrows).terms
 
     def _describe_term(self, term: Term) -> str:
         names = [self.data.variables[v] for v in term.parents]
@@ -119,7 +127,7 @@ class Model:
         for kind in Record:
             if records := [v for v, own in self.records.items() if own == kind]:
                 yield f"Fewer edges are needed if these are hidden amounts, {kind}: {self._names(records)}."
-        if curved := sorted({term.node for term in features.terms}):
+        if curved := [node for node, terms in enumerate(self._terms) if terms]:
             yield f"Modelled with curves or products of their parents: {self._names(curved)}."
         if self.wild:
             where = listing((f"{self.data.variables[v]} ({count:,})" for v, count in self.wild.items()), 8)

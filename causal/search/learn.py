@@ -57,7 +57,7 @@ def learn(
         if is_on_counts and problem.model is not None and not data.is_completed:
             kept = climb(problem.rescored(Doubt(), Uniform()), [DELETE], arrows)
             if doubted := len(arrows) - len(kept):
-                problem.notes.append(f"Left out {doubted} edges that the score wanted, and tests doubt.")
+                problem.notes.append(f"Edges that the score wanted and tests doubt, so left out: {doubted}.")
                 arrows = kept
         return problem.result("order_search", arrows, restarts=restarts, seed=seed)
 

@@ -90,13 +90,18 @@ def test_wrong_amounts_are_refused(option, amount, message):
         Data(brute.chain().assign(w=amount), **{option: "w"})
 
 
+def test_weights_that_rest_on_one_row_are_refused():
+    with pytest.raises(causal.DataError, match="so uneven"):
+        Data(brute.chain(100).assign(w=[1e6] + [1] * 99), weights="w")
+
+
 def test_weights_undo_a_selection_on_a_common_effect():
     rng = np.random.default_rng(0)
     a, b, noise = rng.normal(size=(3, 20_000))
     share = np.where(a + b > 0, 0.6, 0.15)
     frame = pd.DataFrame({"a": a, "b": b, "c": b + noise, "w": 1 / share})[rng.random(len(a)) < share]
     data = Data(frame, weights="w")
-    assert frozenset("ab") in brute.skeleton(causal.learn(frame[[*"abc"]]).graph)
+    assert frozenset("ab") in brute.skeleton(causal.learn(frame[[*"abc"]], score="bic").graph)
     graphs = [method(data).graph for method in (causal.learn, causal.pc, causal.fci)]
     graphs += [causal.exact_posterior(data).consensus(), causal.bootstrap(data, resamples=9, n_jobs=1).graph]
     assert all(brute.skeleton(graph) == {frozenset("bc")} for graph in graphs)

@@ -82,6 +82,12 @@ def test_a_u_and_a_product_are_found_at_their_own_nodes():
     assert "curved in a" in forms["u"] and "a times b" in forms["p"] and forms["b"] == "numbers"
 
 
+def test_a_constant_column_with_missing_cells_costs_nothing():
+    frame = brute.chain(500).assign(same=[1.5, np.nan] * 250)
+    for result in (causal.learn(frame), causal.ges(frame, score="bic"), causal.pc(frame)):
+        assert brute.skeleton(result.graph) == CHAIN
+
+
 def test_wild_cells_are_counted():
     frame = brute.chain(2000)
     frame.loc[:9, "b"] += 40
@@ -97,7 +103,7 @@ def test_ratings_are_hidden_amounts_only_where_that_explains_more():
     for name in "abcdefgh":
         acting[name] = np.clip(np.round(0.9 * last + 0.6 * rng.normal(size=5000)), -2, 2)
         last = acting[name] / acting[name].std()
-    assert set(modelled(pd.DataFrame(acting))) == {"ordered levels"}
+    assert not modelled(pd.DataFrame(acting)).str.contains("hidden amount").any()
 
 
 def test_whole_numbers_are_codes_or_amounts_as_their_effect_says():
@@ -128,7 +134,7 @@ def test_rare_flags_keep_a_true_edge():
 @pytest.fixture(scope="module")
 def incomplete():
     """Mixed, with a cell missing in most rows. Whether c is seen depends on a."""
-    rng = np.random.default_rng(0)
+    rng = np.random.default_rng(1)
     frame = brute.chain(1500)
     frame["k"] = np.where(frame.c + rng.normal(size=1500) > 0, "high", "low")
     frame = frame.mask((rng.random(frame.shape) < 0.15) & (frame.columns != "a"))

@@ -86,7 +86,9 @@ def categorical(table, name, ess=1):
             return fit - math.log(len(table)) / 2 * q * (r - 1)
         if name == "bdmix":
             centre = 0.9 * table[node].value_counts(normalize=True) + 0.1 / r
-            return np.logaddexp.reduce([evidence(dict(centre * 3**i / 8)) for i in range(8)]) - math.log(8)
+            mixture = np.logaddexp.reduce([evidence(dict(centre * 3**i / 8)) for i in range(8)]) - math.log(8)
+            at_marginal = np.log(data[node].map(table[node].value_counts(normalize=True)).astype(float)).sum()
+            return mixture if parents else max(mixture, at_marginal)
         prior = {"k2": 1, "bdeu": ess / q / r, "bds": ess / len(margins) / r}[name]
         return evidence(dict.fromkeys(table[node].unique(), prior))
 

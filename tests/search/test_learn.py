@@ -65,11 +65,14 @@ def test_light_tunnel():
     assert causal.compare(graph, tunnel.TRUTH)["shd"] <= 20
 
 
-def test_an_edge_that_shields_a_collider_is_pruned_unless_it_is_required():
-    frame = students()
-    pruned = learn(frame)
-    assert {"SEX --> PE", "SES --> PE"} <= set(
-        map(str, pruned.graph.edges)
-    ) and "tests doubt" in pruned.notes[0]
-    assert {"SEX", "SES"} in brute.skeleton(learn(frame, score="bdmix").graph)
-    assert "SEX --> SES" in str(learn(frame, knowledge=causal.Knowledge(required=[("SEX", "SES")])).graph)
+def test_the_college_plans_get_their_collider():
+    assert {"SEX --> PE", "SES --> PE"} <= set(map(str, learn(students()).graph.edges))
+
+
+def test_a_needless_edge_is_pruned_unless_it_is_required():
+    dataset = causal.simulate_data(causal.load_network("alarm"), 5000, seed=7)
+    pruned, whole = learn(dataset.data), learn(dataset.data, score="bdmix")
+    (needless,) = brute.skeleton(whole.graph) - brute.skeleton(pruned.graph)
+    assert needless not in brute.skeleton(dataset.truth) and "tests doubt" in " ".join(pruned.notes)
+    required = learn(dataset.data, knowledge=causal.Knowledge(adjacent=[sorted(needless)]))
+    assert needless in brute.skeleton(required.graph)

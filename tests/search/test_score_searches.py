@@ -110,7 +110,7 @@ def test_hill_climbing_takes_the_best_step_each_time(problem):
         return fit(dag) + np.log(odds / (1 - odds)).sum()
 
     expected = plain_climb(total, DAG(rules["knowledge"].required, data.columns))
-    assert causal.hill_climb(data, score="k2", prior=prior, tabu=0, **rules).dag == expected
+    assert causal.hill_climb(data, score="k2", tabu=0, **rules | {"prior": prior}).dag == expected
 
 
 @pytest.mark.parametrize("score", ["gaussian", "bge", BIC(degree=2), "bic", "bdeu", "k2", "bds", "bdmix"])
@@ -129,7 +129,7 @@ def test_exact_search_and_chow_liu_equal_brute_force(score, data):
 def test_exact_search_equals_brute_force_on_five_nodes(score):
     rows = brute.categorical_rows if score in ("bic", "bdeu", "k2", "bds", "bdmix") else brute.linear_rows
     data, score = Data(rows(brute.all_dags(5)[12345], 200)), "bic" if score == "gaussian" else score
-    best = max(map(scorer(data, Knowledge(), None, score), brute.all_dags(5)))
+    best = max(map(scorer(data, Knowledge(), None, "uniform", score), brute.all_dags(5)))
     assert causal.exact_search(data, score=score).score == pytest.approx(best)
 
 

@@ -4,6 +4,8 @@ A category's probabilities are not linear in its parents, and EM fills cells in 
 rows, either error looks like one more parent. A logistic regression on the complete rows is free of both.
 """
 
+import math
+
 import numpy as np
 
 from causal.base.arrays import Array
@@ -56,7 +58,7 @@ def log_likelihood(features: Features, node: int, regressors: list[int], rows: A
     reading, inputs = features.readings[node], features.filled[regressors][:, rows]
     if reading.form != Form.INDICATORS:
         residuals = regress(reading.features[0, rows], inputs)[1]
-        return -len(residuals) / 2 * float(np.log(max(residuals @ residuals, 1e-300)))
+        return -len(residuals) / 2 * math.log(max(float(residuals @ residuals), 1e-300))
     states, outcome = np.unique(reading.column.values[rows], return_inverse=True)
     if len(states) < 2:
         return 0.0

@@ -22,9 +22,8 @@ PARTNERS = 3
 TOLERANCE = 0.1
 ORDERED_SHARE = 0.75  # of a categorical table's free parameters, without which counts serve it better
 GIVEN = 2  # partners, which can show an interaction
-CORRELATIONS = np.tanh(np.linspace(0, 3, 60))[
-    :, None
-]  # that a probit tries, between its index and the hidden amount
+# Those that a probit tries, between its index and the hidden amount.
+CORRELATIONS = np.tanh(np.linspace(0, 3, 60))[:, None]
 
 
 class Orders(NamedTuple):

@@ -50,7 +50,7 @@ def wild_cells(pilot: Pilot) -> dict[int, Array]:
 
 def robust_spread(centred: Array) -> float:
     of_normal = statistics.NormalDist().inv_cdf((1 + SPREAD_QUANTILE) / 2)
-    return max(float(np.quantile(np.abs(centred), SPREAD_QUANTILE)) / of_normal, 1e-6 * centred.std(), 1e-300)
+    return max(float(np.quantile(np.abs(centred), SPREAD_QUANTILE)) / of_normal, 1e-6 * centred.std(), 1e-30)
 
 
 def has_heavy_tails(residuals: Array, nodes: int) -> bool:

@@ -16,7 +16,9 @@ from causal.model.pilot import LEAST_ROWS, Pilot, regress, stacked
 from causal.model.readings import Form, Reading
 from causal.model.steps.noise import entropy, uneven_entropy
 
-MARGIN = 2.0  # of log-likelihood, by which another form must beat normal scores; the entropies are this rough
+# Of log-likelihood, that a column must gain to leave a form that suits the rest. The entropies are this
+# rough.
+MARGIN = 12.0
 CURVE_TERMS = 3  # of each parent, so that a curved effect is not mistaken for a wrong scale
 
 Choice = dict[int, Reading]
@@ -54,13 +56,17 @@ class Contest:
         """Of the variables that another form suits better, judged one by one and then together."""
         changes = {}
         for v in self.variables:
-            merits = {
-                reading: self.merit({v: reading}, [v])
-                for reading in rivals(self.features.readings[v]).values()
-            }
-            if (best := max(merits, key=merits.__getitem__)) is not self.features.readings[v]:
+            present = self.features.readings[v]
+            forms = rivals(present)
+            if not (self.pilot.parents[v] or self.pilot.children[v]):
+                best = forms[Form.SCORES]  # nothing tells, so the safe one
+            else:
+                merits = {reading: self.merit({v: reading}, [v]) for reading in forms.values()}
+                merits[present] += 0 if present.form == Form.SCORES else MARGIN
+                best = max(merits, key=merits.__getitem__)
+            if best is not present:
                 changes[v] = best
-        return changes if self.merit(changes, list(changes)) > self.merit({}, list(changes)) else {}
+        return changes if self.merit(changes, list(changes)) >= self.merit({}, list(changes)) else {}
 
     def merit(self, choice: Choice, variables: list[int]) -> float:
         """Of the families that these variables are in."""
@@ -72,8 +78,7 @@ class Contest:
             if family not in self.gains:
                 self.gains[family] = self.family_gain(node, *family)
             total += self.gains[family]
-        contested = set(variables).intersection(self.variables)
-        return total - MARGIN * sum(choice.get(v, readings[v]).form != Form.SCORES for v in contested)
+        return total
 
     def family_gain(self, node: int, own: Reading, *parents: Reading) -> float:
         """With straight lines, with curves, or with noise whose spread follows the mean."""
