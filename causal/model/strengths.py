@@ -10,9 +10,9 @@ from functools import cached_property
 
 import numpy as np
 
-from causal.data.columns import OrdinalColumn
+from causal.data.columns import ContinuousColumn, OrdinalColumn
 from causal.data.moments import Moments
-from causal.data.regression import mutual_information, number_strata, scatter_given
+from causal.data.regression import mutual_information, number_strata, scatter_given, standardised
 from causal.data.table import Data
 from causal.model.features import Features
 from causal.model.readings import Form, Reading
@@ -35,7 +35,19 @@ class Strengths:
     def of(self, cause: int, effect: int, given: Sequence[int]) -> float:
         if not self.data.groups[effect]:
             return math.nan
+        derived = {} if self.summary is None else self.summary.features.derived
+        for copy, source in ((cause, effect), (effect, cause)):
+            if copy in derived and derived[copy].sources == (source,):
+                return self._of_copy(copy, source)
         return (self._of_counts if self.is_multinomial else self._of_moments)(cause, effect, given)
+
+    def _of_copy(self, copy: int, source: int) -> float:
+        """Its feature is no guide, since that is its source's with added noise."""
+        first, second = self.data.cells(self.data.variables[v] for v in (copy, source))
+        if not (isinstance(first, ContinuousColumn) and isinstance(second, ContinuousColumn)):
+            return 1.0
+        rows = ~(first.missing | second.missing)
+        return math.copysign(1, standardised(first.values[rows]) @ standardised(second.values[rows]))
 
     def _of_counts(self, cause: int, effect: int, given: Sequence[int]) -> float:
         data = self.data

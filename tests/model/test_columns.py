@@ -88,6 +88,12 @@ def test_a_constant_column_with_missing_cells_costs_nothing():
         assert brute.skeleton(result.graph) == CHAIN
 
 
+def test_a_copy_has_full_strength():
+    frame = brute.chain(500)
+    edges = causal.learn(frame.assign(d=-3 * frame.a)).to_frame().set_index(["source", "target"])
+    assert edges.strength["a", "d"] == -1
+
+
 def test_wild_cells_are_counted():
     frame = brute.chain(2000)
     frame.loc[:9, "b"] += 40

@@ -38,14 +38,23 @@ def doubted_edges(summary: Summary) -> dict[tuple[int, int], float]:
             gain = features.rows / 2 * (log_det(scatter, own, fewer) - log_det(scatter, own, regressors))
             if gain > LARGEST_ARTEFACT * features.rows:
                 continue
-            seen = log_likelihood(features, node, regressors, rows) - log_likelihood(
-                features, node, fewer, rows
-            )
+            seen = seen_gain(pilot, node, parent, rows)
             by_chance = len(own) * (len(regressors) - len(fewer)) / 2
             is_confirmed = seen - by_chance > LEAST_CONFIRMED * gain * rows.mean()
             if not is_confirmed and seen < summary.thresholds[node, parent]:
                 doubted[min(node, parent), max(node, parent)] = gain - seen
     return doubted
+
+
+def seen_gain(pilot: Pilot, node: int, parent: int, rows: Array) -> float:
+    """Independence is symmetric, so a category is the outcome wherever the other end has no density."""
+    features, others = pilot.features, pilot.regressors(node, without=parent)
+    outcome, with_edge = node, pilot.regressors(node)
+    if (features.readings[node].form, features.readings[parent].form) == (Form.LEVELS, Form.INDICATORS):
+        outcome, with_edge = parent, [*others, *features.of(node)]
+    return log_likelihood(features, outcome, with_edge, rows) - log_likelihood(
+        features, outcome, others, rows
+    )
 
 
 def log_det(scatter: Array, own: list[int], given: list[int]) -> float:
