@@ -43,7 +43,7 @@ class Derivation(NamedTuple):
         return len(self.sources) == 1
 
 
-class Completion(NamedTuple):
+class FilledFeatures(NamedTuple):
     filled: Array  # [feature, row]
     spreads: list[Array]  # by condition, or none if no cell is missing
 
@@ -169,26 +169,26 @@ class Features:
         )
 
     @cached_property
-    def completion(self) -> Completion:
+    def completion(self) -> FilledFeatures:
         """Of the measured features."""
         needed = 8 * self.size * (4 * self.data.rows + 3 * self.size)
         require_memory(needed, f"Modelling the table by {self.size:,} features", "Merge rare categories.")
         table = np.vstack([*(self.readings[v].features for v in self.variables), *self._of_terms.values()])
         if self.is_complete:
-            return Completion(table, [])
+            return FilledFeatures(table, [])
         weights = np.ones(self.data.rows) if self.weights is None else self.weights
         size = len(table)
         with blas_for(table.size * size):
             # The prior is all but nothing on a tall table, and rules one that has fewer rows than features.
             pooled = complete_by_em(table.T, weights, np.zeros(size), np.eye(size), 1 + size**2 / self.rows)
             if len(self.data.sizes) == 1:
-                return Completion(np.ascontiguousarray(pooled.table.T), [pooled.spread])
+                return FilledFeatures(np.ascontiguousarray(pooled.table.T), [pooled.spread])
             spreads = []
             for rows in self.data.conditions.row_lists():  # each has a distribution of its own
                 own = complete_by_em(table[:, rows].T, weights[rows], pooled.mean, pooled.covariance, size)
                 table[:, rows] = own.table.T
                 spreads.append(own.spread)
-        return Completion(table, spreads)
+        return FilledFeatures(table, spreads)
 
     @cached_property
     def filled(self) -> Array:

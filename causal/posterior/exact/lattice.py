@@ -31,7 +31,7 @@ class Lattice(NamedTuple):
     rest_exponent: Array
 
 
-class Terms(NamedTuple):
+class Summands(NamedTuple):
     """Scratch: t(U, K) for each K, and the two lists of products of A from which it is made."""
 
     values: Array
@@ -50,9 +50,9 @@ def new_lattice(size: int) -> Lattice:
     )
 
 
-def new_terms(size: int) -> Terms:
+def new_terms(size: int) -> Summands:
     shape = 2, 2 ** max(NEAR, size - NEAR)
-    return Terms(
+    return Summands(
         values=np.empty(2**size),
         subsets=np.empty(shape, np.uint32),
         products=np.empty(shape),
@@ -85,7 +85,7 @@ def share(lattice: Lattice, node: int, part: int, whole: int) -> float:
 
 
 @inline
-def list_products(lattice: Lattice, placed: int, nodes: int, sign: float, terms: Terms, side: int) -> int:
+def list_products(lattice: Lattice, placed: int, nodes: int, sign: float, terms: Summands, side: int) -> int:
     subsets, products, exponents = terms.subsets[side], terms.products[side], terms.exponents[side]
     subsets[0], products[0], exponents[0], count = 0, 1.0, 0, np.uint64(1)
     while nodes:
@@ -101,7 +101,7 @@ def list_products(lattice: Lattice, placed: int, nodes: int, sign: float, terms:
 
 
 @inner
-def list_terms(lattice: Lattice, placed: int, left: int, sign: float, terms: Terms) -> int:
+def list_terms(lattice: Lattice, placed: int, left: int, sign: float, terms: Summands) -> int:
     """Write t(U, K) for each subset K of the nodes left, with a sign per node, in R(U)'s exponent.
 
     Returns their number. No exponent is above R(U)'s, which is that of the best order of those nodes.
@@ -131,7 +131,7 @@ def next_in_order(lattice: Lattice, placed: int, node: int) -> tuple[float, int]
 
 
 @inner
-def complete(lattice: Lattice, size: int, placed: int, by_order: bool, terms: Terms) -> None:
+def complete(lattice: Lattice, size: int, placed: int, by_order: bool, terms: Summands) -> None:
     """Compute R(U) from R of its supersets. `by_order` counts a DAG once for each of its orders."""
     nodes = left = (1 << size) - 1 ^ placed
     lattice.rest[placed], lattice.rest_exponent[placed] = (0.0, NOTHING * size) if left else (1.0, 0)
@@ -154,7 +154,7 @@ def total_of(values: Array) -> float:
 
 
 @inner
-def weigh_layers(lattice: Lattice, size: int, placed: int, last: int, terms: Terms) -> int:
+def weigh_layers(lattice: Lattice, size: int, placed: int, last: int, terms: Summands) -> int:
     """Write the cumulative weights of each set being the next layer of roots, and return their number.
 
     Möbius inversion turns "K is among the roots" into "the roots are just K". Each of them must also have a

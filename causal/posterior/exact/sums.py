@@ -19,7 +19,7 @@ from causal.kernels.weights import LOG_2, from_log, power_of_two
 from causal.posterior.draws import PackedDAGs, from_bits
 from causal.posterior.exact.lattice import (
     Lattice,
-    Terms,
+    Summands,
     complete,
     list_terms,
     new_lattice,
@@ -56,7 +56,7 @@ class Flow(NamedTuple):
     closed: Array  # by lane
     own: Array  # this lane's row of it
     sums: Array  # this lane's share of each feature's probabilities
-    terms: Terms
+    terms: Summands
 
 
 class DraftDAGs(NamedTuple):
@@ -180,7 +180,7 @@ def weigh_within(lattice: Lattice, node: int, table: Array, offset: float, stop:
 
 
 @kernel
-def complete_all(lattice: Lattice, sets: Array, by_order: bool, terms: Terms, stop: Array) -> None:
+def complete_all(lattice: Lattice, sets: Array, by_order: bool, terms: Summands, stop: Array) -> None:
     for placed in sets:
         if not stop[0]:
             complete(lattice, len(lattice.within), placed, by_order, terms)
@@ -286,7 +286,7 @@ def weigh_next_nodes(lattice: Lattice, placed: int, cumulative: Array) -> int:
 
 
 @kernel
-def draw_layers(lattice: Lattice, drafts: DraftDAGs, chosen: Array, terms: Terms, stop: Array) -> None:
+def draw_layers(lattice: Lattice, drafts: DraftDAGs, chosen: Array, terms: Summands, stop: Array) -> None:
     """Give each chosen draw its next layer of roots, or the next node of its order, with their parents."""
     size, count = len(lattice.within), 0
     weighed = -1  # the progress that the weights in `terms` are for

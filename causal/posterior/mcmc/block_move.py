@@ -21,7 +21,7 @@ from causal.kernels.random import pick, uniform
 from causal.kernels.weights import NOTHING, add_weight, from_log, power_of_two
 from causal.posterior.exact.lattice import (
     Lattice,
-    Terms,
+    Summands,
     complete,
     new_lattice,
     new_terms,
@@ -59,7 +59,7 @@ class BlockScratch(NamedTuple):
     signature: Array  # of each node
     unions: Array  # the signature of each subset of each group of candidates
     lattice: Lattice
-    terms: Terms
+    terms: Summands
 
 
 def new_block(proposals: Proposals, words: int) -> BlockScratch:

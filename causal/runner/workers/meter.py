@@ -19,7 +19,7 @@ PROCESS_FILES = Path("/proc/self")
 RESET_HIGH_WATER_MARK = b"5"  # as written to clear_refs
 
 
-class Reading(NamedTuple):
+class Measurement(NamedTuple):
     returned: Any
     elapsed: float
     compiling: float
@@ -43,7 +43,7 @@ class Meter(event.Listener):
     def on_end(self, ended: event.Event) -> None:
         self._tell({"clock": "resume"})
 
-    def measure(self, call: Callable[[], Any]) -> Reading:
+    def measure(self, call: Callable[[], Any]) -> Measurement:
         memory = high_water_mark if reset_high_water_mark() else self._resident
         resident = memory()
         self._tell({"clock": "start", "resident": resident})
@@ -51,7 +51,7 @@ class Meter(event.Listener):
         returned = call()
         elapsed = clock.now() - start
         self._tell({"clock": "stop"})
-        return Reading(returned, elapsed, clock.paused_for - paused_before, max(memory() - resident, 0))
+        return Measurement(returned, elapsed, clock.paused_for - paused_before, max(memory() - resident, 0))
 
     def _resident(self) -> int:
         """It misses a peak in between, for which the runner watches from outside."""

@@ -25,7 +25,7 @@ from causal.runner.jobs.cases import Case
 from causal.runner.jobs.estimates import GraphEstimate, read_answer
 from causal.runner.jobs.scopes import ImportScope
 from causal.runner.jobs.sources import Sample, check_source, make_lab, make_sample, seed_globally
-from causal.runner.workers.meter import Meter, Reading, hardware
+from causal.runner.workers.meter import Measurement, Meter, hardware
 from causal.runner.workers.store import Record
 
 NEGLIGIBLE_COMPILATION = 0.1  # as a share of the method's time
@@ -93,7 +93,7 @@ class Worker:
             return {"value": None, "error": describe(error)}
         return {"value": value} if scope is None else {"value": value, "imports": scope.stamps}
 
-    def _timed(self, method: Method, subject: Any, seed: int) -> Reading:
+    def _timed(self, method: Method, subject: Any, seed: int) -> Measurement:
         """Compiling also eats into a method's own time budget and its memory, so such a run is made again."""
         for _ in range(2):
             with methods.prepared(method, subject, seed) as prepared:
