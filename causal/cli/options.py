@@ -90,8 +90,7 @@ def as_argument(setting: Setting) -> str:
 
 def as_yaml(value: Any) -> str:
     """What `parse_value` reads as this value, with quotes only where they are needed."""
-    is_list = isinstance(value, list)
-    bare = f"[{', '.join(map(str, value))}]" if is_list else str(value)
+    bare = str(value).replace("'", "") if isinstance(value, list | dict) else str(value)
     with contextlib.suppress(OptionError):
         if parse_value(bare) == value:
             return bare
@@ -129,7 +128,7 @@ def parse_value(text: str) -> Any:
     try:
         return text if len(text) == 1 and not text.isdigit() else YAML(typ="safe").load(text)
     except YAMLError:
-        raise OptionError(f"Can't read the value {text!r} as YAML.") from None
+        raise OptionError(f"Can't read the value {text!r} as YAML, such as [a, b] or {{a: 1}}.") from None
 
 
 def require_writable(output: Path, inputs: list[Path | None]) -> None:

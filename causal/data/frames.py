@@ -42,6 +42,8 @@ def to_pandas(table: Any) -> pd.DataFrame:
         hint = " To read a file, call read_data."
     elif hasattr(table, "collect"):
         hint = " Call its collect() first."
+    elif hasattr(table, "frame"):
+        hint = " Pass its `data`."
     raise DataError(f"Data must be a DataFrame or a 2-D array, not a {type(table).__name__}.{hint}")
 
 

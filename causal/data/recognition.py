@@ -22,7 +22,7 @@ Orders = Mapping[str, Sequence[Any] | None]  # ordinal columns, each with its st
 
 NUMBER = re.compile(r"[-+−(]?[$€£]?\s?[-+]?[.,]?\d[\d.,' \xa0\u202f]*(e[-+]?\d+)?\s?[-%$€£)]?", re.I)  # noqa: RUF001
 WITH_UNIT = re.compile(r"[-+<>~]?\s?\d+([.,]\d+)?\s?[^\d\s]{0,6}")
-IDENTIFIER = re.compile(r"(.*[\W_])?(?i:id)|.*[a-z]I[Dd]|(?i:id)[\W_].*")
+IDENTIFIER = re.compile(r"(.*[\W_])?(?i:id)|.*[a-z]I[Dd]|(?i:id)[\W_].*|(?i:row[\W_]?names?)")
 DATE = re.compile(
     r"(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{2,4}"
     r"|\d\d?[- ][a-z]{3,9}[- ]\d{2,4}|[a-z]{3,9} \d\d?, \d{4})([ T].*)?",
@@ -103,10 +103,10 @@ def as_ordinal(name: str, cells: pd.Series, order: Sequence[Any] | None) -> Cate
         return as_categorical(cells, OrdinalColumn)
     numbers = parse_numbers(cells.astype(object))
     if (np.isnan(numbers) & cells.notna().to_numpy()).any():
-        states = sorted(cells.dropna().unique().tolist(), key=str)[:MOST_WHOLE_STATES]
+        states = listing(sorted(map(repr, cells.dropna().unique().tolist())), MOST_WHOLE_STATES)
         raise DataError(
-            f"Column {name!r} holds text, whose order is not known. List its states, lowest first, as in ",
-            Setting("ordinal", {name: states}),
+            f"Column {name!r} holds text, whose order is not known: {states}. List these states, as in ",
+            Setting("ordinal", {name: ["lowest", "next", "highest"]}),
             ".",
         )
     codes, distinct = pd.factorize(numbers, sort=True)

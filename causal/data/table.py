@@ -35,6 +35,7 @@ from causal.kernels.threads import blas_for
 
 LEAST_ROWS = 3
 LEAST_ROWS_TO_TELL = 10  # whether columns are collinear
+KEPT = "All rows were kept. There are {}."
 
 
 class Data:
@@ -153,7 +154,7 @@ class Data:
         if policy == "drop":
             self._keep(np.flatnonzero(complete_rows(self._columns)))
         self.missing = None if policy == "drop" else policy
-        self.notes.append(f"{'Dropped' if policy == 'drop' else 'Kept'} {rows}.")
+        self.notes.append(f"Dropped {rows}." if policy == "drop" else KEPT.format(rows))
 
     def _keep(self, rows: Array) -> None:
         self._columns = {name: column.at(rows) for name, column in self._columns.items()}
@@ -237,7 +238,7 @@ class Data:
         if self.missing != "auto" or objection_to_dropping(self._columns):
             return self
         data = self._copy()
-        data.notes = [note for note in self.notes if note != f"Kept {describe_missing(self._columns)}."]
+        data.notes = [note for note in self.notes if note != KEPT.format(describe_missing(self._columns))]
         data._settle_missing("drop")
         data._take_stock()
         return data

@@ -1,15 +1,15 @@
 """One look at a table, step by step, from its columns' own values to the residuals of a pilot graph."""
 
 import dataclasses
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 from causal.base.arrays import Array
 from causal.data.table import Data
 from causal.kernels.threads import Crew, blas_for
-from causal.model.features import MOST_SAMPLED, Features, spread_rows
+from causal.model.features import MOST_SAMPLED, Features, Term, spread_rows
 from causal.model.latent import Record, possible_records
 from causal.model.model import Model
-from causal.model.pilot import Pilot
+from causal.model.pilot import Pilot, regress
 from causal.model.readings import Form, Reading, first_reading
 from causal.model.score import FeatureScore
 from causal.model.steps.doubts import doubted_edges
@@ -19,7 +19,7 @@ from causal.model.steps.ordinal import suits_regression, weigh_orders
 from causal.model.steps.outliers import wild_cells
 from causal.model.steps.redundancy import find_redundancy
 from causal.model.steps.terms import find_terms
-from causal.model.steps.transformations import Contest, rivals, uniform_choices
+from causal.model.steps.transformations import MARGIN, Contest, rivals, uniform_choices, winner
 from causal.model.summary import Summary
 from causal.scores.named import BIC
 from causal.scores.seam import Score
@@ -30,6 +30,7 @@ PilotSearch = Callable[[Data, Score, Crew], Array]
 ROUNDS = 4
 WILD_ROUNDS = 2
 CLEARLY_SPARSER = 2  # edges
+UNDENIABLE_SHARE = 0.1  # of a node's variance
 
 
 def model_of(data: Data, search: PilotSearch, crew: Crew, *, curves: bool) -> Model:
@@ -108,11 +109,8 @@ class Examination:
         straight = self.pilot(features)
         contested = [v for v in features.smooth if features.readings[v].form == Form.SCORES]
         if contested and self.has_time:
-            pilots = [
-                straight,
-                *(self.pilot(rival, straight) for rival in uniform_choices(features, contested)),
-            ]
-            best = max((Contest(pilot, contested) for pilot in pilots), key=Contest.total)
+            others = [self.pilot(rival, straight) for rival in uniform_choices(features, contested)]
+            best = winner([Contest(pilot, contested) for pilot in (straight, *others)])
             straight = self.pilot(best.features.with_readings(best.better_forms()), best.pilot)
         pilot, wild = self.refined(straight, curves)
         # Curves show edges that the first pilot missed.
@@ -122,8 +120,9 @@ class Examination:
             whole = {v: reading for v, reading in whole.items() if reading.form in rivals(reading)}
             if whole:
                 pilot, wild = self.refined(self.pilot(straight.features.with_readings(whole), pilot), curves)
-        if pilot.features.terms and not is_simpler(pilot, straight):
-            return self.refined(straight, curves=False)
+        if pilot.features.terms and not (is_simpler(pilot, straight) and is_likelier(pilot, straight)):
+            features = straight.features.with_terms(list(undeniable_terms(pilot, straight)))
+            return self.refined(self.pilot(features, straight), curves=False)
         return pilot, wild
 
     def refined(self, pilot: Pilot, curves: bool) -> tuple[Pilot, dict[int, int]]:
@@ -179,3 +178,20 @@ def is_simpler(curved: Pilot, straight: Pilot) -> bool:
     before, after = (set(map(frozenset, pilot.arrows.tolist())) for pilot in (straight, curved))
     with_terms = {frozenset((term.node, parent)) for term in curved.features.terms for parent in term.parents}
     return len(after - (with_terms - before)) <= len(before)
+
+
+def is_likelier(curved: Pilot, straight: Pilot) -> bool:
+    """With noise of any shape allowed for, which shows a regression that runs against its arrow."""
+    rival = Pilot(curved.features, straight.arrows)
+    return Contest(curved, []).total() + MARGIN >= Contest(rival, []).total()
+
+
+def undeniable_terms(curved: Pilot, straight: Pilot) -> Iterator[Term]:
+    """Those that bring a new parent and explain much, as a U does. No straight edge bends into one."""
+    features = curved.features
+    for node, (_, _, rows, residuals) in straight.regressions.items():
+        adjacent = {*straight.parents[node], *straight.children[node]}
+        for term in (term for term in curved.terms[node] if not adjacent.issuperset(term.parents)):
+            left = regress(residuals, features.filled[features.of_term(term)][:, rows])[1]
+            if residuals.var() - left.var() > UNDENIABLE_SHARE:
+                yield term

@@ -75,7 +75,7 @@ class Model:
             "regression": "Each column is a regression on its parents.",
         }
         lines = [f"{data.rows:,} rows and {len(data.columns):,} columns. {how[self.family]}", *data.notes]
-        lines += self.findings or ["Nothing calls for more than the textbook's model."]
+        lines += self.findings or ["No trouble was found."]
         table = table.loc[:, table.astype(bool).any()]
         cells = [list(table.columns), *table.astype(str).to_numpy().tolist()]
         widths = [max(map(len, column)) for column in zip(*cells, strict=True)]

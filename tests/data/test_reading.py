@@ -134,6 +134,7 @@ def test_identifiers_are_left_out():
         )
     )
     assert data.columns == (*FRAME, "acid")
+    assert Data(FRAME.assign(rownames=np.arange(30) ** 2)).columns == tuple(FRAME)
 
 
 def test_tetrads_covariance_file(tmp_path):

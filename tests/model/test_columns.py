@@ -88,6 +88,13 @@ def test_a_constant_column_with_missing_cells_costs_nothing():
         assert brute.skeleton(result.graph) == CHAIN
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_a_square_of_a_collider_is_found(seed):
+    a, b, *noise = np.random.default_rng(seed).normal(size=(4, 2000))
+    frame = pd.DataFrame({"a": a, "b": b, "c": a + b + noise[0], "d": (a + b + noise[0]) ** 2 + noise[1]})
+    assert causal.learn(frame).graph == causal.DAG(["a --> c", "b --> c", "c --> d"])
+
+
 def test_a_copy_has_full_strength():
     frame = brute.chain(500)
     edges = causal.learn(frame.assign(d=-3 * frame.a)).to_frame().set_index(["source", "target"])

@@ -15,10 +15,12 @@ from causal.model.features import Features, product
 from causal.model.pilot import LEAST_ROWS, Pilot, regress, stacked
 from causal.model.readings import Form, Reading
 from causal.model.steps.noise import entropy, uneven_entropy
+from causal.model.steps.terms import LEAST_SHARE
 
 # Of log-likelihood, that a column must gain to leave a form that suits the rest. The entropies are this
 # rough.
 MARGIN = 12.0
+TIE = 0.03  # of a pilot's gain, by which two pilot graphs for the same forms may differ
 CURVE_TERMS = 3  # of each parent, so that a curved effect is not mistaken for a wrong scale
 
 Choice = dict[int, Reading]
@@ -94,11 +96,9 @@ class Contest:
         )
         straight = regress(outcome, lines)[1]
         curved = regress(outcome, np.vstack([lines, bends]))[1]
-        entropies = (
-            entropy(straight),
-            entropy(curved) + len(bends) * cost,
-            uneven_entropy(straight, outcome - straight, cost),
-        )
+        entropies = [entropy(straight), uneven_entropy(straight, outcome - straight, cost)]
+        if straight.var() - curved.var() > LEAST_SHARE:  # or else the model would not get these curves
+            entropies.append(entropy(curved) + len(bends) * cost)
         # Rows that lack a parent are taken to gain as the others do.
         return (
             (entropy(outcome) - min(entropies))
@@ -114,3 +114,9 @@ class Contest:
             else:
                 yield product(*(parents[v] for v in term.parents))
         yield from (parents[v].curves[:width] for v, width in widths.items())
+
+
+def winner(contests: list[Contest]) -> Contest:
+    """The last has the table's own numbers, which win a tie."""
+    best, own = max(contests, key=Contest.total), contests[-1]
+    return own if own.total() >= best.total() - TIE * abs(best.total()) else best

@@ -148,7 +148,9 @@ class ScoredProblem(Problem):
         capped = (counts == most) & (most < self.size - 1) & ~self.always_set
         if capped.any():
             least, names = most[capped].min(), self.names_where(capped)
-            self.notes.append(f"Parents were capped at what the rows can bear, {least} or more, for {names}.")
+            self.notes.append(
+                f"Parents were capped at what the score allows on these rows, {least} or more, for {names}."
+            )
 
     def result(self, method: str, arrows: Iterable[Any], **options: Any) -> Result:
         """The result for the DAG that a search ended on."""

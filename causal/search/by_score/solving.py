@@ -7,6 +7,7 @@ from causal.base.arrays import Array
 from causal.data.table import Data, as_data
 from causal.kernels.threads import Crew
 from causal.model.defaults import Scoring, Use, choose_scoring
+from causal.model.score import FeatureScore
 from causal.scores.catalogue import ScoreChoice
 from causal.scores.priors import PriorChoice, Sparse
 from causal.scores.seam import Score
@@ -15,6 +16,9 @@ from causal.search.by_score.problem import ScoredProblem
 from causal.search.by_score.structural_em import structural_em
 from causal.search.problem import KnowledgeChoice, require_room
 from causal.search.result import Result
+
+MOST_PILOT_RESTARTS = 10
+PILOT_BUDGET = 20_000  # pairs of variables, over all restarts
 
 
 class Request(NamedTuple):
@@ -37,8 +41,10 @@ class Request(NamedTuple):
 
 
 def pilot_search(data: Data, score: Score, crew: Crew) -> Array:
-    """Order search without restarts. It takes no knowledge, so a table has one model whatever is known."""
-    return search_orders(ScoredProblem(Scoring(data, score, Sparse()), None, None, crew), restarts=0, seed=0)
+    """A brief order search. It takes no knowledge, so a table has one model whatever is known."""
+    affordable = min(MOST_PILOT_RESTARTS, PILOT_BUDGET // len(data.variables) ** 2)
+    restarts = affordable if isinstance(score, FeatureScore) else 0  # a glance at a clean table must be cheap
+    return search_orders(ScoredProblem(Scoring(data, score, Sparse()), None, None, crew), restarts, seed=0)
 
 
 def solve(search: Callable[[ScoredProblem], Result], data: Any, request: Request, crew: Crew) -> Result:
