@@ -4,6 +4,7 @@ A call that names none of them gets what suits the table. One that names any get
 the table is not examined, unless its score or test is "auto".
 """
 
+import math
 from collections.abc import Mapping
 from typing import NamedTuple
 
@@ -26,7 +27,7 @@ from causal.scores.seam import Score
 AUTO = "auto"  # as a score or a test: the one that suits the table
 TEXTBOOK_TESTS = {"continuous": "fisher_z", "categorical": "matched_chi2", "mixed": "mixed"}
 TEXTBOOK_ALPHA = 0.01
-CHANCE_EDGES = 0.5  # the most that the default level lets in among unrelated columns, on average
+CHANCE_EDGES = 0.5  # the most that the default lets in among unrelated columns, on average
 
 
 class Use(NamedTuple):
@@ -109,6 +110,7 @@ class ChosenTest(NamedTuple):
     test: Test
     alpha: float
     model: Model | None = None  # if the table was examined
+    correction: float = 1  # Bonferroni's factor, for the first test of each pair
 
     @property
     def option(self) -> Test | str:
@@ -120,7 +122,7 @@ class ChosenTest(NamedTuple):
         """The test for a search, which must not lose the edges of redundant columns."""
         if self.model is None or not any(self.model.redundancy):
             return self.test
-        return Guarded(self.test, self.model.redundancy, self.alpha)
+        return Guarded(self.test, self.model.redundancy, self.alpha / self.correction)
 
 
 def textbook_test(data: Data) -> Test:
@@ -135,11 +137,13 @@ def choose_testing(
         data = for_textbook(data, "test")
         chosen = textbook_test(data) if test is None else as_test(test)
         return ChosenTest(data, chosen, TEXTBOOK_ALPHA if alpha is None else alpha)
+    correction = 1.0
     if alpha is None:
-        size = len(data.variables)
-        alpha = min(TEXTBOOK_ALPHA, float(f"{2 * CHANCE_EDGES / max(size * (size - 1), 1):.1g}"))
+        # Only the first round tests every pair. A lower level in later rounds would lose edges for nothing.
+        pairs = math.comb(len(data.variables), 2)
+        alpha, correction = TEXTBOOK_ALPHA, max(1, TEXTBOOK_ALPHA * pairs / CHANCE_EDGES)
     model = model_of(data, search, crew, curves=False)
-    return ChosenTest(*suited_test(model, alpha), alpha, model)
+    return ChosenTest(*suited_test(model, alpha / correction), alpha, model, correction)
 
 
 def suited_test(model: Model, alpha: float) -> tuple[Data, Test]:

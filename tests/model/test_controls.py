@@ -81,3 +81,14 @@ def test_an_unrelated_noisy_node_costs_no_other_its_edge():
     frame = pd.DataFrame({"a": a, "b": 0.12 * a + rng.normal(size=len(a)), "u": u, "v": v})
     frame["w"] = u + v + np.exp(u + v) * rng.normal(size=len(a))
     assert "a --- b" in str(causal.learn(frame).graph)
+
+
+def test_the_default_pc_adds_fewer_edges_at_next_to_no_loss():
+    totals = {"missing": [0, 0], "extra": [0, 0]}
+    for seed in range(3):
+        dataset = causal.simulate_data(causal.random_dag(100, 2, seed=seed), 1000, seed=seed)
+        for i, options in enumerate(({}, {"alpha": 0.01})):
+            found = causal.compare(causal.pc(dataset.data, **options), dataset.truth)
+            for key, counts in totals.items():
+                counts[i] += found[key]
+    assert totals["missing"][0] <= totals["missing"][1] + 3 and totals["extra"][0] < totals["extra"][1] / 2

@@ -34,8 +34,8 @@ def pc(
 
     Args:
         data: A `Data`, a DataFrame, an array or an `Oracle`. Experiments in it direct edges too.
-        alpha: The level of each test. A smaller one gives fewer edges. By default it falls with the number of
-            columns, so that unrelated ones get next to no edges. With a test that you name, it is 0.01.
+        alpha: The level of each test. A smaller one gives fewer edges. By default 0.01, with each
+            pair's first test corrected for the number of pairs.
         test: With neither this nor `alpha` named, or as "auto", the one that suits the table. If only alpha
             is named, "fisher_z", "matched_chi2" or "mixed", as the columns are continuous, categorical or
             both.

@@ -137,21 +137,16 @@ class TestedProblem(Problem):
         if max_depth is not None:
             require_count("max_depth", max_depth)
         require_room(data)
-        option: object
         if isinstance(data, Oracle):
             if test is not None:
                 raise OptionError("An oracle answers by d-separation, so it takes no test.")
             chosen: Test = DSeparation()
-            option, alpha, model = chosen, TEXTBOOK_ALPHA if alpha is None else alpha, None
+            option: object = chosen
+            alpha, model, self.correction = TEXTBOOK_ALPHA if alpha is None else alpha, None, 1.0
         else:
             choice = choose_testing(data, test, alpha, pilot_search, crew)
-            data, chosen, option, alpha, model = (
-                choice.data,
-                choice.guarded,
-                choice.option,
-                choice.alpha,
-                choice.model,
-            )
+            data, chosen, option = choice.data, choice.guarded, choice.option
+            alpha, model, self.correction = choice.alpha, choice.model, choice.correction
         chosen.require_level(alpha)
         super().__init__(data, knowledge, model)
         self.data, size = data, self.size
@@ -159,6 +154,8 @@ class TestedProblem(Problem):
             self.notes.append("Each test uses the rows that have its columns.")
         self.options: dict[str, Any] = {"alpha": alpha, "test": option, "max_depth": max_depth}
         self.options |= {"skeleton": skeleton, "colliders": colliders}
+        if self.correction > 1:
+            self.options["correction"] = round(self.correction, 2)
         self.crew, self.finished = crew, True
         crew.size = crew.size if chosen.threads else 1
         most_given = min(chosen.most_given(data), size if max_depth is None else max_depth)
@@ -167,7 +164,8 @@ class TestedProblem(Problem):
         )
 
     def skeleton(self, possible: Array) -> Skeleton:
-        skeleton = Skeleton(self.tester, possible, self.required | self.required.T | self.adjacent)
+        required = self.required | self.required.T | self.adjacent
+        skeleton = Skeleton(self.tester, possible, required, self.correction)
         place = {name: i for i, name in enumerate(self.columns)}
         is_stable = self.options["skeleton"] == "stable"
         skeleton.thin(None if is_stable else np.array([place[name] for name in self.names]))

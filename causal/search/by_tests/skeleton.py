@@ -1,5 +1,6 @@
 """The edges that no test removes, and the evidence on every pair."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -36,7 +37,7 @@ class Records(NamedTuple):
         return found
 
     def add(self, pairs: Array, evidence: Evidence) -> RoundOfTests:
-        """RoundOfTests a round whose pairs come in any order, and perhaps more than once."""
+        """Record a round whose pairs come in any order, and perhaps more than once."""
         keys = pairs.min(axis=1) * self.size + pairs.max(axis=1)
         order = np.lexsort((-evidence.log_p, keys))
         keys, firsts = np.unique(keys[order], return_index=True)
@@ -54,11 +55,12 @@ class Skeleton:
         tester: What answers.
         possible: The pairs that may be adjacent, as a symmetric matrix.
         required: Those that stay, whatever their tests say.
+        correction: The factor by which the p-value of each pair's first test, given nothing, is raised.
     """
 
-    def __init__(self, tester: Tester, possible: Array, required: Array) -> None:
+    def __init__(self, tester: Tester, possible: Array, required: Array, correction: float = 1) -> None:
         self.tester, self.possible, self.required = tester, possible.ravel(), required.ravel()
-        self.size = len(possible)
+        self.size, self.correction = len(possible), correction
         self.records = Records(self.size, [])
         self.keys = np.flatnonzero(~np.tri(self.size, dtype=np.bool_))
         self.pairs = np.empty((len(self.keys), 2), np.int64)
@@ -98,6 +100,8 @@ class Skeleton:
                 questions = Questions(pairs, self.in_turn(pairs, neighbours) if size else pairs)
                 with tester.crew.at_least(FIRST_ROUND_SECONDS if size == 0 else -np.inf):
                     found = tester.try_size(questions, neighbours, size, tester.log_alpha)
+                if size == 0 and self.correction > 1:
+                    np.minimum(found.log_p + math.log(self.correction), 0, out=found.log_p)
                 self.records.rounds.append(RoundOfTests(self.keys[active], found))
             else:
                 found = self.records.add(*self.try_in_order(pairs, size, columns)).evidence
