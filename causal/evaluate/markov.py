@@ -91,7 +91,7 @@ def markov_check(
     data = as_data(data)
     given, graph = graph, as_graph(graph, "markov_check", (Graph,))
     require_memory(200 * len(data.variables) ** 2, "A table of all pairs", "Use fewer columns.")
-    data, chosen, _, _ = choose_testing(data, test, None, pilot_search, Crew())
+    data, chosen, *_ = choose_testing(data, test, None, pilot_search, Crew())
     notes = list(dict.fromkeys([*data.notes, *notes_of(given)]))
     if not stands_for_a_dag(graph):
         member = "ancestral graph" if isinstance(graph, PAG) else "DAG"
