@@ -65,8 +65,12 @@ class Examination:
         for v in orders.ordered:
             readings[v] = Reading(readings[v].column, Form.LEVELS)
         features = Features(data, tuple(readings), redundancy.derived)
-        if features.is_plain and (not curves or self.passes_at_a_glance(features)):
+        if features.is_plain and not curves:
             return Model(data, redundancy=redundancy)
+        if features.is_plain and self.passes_at_a_glance(
+            features, arrows := self.search(data, BIC(), self.crew)
+        ):
+            return Model(data, redundancy=redundancy, head_start=arrows)
 
         features = features.sampled()
         pilot, wild = self.with_forms_and_terms(features, curves)
@@ -85,10 +89,9 @@ class Examination:
             return Model(data, redundancy=redundancy)
         return Model(data, summary, redundancy, wild, kinds)
 
-    def passes_at_a_glance(self, features: Features) -> bool:
+    def passes_at_a_glance(self, features: Features, arrows: Array) -> bool:
         """For columns that all look normal: whether a sample of rows shows no curve and no wild cell
         either."""
-        arrows = self.search(self.data, BIC(), self.crew)
         if self.data.rows > MOST_SAMPLED:
             few = self.data.take(spread_rows(features.readings[0].column.values))
             if few.variables == self.data.variables:

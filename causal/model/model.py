@@ -7,6 +7,7 @@ from functools import cached_property
 
 import pandas as pd
 
+from causal.base.arrays import Array
 from causal.base.errors import listing
 from causal.data.columns import OrdinalColumn
 from causal.data.table import Data
@@ -35,6 +36,7 @@ class Model:
     wild: Mapping[int, int] = field(default_factory=dict)  # by variable, how many cells
     records: Mapping[int, Record] = field(default_factory=dict)
     finished: bool = True
+    head_start: Array | None = None  # the pilot graph of a clean table, whose work a search need not repeat
 
     @property
     def family(self) -> str:

@@ -51,6 +51,8 @@ def learn(
         is_on_counts = data.kind == "categorical" and not isinstance(problem.score, FeatureScore)
         if is_on_counts:  # there, a greedy search over classes starts better than a greedy order
             start = climb(problem.rescored(BDeu(), Sparse()), DELETIONS_FIRST, problem.required_arrows)
+        elif problem.model is not None and knowledge is None and max_parents is None:
+            start = problem.model.head_start
         restarts = affordable_restarts(data, is_on_counts)
         arrows = search_orders(problem, restarts, seed, start)
         # Drawn cells would dilute the tests.
