@@ -5,7 +5,7 @@ its states can. So the linear effect competes with the free one, on the partners
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -18,6 +18,7 @@ from causal.model.pilot import regress, stacked
 from causal.model.readings import Form, Reading, cut_points
 
 PARTNERS = 3
+BATCH = 50  # variables
 # The share of the evidence that the order may lose. Ratings are never quite linear, as enough rows show.
 TOLERANCE = 0.1
 ORDERED_SHARE = 0.75  # of a categorical table's free parameters, without which counts serve it better
@@ -40,13 +41,14 @@ def weigh_orders(readings: Sequence[Reading]) -> Orders:
         return Orders([], [], {})
     blocks = [orthonormal(reading.features) for reading in readings]
     widths = np.array([len(block) for block in blocks])
-    first, table = np.cumsum([0, *widths]), np.vstack(blocks)
+    first, table = np.cumsum([0, *widths]), np.vstack(blocks, dtype=np.float32)
     rows, cost = table.shape[1], math.log(table.shape[1]) / 2
     orders = Orders([], [], {})
-    for v in many:
+    for v, of_states in correlations_of(many, blocks, table):
         line = orthonormal(Reading(readings[v].column, Form.LEVELS).features)
-        with blas_for(table.size * widths[v]):
-            correlations = np.vstack([line, blocks[v]]) @ table.T
+        correlations = np.vstack(
+            [line @ blocks[v].T @ of_states, of_states]
+        )  # the line is in the states' span
         linear, *states = rows / 2 * np.add.reduceat(correlations**2, first[:-1], axis=1)
         # Either reading may show a dependence, at its own cost.
         evidence = np.maximum(sum(states) - widths[v] * widths * cost, linear - widths * cost)
@@ -62,6 +64,19 @@ def weigh_orders(readings: Sequence[Reading]) -> Orders:
                 orders.loose.append(v)
         orders.partners[v] = partners
     return orders
+
+
+def correlations_of(variables: list[int], blocks: list[Array], table: Array) -> Iterator[tuple[int, Array]]:
+    """Of each variable's features with all. One product serves several, since it must read the whole
+    table."""
+    for start in range(0, len(variables), BATCH):
+        batch = variables[start : start + BATCH]
+        own = np.vstack([blocks[v] for v in batch], dtype=table.dtype)
+        with blas_for(table.size * len(own)):
+            products = own @ table.T
+        yield from zip(
+            batch, np.split(products, np.cumsum([len(blocks[v]) for v in batch[:-1]], dtype=int)), strict=True
+        )
 
 
 def suits_regression(readings: Sequence[Reading], orders: Orders) -> bool:

@@ -32,8 +32,8 @@ def find_terms(pilot: Pilot) -> list[Term]:
 
 
 def bar(features: Features) -> float:
-    """What a term must gain to be looked at: two parameters' worth, and the search among all variables."""
-    return 2 * features.parameter_cost + math.log(len(features.readings))
+    """What a term must gain to be looked at: two parameters' worth, and the search among all pairs."""
+    return 2 * (features.parameter_cost + math.log(len(features.readings)))
 
 
 def is_ordered(features: Features, variable: int) -> bool:
