@@ -3,7 +3,11 @@
 import dataclasses
 from collections.abc import Callable, Iterator
 
+import numpy as np
+
 from causal.base.arrays import Array
+from causal.base.seeds import generator
+from causal.data.columns import CategoricalColumn
 from causal.data.table import Data
 from causal.kernels.threads import Crew, blas_for
 from causal.model.features import MOST_SAMPLED, Features, Term, spread_rows
@@ -17,7 +21,7 @@ from causal.model.steps.members import likeliest_member
 from causal.model.steps.misfit import misfits
 from causal.model.steps.ordinal import suits_regression, weigh_orders
 from causal.model.steps.outliers import wild_cells
-from causal.model.steps.redundancy import find_redundancy
+from causal.model.steps.redundancy import among_categories, find_redundancy
 from causal.model.steps.terms import find_terms
 from causal.model.steps.transformations import MARGIN, Contest, rivals, uniform_choices, winner
 from causal.model.summary import Summary
@@ -28,6 +32,7 @@ from causal.scores.seam import Score
 PilotSearch = Callable[[Data, Score, Crew], Array]
 
 ROUNDS = 4
+TALL = 10 * MOST_SAMPLED
 WILD_ROUNDS = 2
 CLEARLY_SPARSER = 2  # edges
 UNDENIABLE_SHARE = 0.1  # of a node's variance
@@ -56,7 +61,7 @@ class Examination:
 
     def run(self, curves: bool) -> Model:
         data = self.data
-        if not data.has_rows or data.is_completed:
+        if not data.has_rows or data.is_completed or is_multinomial_at_a_glance(data):
             return Model(data)
         readings = [first_reading(column) for column in data.cells(data.variables)]
         redundancy, orders = find_redundancy(data, readings), weigh_orders(readings)
@@ -67,10 +72,10 @@ class Examination:
         features = Features(data, tuple(readings), redundancy.derived)
         if features.is_plain and not curves:
             return Model(data, redundancy=redundancy)
-        if features.is_plain and self.passes_at_a_glance(
-            features, arrows := self.search(data, BIC(), self.crew)
-        ):
-            return Model(data, redundancy=redundancy, head_start=arrows)
+        if features.is_plain:
+            arrows = self.search(data, BIC(), self.crew)
+            if self.passes_at_a_glance(features, arrows):
+                return Model(data, redundancy=redundancy, head_start=arrows)
 
         features = features.sampled()
         pilot, wild = self.with_forms_and_terms(features, curves)
@@ -173,6 +178,24 @@ class Examination:
     def searched(self, summary: Summary) -> Summary:
         """With the arrows of a new pilot graph."""
         return dataclasses.replace(summary, arrows=self.search(self.data, FeatureScore(summary), self.crew))
+
+
+def is_multinomial_at_a_glance(data: Data) -> bool:
+    """For a tall table of categories, whose indicators would take far more memory than its codes: whether a
+    sample finds no redundancy, and no use for regressions."""
+    if data.kind != "categorical" or data.weights is not None or data.rows <= TALL:
+        return False
+    columns = [column for column in data.cells(data.variables) if isinstance(column, CategoricalColumn)]
+    if any(among_categories(dict(enumerate(columns)))):  # which rare states could hide from a sample
+        return False
+    key = np.zeros(data.rows)  # which differs wherever the rows do
+    for column, weight in zip(columns, generator(0).random(len(columns)), strict=True):
+        key += weight * column.values
+    few = data.take(spread_rows(key))
+    if few.variables != data.variables:
+        return False
+    readings = [first_reading(column) for column in few.cells(few.variables)]
+    return not (any(find_redundancy(few, readings)) or suits_regression(readings, weigh_orders(readings)))
 
 
 def is_simpler(curved: Pilot, straight: Pilot) -> bool:

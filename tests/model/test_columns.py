@@ -95,6 +95,13 @@ def test_a_square_of_a_collider_is_found(seed):
     assert causal.learn(frame).graph == causal.DAG(["a --> c", "b --> c", "c --> d"])
 
 
+def test_a_sample_of_a_tall_table_hides_neither_ratings_nor_copies():
+    frame = causal.simulate_data(causal.load_network("child"), 60_000, seed=0).frame
+    assert causal.examine(frame).family == "multinomial"
+    assert "redundant" in causal.examine(frame.assign(copy=frame.Disease)).findings[0]
+    assert causal.examine(troubled(["ratings"], nodes=8, rows=60_000).frame).family == "regression"
+
+
 def test_a_copy_has_full_strength():
     frame = brute.chain(500)
     edges = causal.learn(frame.assign(d=-3 * frame.a)).to_frame().set_index(["source", "target"])
