@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from causal.base.arrays import Array
 from causal.base.errors import DataError, listing
 
 
@@ -82,3 +83,18 @@ def without_arrow_types(frame: pd.DataFrame) -> pd.DataFrame:
             cells = pa.array(frame.iloc[:, position]).cast(plain_type(dtype.pyarrow_dtype))
             frame.isetitem(position, cells.to_pandas(date_as_object=False).array)
     return frame
+
+
+def as_covariance(covariance: Any) -> tuple[list[str], Array]:
+    """Its names as given, and the matrix in their alphabetical order."""
+    frame = as_frame(covariance)
+    names = frame.columns.tolist()
+    if frame.shape[0] != frame.shape[1] or any(dtype.kind not in "iuf" for dtype in frame.dtypes):
+        raise DataError("A covariance matrix must be a square table of numbers.")
+    if isinstance(covariance, pd.DataFrame) and set(map(str, covariance.index)) == set(names):
+        frame = frame.rename(index=str).loc[names]
+    order = np.argsort(names)
+    matrix = frame.to_numpy(np.float64)[np.ix_(order, order)]
+    if not np.isfinite(matrix).all() or (matrix.diagonal() <= 0).any():
+        raise DataError("A covariance matrix must have no missing entry, and a positive diagonal.")
+    return names, matrix

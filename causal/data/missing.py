@@ -1,10 +1,13 @@
 """Missing cells: the codes that stand for them, and whether their rows can be dropped."""
 
-from collections.abc import Collection, Mapping, Sequence
+import math
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from typing import Any
 
 import numpy as np
 
 from causal.base.arrays import Array
+from causal.base.checks import require_number
 from causal.base.errors import Message, Setting, listing
 from causal.data.columns import CategoricalColumn, Column
 
@@ -107,3 +110,12 @@ def difference(values: Array, dropped: Array, categorical: bool) -> float:
     # The distance from the median catches losses at both ends, which leave the middle rank in place.
     views = (values, np.abs(values - np.median(values)))
     return 2 * min(float(np.nan_to_num(stats.mannwhitneyu(v[dropped], v[~dropped])[1], nan=1)) for v in views)
+
+
+def as_codes(missing_codes: Any) -> list[float] | None:
+    if missing_codes is None:
+        return None
+    codes = list(missing_codes) if isinstance(missing_codes, Iterable) else [missing_codes]
+    for code in codes:
+        require_number("Each of missing_codes", code, -math.inf)
+    return codes

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from types import MappingProxyType
 from typing import Any
 
@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from causal.base.arrays import Array
+from causal.base.checks import as_names
 from causal.base.errors import DataError, Message, Setting, listing
 from causal.data.columns import CategoricalColumn, Column, ContinuousColumn, NominalColumn, OrdinalColumn
 from causal.data.missing import blank_codes
@@ -186,3 +187,9 @@ def infer(name: str, cells: pd.Series) -> Column | str:
                 " to keep them apart.",
             )
     return column
+
+
+def as_orders(ordinal: str | Iterable[str] | Orders) -> Orders:
+    if isinstance(ordinal, Mapping):
+        return {str(name): order for name, order in ordinal.items()}
+    return dict.fromkeys(as_names(ordinal))

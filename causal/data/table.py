@@ -2,7 +2,6 @@
 
 import copy
 import itertools
-import math
 from collections.abc import Iterable, Mapping
 from functools import cached_property
 from typing import Any, Self
@@ -11,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from causal.base.arrays import Array
-from causal.base.checks import as_names, require_count, require_known, require_number, suggests_options
+from causal.base.checks import as_names, require_count, require_known, suggests_options
 from causal.base.errors import DataError, Setting, listing
 from causal.data.columns import Column
 from causal.data.conditions import (
@@ -25,10 +24,17 @@ from causal.data.conditions import (
     target_set,
 )
 from causal.data.counts import Codes, encode
-from causal.data.frames import as_frame
-from causal.data.missing import POLICIES, REMEDIES, complete_rows, describe_missing, objection_to_dropping
+from causal.data.frames import as_covariance, as_frame
+from causal.data.missing import (
+    POLICIES,
+    REMEDIES,
+    as_codes,
+    complete_rows,
+    describe_missing,
+    objection_to_dropping,
+)
 from causal.data.moments import Moments, moments, moments_of_covariance, require_independent
-from causal.data.recognition import Orders, read_columns
+from causal.data.recognition import Orders, as_orders, read_columns
 from causal.data.weights import effective_weights, read_amounts, repeat_rows
 from causal.graph.targets import Targets
 from causal.kernels.threads import blas_for
@@ -174,16 +180,7 @@ class Data:
     def from_covariance(cls, covariance: Any, rows: int) -> Self:
         """Observational Gaussian data, from a covariance or correlation matrix and its number of rows."""
         require_count("rows", rows, LEAST_ROWS)
-        frame = as_frame(covariance)
-        names = frame.columns.tolist()
-        if frame.shape[0] != frame.shape[1] or any(dtype.kind not in "iuf" for dtype in frame.dtypes):
-            raise DataError("A covariance matrix must be a square table of numbers.")
-        if isinstance(covariance, pd.DataFrame) and set(map(str, covariance.index)) == set(names):
-            frame = frame.rename(index=str).loc[names]
-        order = np.argsort(names)
-        matrix = frame.to_numpy(np.float64)[np.ix_(order, order)]
-        if not np.isfinite(matrix).all() or (matrix.diagonal() <= 0).any():
-            raise DataError("A covariance matrix must have no missing entry, and a positive diagonal.")
+        names, matrix = as_covariance(covariance)
         data = cls.__new__(cls)
         data.moments = moments_of_covariance(matrix, rows)
         if not np.allclose(data.moments.within, data.moments.within.T, atol=1e-8 * rows):
@@ -238,7 +235,8 @@ class Data:
         if self.missing != "auto" or objection_to_dropping(self._columns):
             return self
         data = self._copy()
-        data.notes = [note for note in self.notes if note != KEPT.format(describe_missing(self._columns))]
+        kept = KEPT.format(describe_missing(self._columns))
+        data.notes = [note for note in self.notes if note != kept]
         data._settle_missing("drop")
         data._take_stock()
         return data
@@ -408,21 +406,6 @@ class Data:
 def require_rows(rows: int) -> None:
     if rows < LEAST_ROWS:
         raise DataError(f"The table has {rows} complete rows, and at least {LEAST_ROWS} are needed.")
-
-
-def as_orders(ordinal: str | Iterable[str] | Orders) -> Orders:
-    if isinstance(ordinal, Mapping):
-        return {str(name): order for name, order in ordinal.items()}
-    return dict.fromkeys(as_names(ordinal))
-
-
-def as_codes(missing_codes: Any) -> list[float] | None:
-    if missing_codes is None:
-        return None
-    codes = list(missing_codes) if isinstance(missing_codes, Iterable) else [missing_codes]
-    for code in codes:
-        require_number("Each of missing_codes", code, -math.inf)
-    return codes
 
 
 def as_data(data: Any, *, weighted: bool = False) -> Data:

@@ -1,7 +1,7 @@
 """One look at a table, step by step, from its columns' own values to the residuals of a pilot graph."""
 
 import dataclasses
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 
 import numpy as np
 
@@ -10,12 +10,13 @@ from causal.base.seeds import generator
 from causal.data.columns import CategoricalColumn
 from causal.data.table import Data
 from causal.kernels.threads import Crew, blas_for
-from causal.model.features import MOST_SAMPLED, Features, Term, spread_rows
+from causal.model.features import MOST_SAMPLED, Features, spread_rows
 from causal.model.latent import Record, possible_records
 from causal.model.model import Model
-from causal.model.pilot import Pilot, regress
+from causal.model.pilot import Pilot
 from causal.model.readings import Form, Reading, first_reading
 from causal.model.score import FeatureScore
+from causal.model.steps.curves import is_likelier, is_simpler, undeniable_terms
 from causal.model.steps.doubts import doubted_edges
 from causal.model.steps.members import likeliest_member
 from causal.model.steps.misfit import misfits
@@ -23,7 +24,7 @@ from causal.model.steps.ordinal import suits_regression, weigh_orders
 from causal.model.steps.outliers import wild_cells
 from causal.model.steps.redundancy import among_categories, find_redundancy
 from causal.model.steps.terms import find_terms
-from causal.model.steps.transformations import MARGIN, Contest, rivals, uniform_choices, winner
+from causal.model.steps.transformations import Contest, rivals, uniform_choices, winner
 from causal.model.summary import Summary
 from causal.scores.named import BIC
 from causal.scores.seam import Score
@@ -35,7 +36,6 @@ ROUNDS = 4
 TALL = 10 * MOST_SAMPLED
 WILD_ROUNDS = 2
 CLEARLY_SPARSER = 2  # edges
-UNDENIABLE_SHARE = 0.1  # of a node's variance
 
 
 def model_of(data: Data, search: PilotSearch, crew: Crew, *, curves: bool) -> Model:
@@ -151,7 +151,7 @@ class Examination:
                 pilot = self.pilot(pilot.features.with_terms(terms), pilot)
             if pilot is earlier:
                 break
-        edges = set(map(frozenset, pilot.arrows.tolist()))
+        edges = pilot.skeleton
         used = [t for t in pilot.features.terms if all({t.node, parent} in edges for parent in t.parents)]
         return pilot.of(pilot.features.with_terms(used)), {v: int(cells.sum()) for v, cells in wild.items()}
 
@@ -196,28 +196,3 @@ def is_multinomial_at_a_glance(data: Data) -> bool:
         return False
     readings = [first_reading(column) for column in few.cells(few.variables)]
     return not (any(find_redundancy(few, readings)) or suits_regression(readings, weigh_orders(readings)))
-
-
-def is_simpler(curved: Pilot, straight: Pilot) -> bool:
-    """True curves bring edges of their own, and make others needless. Curves that only bend regressions which
-    run against the arrows need more edges besides."""
-    before, after = (set(map(frozenset, pilot.arrows.tolist())) for pilot in (straight, curved))
-    with_terms = {frozenset((term.node, parent)) for term in curved.features.terms for parent in term.parents}
-    return len(after - (with_terms - before)) <= len(before)
-
-
-def is_likelier(curved: Pilot, straight: Pilot) -> bool:
-    """With noise of any shape allowed for, which shows a regression that runs against its arrow."""
-    rival = Pilot(curved.features, straight.arrows)
-    return Contest(curved, []).total() + MARGIN >= Contest(rival, []).total()
-
-
-def undeniable_terms(curved: Pilot, straight: Pilot) -> Iterator[Term]:
-    """Those that bring a new parent and explain much, as a U does. No straight edge bends into one."""
-    features = curved.features
-    for node, (_, _, rows, residuals) in straight.regressions.items():
-        adjacent = {*straight.parents[node], *straight.children[node]}
-        for term in (term for term in curved.terms[node] if not adjacent.issuperset(term.parents)):
-            left = regress(residuals, features.filled[features.of_term(term)][:, rows])[1]
-            if residuals.var() - left.var() > UNDENIABLE_SHARE:
-                yield term

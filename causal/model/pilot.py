@@ -36,6 +36,10 @@ class Pilot:
         return self if features is self.features else Pilot(features, self.arrows)
 
     @cached_property
+    def skeleton(self) -> set[frozenset[int]]:
+        return set(map(frozenset, self.arrows.tolist()))
+
+    @cached_property
     def terms(self) -> list[list[Term]]:
         """By node, those whose parents it has."""
         used: list[list[Term]] = [[] for _ in self.parents]
